@@ -1,0 +1,62 @@
+{#- This run's now (UTC), window and zone, as text, from the vars gate_now, gate_start, gate_end and gate_timezone. -#}
+{% macro clock() %}
+    {% set datetime, pytz = modules.datetime, modules.pytz %}
+    {% set zone_name = var('gate_timezone', none) or 'UTC' %}
+    {% set zone = dbt_gate.parsed_var('gate_timezone', zone_name, pytz.timezone, 'a zone name such as Europe/Berlin') %}
+
+    {% set now = dbt_gate.parsed_var(
+        'gate_now', (var('gate_now', none) or run_started_at) | string | replace('Z', '+00:00'),
+        datetime.datetime.fromisoformat, 'a time such as 2026-03-03T05:00:00Z'
+    ) %}
+    {% set now = now.astimezone(pytz.utc) if now.tzinfo else pytz.utc.localize(now) %}
+
+    {% set day = datetime.timedelta(days=1) %}
+    {% set a_date = 'a date such as 2026-03-02' %}
+    {% set start = dbt_gate.parsed_var('gate_start', var('gate_start', none) or now.astimezone(zone).date() - day, datetime.date.fromisoformat, a_date) %}
+    {% set end = dbt_gate.parsed_var('gate_end', var('gate_end', none) or start + day, datetime.date.fromisoformat, a_date) %}
+    {% if end <= start %}
+        {% do dbt_gate.refuse(['the var `gate_end` (' ~ end ~ ') must be after `gate_start` (' ~ start ~ '): the window leaves its end out.']) %}
+    {% endif %}
+
+    {{ return({'now': now.isoformat(), 'window': {'start': start.isoformat(), 'end': end.isoformat(), 'zone': zone.zone}}) }}
+{% endmacro %}
+
+
+{% macro parsed_var(name, value, parse, expected) %}
+    {{ return(try_or_compiler_error('dbt_gate: the var `' ~ name ~ '` must be ' ~ expected ~ '; got `' ~ value ~ '`.', parse, value | string)) }}
+{% endmacro %}
+
+
+{% macro days_in(window) %}
+    {% set parse = modules.datetime.date.fromisoformat %}
+    {{ return((parse(window.end) - parse(window.start)).days) }}
+{% endmacro %}
+
+
+{#- The UTC time at which a day begins in a zone. Where midnight comes twice or not at all, that is the day's first moment. -#}
+{% macro start_of(day, zone_name) %}
+    {% set zone, midnight = modules.pytz.timezone(zone_name), modules.datetime.datetime.fromisoformat(day) %}
+    {% set moments = [] %}
+    {% for is_dst in (true, false) %}
+        {% set moment = zone.normalize(zone.localize(midnight, is_dst)) %}
+        {% if moment.date() >= midnight.date() %}{% do moments.append(moment.astimezone(modules.pytz.utc)) %}{% endif %}
+    {% endfor %}
+    {{ return((moments | min).strftime('%Y-%m-%d %H:%M:%S')) }}
+{% endmacro %}
+
+
+{% macro real_time() %}
+    {{ return(modules.datetime.datetime.now(modules.pytz.utc).isoformat()) }}
+{% endmacro %}
+
+
+{#- Whether this run reads only part of its input, so that it can check config but never be published. -#}
+{% macro is_trial() %}
+    {{ return(true if flags.EMPTY or invocation_args_dict.get('sample') else false) }}
+{% endmacro %}
+
+
+{#- Set by `dbt-gate backfill`, and recorded in the ledger. -#}
+{% macro is_backfill() %}
+    {{ return(var('gate_backfill', none) is true) }}
+{% endmacro %}

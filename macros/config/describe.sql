@@ -1,0 +1,23 @@
+{#- The stored formats, and what the enforcer may ask of this package. Each side refuses a number that it does not know. -#}
+{% macro versions() %}
+    {{ return({'format': 1, 'interface': 1}) }}
+{% endmacro %}
+
+
+{#- For the enforcer: the gate's reading of one model or source and of the tests on it. It queries nothing. -#}
+{% macro describe(id) %}
+    {% set node = dbt_gate.node_of(id) %}
+    {% set settings, gated = dbt_gate.settings_of(node), dbt_gate.is_gated(node) %}
+    {% set tests = dbt_gate.tests_on(node) %}
+    {{ return(dict(settings, **{
+        'tests': tests,
+        'mistakes': dbt_gate.mistakes_in_build(node) if gated else settings.mistakes + tests | sum(attribute='mistakes', start=[]),
+        'published': dbt_gate.published_table_of(node, settings.publish) if gated and settings.publish else none,
+    })) }}
+{% endmacro %}
+
+
+{% macro describe_other_test(id, subject_id) %}
+    {% set node, subject_node = graph.nodes[id], dbt_gate.node_of(subject_id) %}
+    {{ return(dict(dbt_gate.terms_of(node, subject_node, []), mistakes=dbt_gate.mistakes_in_other_test(node, subject_node))) }}
+{% endmacro %}

@@ -1,0 +1,95 @@
+{#- The `gate_` keys of a node's meta, checked against `declared`. Mistakes are added to `mistakes`. -#}
+{% macro gate_meta(node, declared, mistakes) %}
+    {% set given = {} %}
+    {% for name, value in dict(node.get('source_meta') or {}, **dict(node.get('meta') or {}, **(node.config.get('meta') or {}))).items()
+        if modules.re.match('(?i)gate[_-]', name | string) %}
+        {% do given.update({name: value}) %}
+    {% endfor %}
+    {{ return(dbt_gate.checked_arguments(
+        given, dict(declared, gate_owner={'type': 'text'}, gate_runbook={'type': 'text'}), mistakes, 'meta key'
+    )) }}
+{% endmacro %}
+
+
+{#- What a model, seed, snapshot or source says of itself: {label, product, publish, owner, runbook, mistakes}. -#}
+{% macro settings_of(node) %}
+    {% set known = dbt_gate.shared().setdefault('settings', {}) %}
+    {% if node.unique_id in known %}{{ return(known[node.unique_id]) }}{% endif %}
+
+    {% set mistakes = [] %}
+    {% set meta = dbt_gate.gate_meta(node, {'gate_product': {'type': 'text'}, 'gate_publish': {'type': 'mapping'}}, mistakes) %}
+    {% set publish = none if meta.gate_publish is none else dbt_gate.checked_publish(meta.gate_publish, mistakes) %}
+    {% if publish and not meta.gate_product %}
+        {% do mistakes.append('`gate_publish` needs `gate_product`, the name of the product that the model is published with.') %}
+    {% endif %}
+    {% if publish and not dbt_gate.is_gated(node) %}
+        {% do mistakes.append('`gate_publish` needs `materialized: gated`; got `' ~ node.config.get('materialized', 'source') ~ '`.') %}
+    {% endif %}
+    {% for name in node.config if name.startswith('gate_') %}
+        {% do mistakes.append('`' ~ name ~ '` does nothing as a config. Put it under `meta`.') %}
+    {% endfor %}
+
+    {% set label = dbt_gate.label_of(node) %}
+    {{ return(known.setdefault(node.unique_id, {
+        'label': label,
+        'product': meta.gate_product,
+        'publish': publish,
+        'owner': meta.gate_owner or dbt_gate.dbt_owner_of(node),
+        'runbook': meta.gate_runbook,
+        'mistakes': dbt_gate.blame(label, mistakes),
+    })) }}
+{% endmacro %}
+
+
+{% macro checked_publish(given, mistakes) %}
+    {% set publish = dbt_gate.checked_arguments(given, {
+        'mode': {'type': 'text', 'required': true, 'choices': ['replace', 'window', 'append', 'merge']},
+        'column': {'type': 'column', 'required': given.get('mode') == 'window'},
+        'schema': {'type': 'text', 'default': 'curated'},
+        'allow_empty': {'type': 'boolean', 'default': false},
+        'max_shrink': {'type': 'number', 'min': 0, 'max': 1, 'default': '0.5'},
+    }, mistakes, '`gate_publish` key') %}
+    {% if publish.column and publish.mode and publish.mode != 'window' %}
+        {% do mistakes.append('`gate_publish.column` is for `mode: window` only; got `mode: ' ~ publish.mode ~ '`.') %}
+    {% endif %}
+    {{ return(publish) }}
+{% endmacro %}
+
+
+{% macro dbt_owner_of(node) %}
+    {% set owner = (node.config.get('meta') or {}).get('owner') or (node.get('meta') or {}).get('owner') or (node.get('source_meta') or {}).get('owner') %}
+    {% if owner is mapping %}{{ return(owner.get('name') or owner.get('email')) }}{% endif %}
+    {% if owner is sequence and owner is not string %}{{ return(owner | join(', ')) }}{% endif %}
+    {{ return(owner | string if owner else node.get('group') or node.config.get('group')) }}
+{% endmacro %}
+
+
+{#- Everything that stops a gated model from being built, as far as the project alone can tell. -#}
+{% macro mistakes_in_build(node) %}
+    {% set settings, tests = dbt_gate.settings_of(node), dbt_gate.tests_on(node) %}
+    {% set mistakes = [] %}
+
+    {% set keys = tests | selectattr('declaration.keys_rows') | list %}
+    {% if settings.publish and settings.publish.mode in ('append', 'merge') and (keys | length != 1 or keys[0].where) %}
+        {% do mistakes.append('`mode: ' ~ settings.publish.mode ~ '` matches rows by key, so it needs exactly one dbt_gate.grain test, without `where`.') %}
+    {% endif %}
+
+    {% for between in dbt_gate.gated_lineage(node).between if between.config.materialized in ('incremental', 'snapshot') %}
+        {% do mistakes.append(
+            between.name ~ ' (' ~ between.config.materialized ~ ') lies between two gated models, where it would keep the rows of a held night. '
+            ~ 'Make it a table, a view or a gated model.'
+        ) %}
+    {% endfor %}
+
+    {% for test in tests if test.phase != 'test' %}
+        {% for id in test.reads if id in graph.nodes and id != node.unique_id and id not in node.depends_on.nodes %}
+            {% set parent = graph.nodes[id] %}
+            {% do mistakes.append(
+                test.check ~ ' reads ' ~ parent.name ~ ' during the build, so dbt must build that first. Add this line to ' ~ node.original_file_path
+                ~ ": -- depends_on: {{ ref('" ~ parent.name ~ "'" ~ (', v=' ~ tojson(parent.version) if parent.get('version') is not none else '') ~ ') }}'
+            ) %}
+        {% endfor %}
+    {% endfor %}
+
+    {{ return(settings.mistakes + dbt_gate.blame(settings.label, mistakes) + tests | sum(attribute='mistakes', start=[])) }}
+{% endmacro %}

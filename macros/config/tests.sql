@@ -1,0 +1,90 @@
+{#-
+    The gate's tests on a model or source, in the order in which they give a row its reason: dbt_gate's own, and
+    those of dbt and dbt-utils that were promoted. See `read_test` for the shape.
+-#}
+{% macro tests_on(node) %}
+    {% set known = dbt_gate.shared().setdefault('tests', {}) %}
+    {% if node.unique_id in known %}{{ return(known[node.unique_id]) }}{% endif %}
+
+    {% set tests = [] %}
+    {% for test_node in dbt_gate.project_index().tests.get(node.unique_id, []) | sort(attribute='unique_id') %}
+        {% set rule = dbt_gate.rule_name_of(test_node, node) %}
+        {% if rule %}{% do tests.append(dbt_gate.read_test(test_node, node, rule)) %}{% endif %}
+    {% endfor %}
+
+    {% set capped = dbt_gate.is_gated(node) and tests | selectattr('declaration.caps_quarantine') | list | length > 0 %}
+    {% for test in tests %}
+        {% set quarantine = 'quarantine' if capped and test.phase == 'rows' else 'fail' %}
+        {% do test.update({'quarantine': quarantine, 'outcome': quarantine if test.outcome == 'quarantine' else test.outcome}) %}
+        {% do test.update({'fingerprint': local_md5(tojson([test.rule, test.args, test.where, test.outcome, quarantine], sort_keys=true))[:16]}) %}
+    {% endfor %}
+    {{ return(known.setdefault(node.unique_id, tests)) }}
+{% endmacro %}
+
+
+{#- The `x` of the macros `declare_x` and `rule_x` that state a test's rule, or none if the gate only reads dbt's result. -#}
+{% macro rule_name_of(test_node, subject_node) %}
+    {% set metadata = test_node.test_metadata %}
+    {% if metadata.namespace == 'dbt_gate' %}
+        {{ return(metadata.name if 'declare_' ~ metadata.name in dbt_gate else none) }}
+    {% endif %}
+    {% set promoted = test_node.config.meta.get('gate_on_fail') in ('quarantine', 'fail') and dbt_gate.is_gated(subject_node) %}
+    {{ return(dbt_gate.promotion_of(test_node) if promoted else none) }}
+{% endmacro %}
+
+
+{% macro promotion_of(test_node) %}
+    {% set metadata = test_node.get('test_metadata') or {} %}
+    {% set rule = (metadata.get('namespace') or 'dbt') ~ '_' ~ metadata.get('name') %}
+    {{ return(rule if 'declare_' ~ rule in dbt_gate else none) }}
+{% endmacro %}
+
+
+{% macro read_test(test_node, subject_node, rule) %}
+    {% set metadata, mistakes = test_node.test_metadata, [] %}
+    {% set given = dbt_gate.given_arguments(test_node, rule, live=false) %}
+    {% set declaration = dbt_gate['declare_' ~ rule](given) %}
+    {% set args = dbt_gate.checked_arguments(given, declaration.arguments, mistakes) %}
+    {% do mistakes.extend(declaration.get('problems', [])) %}
+
+    {% set own = metadata.namespace == 'dbt_gate' %}
+    {% if own %}{% do mistakes.extend(dbt_gate.weakening_config(test_node)) %}{% endif %}
+    {% set terms = dbt_gate.terms_of(test_node, subject_node, mistakes) %}
+    {% set outcome = dbt_gate.outcome_in_force(test_node, declaration, terms, mistakes) if own else terms.on_fail %}
+    {% set phase = declaration.get('phase', 'rows') %}
+
+    {% for name, argument in declaration.arguments.items() if argument.type == 'relation' and args[name] and phase != 'test' %}
+        {% set node = dbt_gate.node_of(dbt_gate.node_named(args[name], test_node.depends_on.nodes)) %}
+        {% if node and node.config.get('materialized') == 'ephemeral' %}
+            {% do mistakes.append('`' ~ name ~ '` must be a table or a view; ' ~ node.name ~ ' is ephemeral.') %}
+        {% endif %}
+    {% endfor %}
+
+    {% set where = test_node.config.where %}
+    {{ return(dict(terms, **{
+        'id': test_node.unique_id,
+        'node': test_node,
+        'check': metadata.name,
+        'rule': rule,
+        'promoted': not own,
+        'declaration': declaration,
+        'phase': phase,
+        'args': args,
+        'where': none if where == dbt_gate.fixed_config().where else where or none,
+        'outcome': outcome,
+        'reads': test_node.depends_on.nodes | reject('eq', subject_node.unique_id) | list,
+        'mistakes': dbt_gate.blame(dbt_gate.label_of(subject_node) ~ ', test ' ~ metadata.name, mistakes),
+    })) }}
+{% endmacro %}
+
+
+{#- A test under a column gets that column as the argument that its declaration names in `on_column`. -#}
+{% macro given_arguments(test_node, rule, live) %}
+    {% set written = dict(test_node.test_metadata.kwargs) %}
+    {% do written.pop('model') %}
+    {% set column = written.pop('column_name', none) %}
+    {% set given = dbt_gate.rendered(written, live) %}
+    {% set argument = dbt_gate['declare_' ~ rule](given).get('on_column') if column else none %}
+    {% if argument %}{% do given.setdefault(argument, column) %}{% endif %}
+    {{ return(given) }}
+{% endmacro %}

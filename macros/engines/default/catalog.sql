@@ -1,0 +1,82 @@
+{#- Asks the database, since dbt's relation cache does not know the tables that the gate and the enforcer make. -#}
+{% macro table_exists(relation) %}{{ return(adapter.dispatch('table_exists', 'dbt_gate')(relation)) }}{% endmacro %}
+
+{% macro default__table_exists(relation) %}
+    {% if not adapter.check_schema_exists(relation.database, relation.schema) %}{{ return(false) }}{% endif %}
+    {% set tables = adapter.list_relations_without_caching(relation.without_identifier()) %}
+    {{ return(relation.identifier | lower in tables | map(attribute='identifier') | map('lower')) }}
+{% endmacro %}
+
+
+{#-
+    A table's columns, as {name, sql, type, kind}. `type` is the engine's full spelling, and `kind` one of
+    text, json, integer, decimal, float, date, timestamp, timestamptz, boolean, nested and other.
+-#}
+{% macro columns_of(table) %}
+    {% set kinds = [
+        ('nested', '.*\\]$|(array|struct|map|union|row|record)\\b'),
+        ('json', 'jsonb?$|variant|object|super'),
+        ('text', '(text|n?varchar|n?char|character|string|citext|bpchar|name|enum)\\b'),
+        ('integer', '(u?(tiny|small|big|huge)?int(eger|[0-9]+)?|long)$'),
+        ('decimal', '(numeric|decimal|number|bignumeric)\\b'),
+        ('float', 'real|double|float'),
+        ('date', 'date$'),
+        ('timestamptz', 'timestamp.* with time zone|timestamp_?l?tz'),
+        ('timestamp', 'timestamp|datetime'),
+        ('boolean', 'bool'),
+        ('other', ''),
+    ] %}
+    {% set columns, kind_of = [], {} %}
+    {% for name, type, family in adapter.dispatch('column_types', 'dbt_gate')(table | string) %}
+        {% for kind, pattern in kinds if family not in kind_of and modules.re.match(pattern, family | lower) %}
+            {% do kind_of.update({family: kind}) %}
+        {% endfor %}
+        {% do columns.append({'name': name, 'sql': dbt_gate.quoted(name), 'type': type, 'kind': kind_of[family]}) %}
+    {% endfor %}
+    {{ return(columns) }}
+{% endmacro %}
+
+{#- Rows of name, type, and the standard name of the type that it behaves like. -#}
+{% macro default__column_types(table) %}
+    {% set rows = [] %}
+    {% for column in adapter.get_column_schema_from_query('select * from ' ~ table ~ ' where 1 = 0') %}
+        {% do rows.append((column.name, column.data_type, column.data_type)) %}
+    {% endfor %}
+    {{ return(rows) }}
+{% endmacro %}
+
+
+{% macro quoted(name) %}
+    {% set mark = adapter.quote('')[-1:] %}
+    {{ return(adapter.quote(name | replace(mark, mark * 2))) }}
+{% endmacro %}
+
+
+{#- Threads race to create the schema and Jinja cannot catch the loser's error, so one creates it and the others wait. -#}
+{% macro ensure_gate_schema() %}
+    {% if not dbt_gate.shared().get('has_gate_schema') %}
+        {% do adapter.dispatch('create_gate_schema', 'dbt_gate')(dbt_gate.gate_table('runs').without_identifier()) %}
+        {% do dbt_gate.shared().update({'has_gate_schema': true}) %}
+    {% endif %}
+{% endmacro %}
+
+{% macro default__create_gate_schema(schema) %}
+    {% for _ in range(10000) %}
+        {% if adapter.check_schema_exists(schema.database, schema.schema) %}
+            {% break %}
+        {% elif dbt_gate.shared().setdefault('schema_maker', model.unique_id) == model.unique_id %}
+            {% do adapter.create_schema(schema) %}
+        {% endif %}
+    {% endfor %}
+{% endmacro %}
+
+
+{% macro personal_data_notice() %}
+    {{ return('Kept by dbt_gate. May hold personal data: grant access with care.') }}
+{% endmacro %}
+
+{% macro mark_as_personal(relation) %}{{ return(adapter.dispatch('mark_as_personal', 'dbt_gate')(relation)) }}{% endmacro %}
+
+{% macro default__mark_as_personal(relation) %}
+    {% do run_query('comment on table ' ~ relation ~ ' is ' ~ dbt_gate.literal(dbt_gate.personal_data_notice())) %}
+{% endmacro %}

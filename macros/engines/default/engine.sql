@@ -1,0 +1,26 @@
+{#-
+    Each file of this folder declares primitives, and gives them in standard SQL and dbt's cross-database macros.
+    An engine's own folder overrides those that differ, under the same file names.
+-#}
+
+{#-
+    Facts about the engine:
+      longest_name          in bytes
+      databases             whether a table's name has a database part
+      double                the type of a 64-bit float
+      row_id                a hidden column to delete rows by, if there is one
+      new_row_id            SQL that numbers rows where there is none
+      counts_created_rows   whether `create table as` reports its row count
+-#}
+{% macro engine() %}{{ return(adapter.dispatch('engine', 'dbt_gate')()) }}{% endmacro %}
+
+{% macro default__engine() %}
+    {{ return({
+        'longest_name': 63,
+        'databases': target.get('database') != target.schema,
+        'double': dbt.type_float(),
+        'row_id': none,
+        'new_row_id': 'row_number() over (order by 1 = 1)',
+        'counts_created_rows': false,
+    }) }}
+{% endmacro %}

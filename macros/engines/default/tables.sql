@@ -1,0 +1,27 @@
+{#- A table that must survive a crash, without the model's own config. -#}
+{% macro create_kept_sql(relation, select) %}{{ return(adapter.dispatch('create_kept_sql', 'dbt_gate')(relation, select)) }}{% endmacro %}
+
+{% macro default__create_kept_sql(relation, select) -%}
+create table {{ relation }} as
+{{ select | trim }}
+{%- endmacro %}
+
+
+{#- Drop what a build that died may have left under a scratch name. -#}
+{% macro clear_leftover(relation) %}{{ return(adapter.dispatch('clear_leftover', 'dbt_gate')(relation)) }}{% endmacro %}
+
+{% macro default__clear_leftover(relation) %}
+    {% do adapter.drop_relation(relation) %}
+{% endmacro %}
+
+
+{#- Give build.candidate the model's name. Returns the relations to drop after the commit. -#}
+{% macro swap_in(build, target_relation, existing_relation) %}
+    {{ return(adapter.dispatch('swap_in', 'dbt_gate')(build, target_relation, existing_relation)) }}
+{% endmacro %}
+
+{% macro default__swap_in(build, target_relation, existing_relation) %}
+    {% if existing_relation %}{% do adapter.drop_relation(existing_relation) %}{% endif %}
+    {% do adapter.rename_relation(build.candidate, target_relation) %}
+    {{ return([]) }}
+{% endmacro %}

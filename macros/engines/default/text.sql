@@ -1,0 +1,48 @@
+{#- Text as a SQL literal; none as NULL. -#}
+{% macro literal(text) %}
+    {{ return('null' if text is none else adapter.dispatch('literal', 'dbt_gate')(text | string)) }}
+{% endmacro %}
+
+{% macro default__literal(text) %}{{ return("'" ~ dbt.escape_single_quotes(text) ~ "'") }}{% endmacro %}
+
+
+{% macro as_text(sql) %}
+    {% set shared = dbt_gate.shared() %}
+    {{ return('cast(' ~ sql ~ ' as ' ~ (shared.get('text_type') or shared.setdefault('text_type', dbt.type_string() | trim | lower)) ~ ')') }}
+{% endmacro %}
+
+
+{#- Texts end to end, leaving out the NULL ones. -#}
+{% macro joined(parts) %}{{ return(adapter.dispatch('joined', 'dbt_gate')(parts or ["''"])) }}{% endmacro %}
+
+{% macro default__joined(parts) %}
+    {% set filled = [] %}
+    {% for part in parts %}{% do filled.append('coalesce(' ~ part ~ ", '')") %}{% endfor %}
+    {{ return('(' ~ dbt.concat(filled) | trim ~ ')') }}
+{% endmacro %}
+
+{#- For engines whose concat() skips NULL. PostgreSQL's takes at most 100 arguments. -#}
+{% macro joined_by_concat(parts) %}
+    {% set batches = [] %}
+    {% for batch in parts | batch(90) %}{% do batches.append('concat(' ~ batch | join(', ') ~ ')') %}{% endfor %}
+    {{ return(batches[0] if batches | length == 1 else dbt_gate.joined_by_concat(batches)) }}
+{% endmacro %}
+
+
+{% macro md5(sql) %}{{ return(adapter.dispatch('md5', 'dbt_gate')(sql)) }}{% endmacro %}
+
+{% macro default__md5(sql) %}{{ return(dbt.hash(sql) | trim) }}{% endmacro %}
+
+
+{#- Whether the regular expression occurs in the text. Standard SQL has no such operator, so this is the commonest spelling. -#}
+{% macro matches(sql, pattern) %}{{ return(adapter.dispatch('matches', 'dbt_gate')(sql, pattern)) }}{% endmacro %}
+
+{% macro default__matches(sql, pattern) -%}
+    regexp_instr({{ sql }}, {{ dbt_gate.literal(pattern) }}) > 0
+{%- endmacro %}
+
+
+{#- A column's value as text that is the same on every connection, and for every spelling of one number or JSON document. -#}
+{% macro canonical_text(column) %}{{ return(adapter.dispatch('canonical_text', 'dbt_gate')(column) | trim) }}{% endmacro %}
+
+{% macro default__canonical_text(column) %}{{ return(dbt_gate.as_text(column.sql)) }}{% endmacro %}

@@ -1,0 +1,3 @@
+{% macro duckdb__key_digest(values) -%}
+    hash({{ values | join(', ') }})
+{%- endmacro %}

@@ -1,0 +1,42 @@
+{% macro postgres__table_exists(relation) %}
+    {{ return(run_query('select to_regclass(' ~ dbt_gate.literal(relation.render()) ~ ') is not null as found').rows[0][0]) }}
+{% endmacro %}
+
+
+{% macro postgres__column_types(table) %}
+    {% set sql %}
+select
+    attname,
+    format_type(atttypid, atttypmod) as spelling,
+    case
+        when typcategory in ('A', 'C') then 'array'
+        when typcategory in ('S', 'E') then 'text'
+        when typtype = 'd' then format_type(typbasetype, null)
+        else format_type(atttypid, null)
+    end as family
+from pg_attribute
+join pg_type on pg_type.oid = atttypid
+where attrelid = cast({{ dbt_gate.literal(table) }} as regclass) and attnum > 0 and not attisdropped
+order by attnum
+    {%- endset %}
+    {{ return(run_query(sql).rows) }}
+{% endmacro %}
+
+
+{#- Other processes race too. A role that may not create schemas gets this far only if its schema is missing. -#}
+{% macro postgres__create_gate_schema(schema) %}
+    {% set name = schema.include(database=false) | string %}
+    {% call statement('create_gate_schema') %}
+do $dbt_gate$
+begin
+    if to_regnamespace({{ dbt_gate.literal(name) }}) is null then
+        create schema {{ name }};
+        comment on schema {{ name }} is {{ dbt_gate.literal(dbt_gate.personal_data_notice()) }};
+    end if;
+exception when duplicate_schema or unique_violation then
+    null;
+end
+$dbt_gate$
+    {% endcall %}
+    {% do adapter.commit() %}
+{% endmacro %}

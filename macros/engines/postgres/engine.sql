@@ -1,0 +1,6 @@
+{% macro postgres__engine() %}
+    {{ return({
+        'longest_name': 63, 'databases': true, 'double': 'double precision',
+        'row_id': 'ctid', 'new_row_id': 'row_number() over ()', 'counts_created_rows': true,
+    }) }}
+{% endmacro %}

@@ -1,0 +1,12 @@
+{#- As in dbt's own table: the drop cascades to child views, and holding their locks until the commit invites deadlocks. -#}
+{% macro postgres__swap_in(build, target_relation, existing_relation) %}
+    {% set leftovers = [] %}
+    {% if existing_relation %}
+        {% set backup = existing_relation.incorporate(path={'identifier': dbt_gate.fitted(existing_relation.identifier, '__gate_old')}) %}
+        {% do drop_relation_if_exists(load_cached_relation(backup)) %}
+        {% do adapter.rename_relation(existing_relation, backup) %}
+        {% do leftovers.append(backup) %}
+    {% endif %}
+    {% do adapter.rename_relation(build.candidate, target_relation) %}
+    {{ return(leftovers) }}
+{% endmacro %}

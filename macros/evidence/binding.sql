@@ -1,0 +1,87 @@
+{#-
+    Apply a test's rule to a subject. The result is the test, with its arguments resolved, plus what `rule_x` returns.
+
+    A row rule returns
+      checks      a list of {reason, passes, says, outcome}, tried in order. `passes` is SQL, and NULL is a breach.
+      joins       left joins that the checks need. They repeat no row, and expose only columns named `_gate_...`.
+      pin, fault  the version that it judged against; or why it could not judge at all, which fails the test
+    A batch rule returns `sql` (see `finding`) or a ready `finding`, and the `query` that lists what fails.
+    Either may return `traits` for the stamp, a `breakdown` ({title, query}) for `dbt-gate explain`, and `problems`.
+-#}
+{% macro bind(test, subject) %}
+    {% set mistakes = [] %}
+    {% set resolved = dbt_gate.resolved(test, subject, mistakes) %}
+    {% set rule = {} if mistakes else dbt_gate['rule_' ~ test.rule](resolved, subject) %}
+    {% do dbt_gate.refuse(dbt_gate.blame(subject.label ~ ', test ' ~ test.check, mistakes + rule.get('problems', []))) %}
+    {{ return(dict(resolved, **rule)) }}
+{% endmacro %}
+
+
+{#-
+    The test with live arguments: a relation becomes {sql, label, node}, and a column name becomes the column.
+    A column is the subject's, unless its declaration says `of` which relation argument, and that one is given.
+-#}
+{% macro resolved(test, subject, mistakes) %}
+    {% set declared = test.declaration.arguments %}
+    {% set args = dbt_gate.checked_arguments(dbt_gate.given_arguments(test.node, test.rule, live=true), declared, mistakes) %}
+
+    {% for name, declaration in declared.items() if declaration.type == 'relation' and args[name] %}
+        {% set node = dbt_gate.node_of(dbt_gate.node_named(args[name], test.node.depends_on.nodes)) %}
+        {% set itself = node and node.unique_id == subject.node.unique_id %}
+        {% set sql = subject.rows if itself else dbt_gate.relation_named(args[name]) %}
+        {% set ephemeral = node and node.config.get('materialized') == 'ephemeral' %}
+        {% do args.update({name: {
+            'sql': sql, 'node': node, 'label': node.name if node else args[name],
+            'columns': subject.columns if itself else none if ephemeral else dbt_gate.columns_of(sql),
+        }}) %}
+    {% endfor %}
+
+    {% for name, declaration in declared.items() if declaration.type in ('column', 'columns') and args[name] %}
+        {% set owner = args.get(declaration.get('of')) or subject %}
+        {% set columns = [] %}
+        {% for written in ([args[name]] if declaration.type == 'column' else args[name]) %}
+            {% do columns.append(dbt_gate.column_named(written, owner, name, mistakes, declaration.get('kinds'))) %}
+        {% endfor %}
+        {% do args.update({name: columns[0] if declaration.type == 'column' else columns}) %}
+    {% endfor %}
+    {{ return(dict(test, args=args)) }}
+{% endmacro %}
+
+
+{#- Find a column of `owner` ({label, columns}) by its exact name, or else in any letter case. -#}
+{% macro column_named(written, owner, argument, mistakes, kinds=none) %}
+    {% set name = modules.re.sub('^(["`])(.*)\\1$', '\\2', written) %}
+    {% if owner.columns is none %}
+        {% set folds = modules.re.fullmatch('[A-Za-z_][A-Za-z0-9_]*', written) and written != written | lower %}
+        {{ return({'name': name, 'sql': written if folds else dbt_gate.quoted(name), 'type': none, 'kind': 'unknown'}) }}
+    {% endif %}
+
+    {% set found = owner.columns | selectattr('name', 'eq', name) | list %}
+    {% for column in owner.columns if not found and column.name | lower == name | lower %}
+        {% do found.append(column) %}
+    {% endfor %}
+    {% if not found %}
+        {% do mistakes.append('`' ~ argument ~ '`: ' ~ dbt_gate.not_allowed(owner.label ~ ' column', name, owner.columns | map(attribute='name') | list)) %}
+    {% elif kinds and found[0].kind not in kinds %}
+        {% do mistakes.append('`' ~ argument ~ '` must be a column of type ' ~ kinds | join(', ') ~ '; `' ~ name ~ '` is ' ~ found[0].type ~ '. Cast it in the model.') %}
+    {% endif %}
+    {{ return(found[0] if found else none) }}
+{% endmacro %}
+
+
+{#- The argument `name` of the first `rule` test on the same subject, as columns. none if there is no such test. -#}
+{% macro sibling_columns(subject, rule, name) %}
+    {% set sibling = dbt_gate.tests_on(subject.node) | selectattr('rule', 'eq', rule) | first %}
+    {% if not sibling or not sibling.args[name] %}{{ return(none) }}{% endif %}
+    {% set columns, mistakes = [], [] %}
+    {% for written in ([sibling.args[name]] if sibling.args[name] is string else sibling.args[name]) %}
+        {% do columns.append(dbt_gate.column_named(written, subject, name, mistakes)) %}
+    {% endfor %}
+    {% do dbt_gate.refuse(dbt_gate.blame(subject.label ~ ', test ' ~ rule, mistakes)) %}
+    {{ return(columns) }}
+{% endmacro %}
+
+
+{% macro time_kinds() %}
+    {{ return(['date', 'timestamp', 'timestamptz']) }}
+{% endmacro %}

@@ -1,0 +1,47 @@
+{#-
+    A row as text that equals another's exactly when their values do: the non-NULL columns, sorted by name, each with its
+    name and length. It does not change with the connection's zone, the column order or a new column that is NULL.
+-#}
+{% macro row_text(columns, alias=none) %}
+    {% set parts = [] %}
+    {% for column in columns | sort(attribute='name', case_sensitive=true) %}
+        {% set text = dbt_gate.canonical_text(dbt_gate.qualified(column, alias)) %}
+        {% do parts.append(dbt.concat([dbt_gate.literal(column.name ~ '='), dbt_gate.as_text(dbt.length(text)), "':'", text, "';'"]) | trim) %}
+    {% endfor %}
+    {{ return(dbt_gate.joined(parts)) }}
+{% endmacro %}
+
+
+{#- Stored in queues and repairs, so a change to it or to `row_text` needs a new prefix and a migration. -#}
+{% macro row_hash(columns, alias=none) -%}
+    {{ dbt_gate.md5(dbt_gate.joined(["'1|'", dbt_gate.row_text(columns, alias)])) }}
+{%- endmacro %}
+
+
+{% macro qualified(column, alias) %}
+    {{ return(dict(column, sql=alias ~ '.' ~ column.sql) if alias else column) }}
+{% endmacro %}
+
+
+{#- A column in a form that can be grouped, sorted and joined on. -#}
+{% macro comparable(column, alias=none) %}
+    {% set column = dbt_gate.qualified(column, alias) %}
+    {{ return(dbt_gate.canonical_text(column) if column.kind in ('json', 'nested') else column.sql) }}
+{% endmacro %}
+
+
+{% macro comparables(columns, alias=none) %}
+    {% set values = [] %}
+    {% for column in columns %}{% do values.append(dbt_gate.comparable(column, alias)) %}{% endfor %}
+    {{ return(values) }}
+{% endmacro %}
+
+
+{% macro same_key(key, left, right) -%}
+    {%- for column in key %}{{ dbt_gate.comparable(column, left) }} = {{ dbt_gate.comparable(column, right) }}{{ ' and ' if not loop.last }}{% endfor -%}
+{%- endmacro %}
+
+
+{% macro column_list(columns) -%}
+    {{ columns | map(attribute='sql') | join(', ') }}
+{%- endmacro %}

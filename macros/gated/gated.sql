@@ -1,0 +1,41 @@
+{% materialization gated, default %}
+    {% set target_relation = this.incorporate(type='table') %}
+    {% set existing_relation = load_cached_relation(this) %}
+    {% set build = dbt_gate.begin_build(model, sql, existing_relation) %}
+
+    {{ run_hooks(pre_hooks, inside_transaction=false) }}
+    {{ run_hooks(pre_hooks, inside_transaction=true) }}
+
+    {#- Whatever vouches for the input is read before the input. -#}
+    {% do dbt_gate.read_parents(build, sql) %}
+    {% do dbt_gate.judge_batch(build, 'before') %}
+
+    {% do dbt_gate.stage_input(build, sql) %}
+    {% do dbt_gate.lay_repairs_over(build) %}
+    {% do dbt_gate.judge_batch(build, 'screen') %}
+    {% if build.findings.values() | selectattr('outcome', 'eq', 'fail') | selectattr('blocks') | list %}
+        {% do dbt_gate.discard_input(build) %}
+    {% else %}
+        {% do dbt_gate.split(build) %}
+    {% endif %}
+
+    {% set leftovers = dbt_gate.swap_in_build(build, target_relation, existing_relation) %}
+    {% if not build.settings.publish %}
+        {#- On a published model these are for the table that readers use. -#}
+        {% do create_indexes(target_relation) %}
+        {% do apply_grants(target_relation, config.get('grants'), should_revoke=should_revoke(existing_relation, full_refresh_mode=true)) %}
+    {% endif %}
+    {{ run_hooks(post_hooks, inside_transaction=true) }}
+    {% do persist_docs(target_relation, model) %}
+    {% do dbt_gate.write_stamp(build) %}
+    {% do adapter.commit() %}
+
+    {% for relation in leftovers %}{% do adapter.drop_relation(relation) %}{% endfor %}
+    {{ run_hooks(post_hooks, inside_transaction=false) }}
+
+    {% do store_raw_result(
+        'main', code='GATED', rows_affected=build.counts.accepted,
+        message='{accepted:,} accepted, {quarantined:,} quarantined, {duplicate:,} duplicate'.format(**build.counts),
+    ) %}
+    {{ return({'relations': [target_relation]}) }}
+{% endmaterialization %}

@@ -1,0 +1,97 @@
+{#-
+    Run the model's SQL, once, into the stage. Every later step reads that, so the counts add up even if the SQL is
+    costly or gives other rows each time.
+
+    build.stage is {relation, row_id, in_place}. In place, the stage has the model's columns and no more, and becomes
+    the candidate once the bad rows are deleted. Otherwise the accepted rows are copied out of it.
+-#}
+{% macro stage_input(build, sql) %}
+    {#- A contract's constraints are for the accepted rows, so they must not meet the raw input. -#}
+    {% set in_place = dbt_gate.engine().row_id is not none and not config.get('contract').enforced %}
+    {% if in_place %}
+        {% set relation = dbt_gate.next_candidate(build) %}
+        {% set response = dbt_gate.step(build, 'The input', get_create_table_as_sql(false, relation, sql)) %}
+    {% else %}
+        {% if config.get('sql_header') %}{% do dbt_gate.step(build, 'The sql_header', config.get('sql_header')) %}{% endif %}
+        {% set relation = dbt_gate.scratch_table(build, 'input', 'The input', dbt_gate.numbered('(\n' ~ sql ~ '\n)')) %}
+    {% endif %}
+
+    {% set columns = dbt_gate.columns_of(relation) | rejectattr('name', 'eq', none if in_place else '_gate_row_id') | list %}
+    {% do dbt_gate.check_model_columns(build, columns) %}
+    {% do build.update({'stage': {'relation': relation, 'row_id': dbt_gate.engine().row_id if in_place else '_gate_row_id', 'in_place': in_place}}) %}
+    {% do build.subject.update({
+        'rows': relation | string,
+        'columns': columns,
+        'count': response.rows_affected if in_place and dbt_gate.engine().counts_created_rows else dbt_gate.count_rows(relation),
+    }) %}
+
+    {% if in_place and build.stage.row_id in columns | map(attribute='name') | map('lower') %}
+        {% do dbt_gate.restage(build, 'numbered', 'A column hides the engine\'s row id', relation | string) %}
+    {% endif %}
+{% endmacro %}
+
+
+{% macro numbered(rows) -%}
+select _gate_rows.*, {{ dbt_gate.engine().new_row_id }} as _gate_row_id
+from {{ rows }} as _gate_rows
+{%- endmacro %}
+
+
+{#- Make `rows`, which read the stage, the new stage. -#}
+{% macro restage(build, purpose, title, rows) %}
+    {% set relation = dbt_gate.scratch_table(build, purpose, title, dbt_gate.numbered(rows)) %}
+    {% if build.stage.in_place %}{% do adapter.drop_relation(build.stage.relation) %}{% endif %}
+    {% do build.stage.update({'relation': relation, 'row_id': '_gate_row_id', 'in_place': false}) %}
+    {% do build.subject.update({'rows': relation | string, 'count': dbt_gate.count_rows(relation)}) %}
+{% endmacro %}
+
+
+{#- A free name beside the model's, for the table that will be swapped in. -#}
+{% macro next_candidate(build, suffix='__gate_new') %}
+    {% set relation = this.incorporate(type='table', path={'identifier': dbt_gate.fitted(this.identifier, suffix)}) %}
+    {% do dbt_gate.clear_leftover(relation) %}
+    {{ return(relation) }}
+{% endmacro %}
+
+
+{#- Build the candidate by copying `rows`, which have the model's columns. dbt applies the contract here. -#}
+{% macro copy_to_candidate(build, rows) %}
+    {% set relation = dbt_gate.next_candidate(build, '__gate_copy') %}
+    {% do dbt_gate.step(build, 'The accepted rows', get_create_table_as_sql(false, relation, rows)) %}
+    {% if build.stage.in_place %}{% do build.scratch.append(build.stage.relation) %}{% endif %}
+    {% do build.update({'candidate': relation}) %}
+{% endmacro %}
+
+
+{% macro check_model_columns(build, columns) %}
+    {% set mistakes, publish = [], build.settings.publish %}
+    {% for column in columns if column.name.lower().startswith('_gate_') %}
+        {% do mistakes.append('the column `' ~ column.name ~ '` starts with `_gate_`, which dbt_gate keeps for its own. Rename it.') %}
+    {% endfor %}
+    {% if publish and publish.column %}
+        {% set owner = {'label': build.settings.label, 'columns': columns} %}
+        {% set column = dbt_gate.column_named(publish.column, owner, 'gate_publish.column', mistakes, dbt_gate.time_kinds()) %}
+        {% if column %}{% do build.traits.update({'window_column': column.name, 'day': column.name}) %}{% endif %}
+    {% endif %}
+    {% do dbt_gate.refuse(dbt_gate.blame(build.settings.label, mistakes)) %}
+{% endmacro %}
+
+
+{#- After a prohibited value is found: every row counts as quarantined, none is stored, and no other rule sees one. -#}
+{% macro discard_input(build) %}
+    {% set subject = build.subject %}
+    {% set no_rows = 'select ' ~ dbt_gate.column_list(subject.columns) ~ ' from ' ~ subject.rows ~ ' where 1 = 0' %}
+    {% do dbt_gate.store_quarantine(
+        build, 'select _gate_none.*, ' ~ dbt_gate.text_value(none) ~ ' as _gate_reason, ' ~ dbt_gate.text_value(none) ~ ' as _gate_row_hash'
+        ~ ' from (' ~ no_rows ~ ') as _gate_none'
+    ) %}
+    {% do dbt_gate.copy_to_candidate(build, no_rows) %}
+
+    {% for test in build.tests if not build.findings.get(test.id, {}).get('blocks') %}
+        {% do build.findings.update({test.id: dbt_gate.finding_of('skipped', 'Not judged: the batch holds a prohibited field.')}) %}
+    {% endfor %}
+    {% do build.update({
+        'counts': {'input': subject['count'], 'accepted': 0, 'quarantined': subject['count'], 'duplicate': 0},
+        'reasons': {'prohibited field': subject['count']},
+    }) %}
+{% endmacro %}

@@ -1,0 +1,71 @@
+{#- The rows set aside wait under another name, so that the last build's stay readable until the swap. -#}
+{% macro store_quarantine(build, rows) %}
+    {% set relation = dbt_gate.table_for(build.node, 'tmp_quarantine') %}
+    {% do dbt_gate.clear_leftover(relation) %}
+    {% do dbt_gate.step(build, 'The quarantined rows', dbt_gate.create_kept_sql(relation, rows)) %}
+    {% do build.subject.update({'quarantined': relation | string}) %}
+    {% do build.update({'quarantine': relation}) %}
+{% endmacro %}
+
+
+{#-
+    Put the candidate and its quarantine in place, and give what is left to drop after the commit.
+
+    The old stamp goes first and the new one comes last. An enforcer reads stamps before it touches a candidate, so the
+    two take their locks in one order; and without transactions, a build that dies here leaves no stamp to trust.
+-#}
+{% macro swap_in_build(build, target_relation, existing_relation) %}
+    {% set quarantine = dbt_gate.table_for(build.node, 'quarantine') %}
+    {% for relation in [dbt_gate.table_for(build.node, 'stamp'), quarantine] + build.scratch %}
+        {% do adapter.drop_relation(relation) %}
+    {% endfor %}
+    {% do adapter.rename_relation(build.quarantine, quarantine) %}
+    {% do dbt_gate.mark_as_personal(quarantine) %}
+    {% do dbt_gate.store_applied_repairs(build) %}
+    {#- A cascading drop elsewhere may have taken a view of this name since the build began. -#}
+    {{ return(dbt_gate.swap_in(build, target_relation, existing_relation and load_cached_relation(existing_relation))) }}
+{% endmacro %}
+
+
+{% macro write_stamp(build) %}
+    {% set subject, node = build.subject, build.node %}
+    {% set quarantine = dbt_gate.table_for(node, 'quarantine') %}
+    {#- Queries for later must name tables that are still there then. -#}
+    {% set input = '(select ' ~ dbt_gate.column_list(subject.columns) ~ ' from ' ~ node.relation_name
+        ~ ' union all select ' ~ dbt_gate.column_list(subject.columns) ~ ' from ' ~ quarantine ~ ')' %}
+
+    {% set tests = {} %}
+    {% for test in build.tests %}
+        {% set finding = build.findings.get(test.id) %}
+        {% for holder in ([finding, finding.get('breakdown')] if finding else []) if holder and holder.get('query') %}
+            {% do holder.update({'query': holder.query | replace(subject.rows, input) | replace(subject.quarantined, quarantine | string)}) %}
+        {% endfor %}
+        {% do tests.update({test.id: {'fingerprint': test.fingerprint, 'finding': finding}}) %}
+    {% endfor %}
+
+    {% set stamp = {
+        'build_id': local_md5(invocation_id ~ node.unique_id),
+        'model_id': node.unique_id,
+        'invocation_id': invocation_id,
+        'candidate': node.relation_name,
+        'started_at': build.started_at,
+        'finished_at': dbt_gate.real_time(),
+        'now': subject.now,
+        'window': subject.window,
+        'trial': subject.trial,
+        'backfill': dbt_gate.is_backfill(),
+        'publish': build.settings.publish,
+        'marks': build.marks,
+        'parents': build.parents,
+        'history_parents': build.history_parents,
+        'counts': build.counts,
+        'reasons': build.reasons,
+        'repairs': build.repairs,
+        'traits': build.traits,
+        'tests': tests,
+    } %}
+    {% do dbt_gate.step(build, 'The stamp', dbt_gate.create_kept_sql(
+        dbt_gate.table_for(node, 'stamp'),
+        'select ' ~ dbt_gate.versions().format ~ ' as format, ' ~ dbt_gate.text_value(tojson(stamp)) ~ ' as stamp',
+    )) %}
+{% endmacro %}

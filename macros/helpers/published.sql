@@ -1,0 +1,18 @@
+{% macro published(relation) -%}
+    {%- set no_rows = 'select * from ' ~ relation.render() ~ ' where 1 = 0' if relation.render is defined else '' -%}
+    {%- if not execute or model.get('resource_type') == 'unit_test' %}{{ return('(' ~ no_rows ~ ')') }}{% endif -%}
+
+    {%- set node = dbt_gate.gated_node_behind(relation, 'published', published=true) -%}
+    {%- set readers = dbt_gate.readers_table_of(node) -%}
+    {%- if not readers -%}
+        {{ return(dbt_gate.marked_read({'read': node.unique_id, 'version': 0}, no_rows)) }}
+    {%- endif -%}
+
+    {#- A column that is new tonight is there too, so that the model's SQL can name it. -#}
+    {%- set new = dbt_gate.columns_of(relation.render()) if dbt_gate.table_exists(relation) else [] -%}
+    {{ return(dbt_gate.marked_read(
+        {'read': node.unique_id, 'version': readers.version},
+        'select ' ~ dbt_gate.aligned_columns(dbt_gate.union_of_columns(readers.columns, new), readers.columns)
+        ~ '\nfrom ' ~ readers.sql ~ (' where 1 = 0' if flags.EMPTY else ''),
+    )) }}
+{%- endmacro %}

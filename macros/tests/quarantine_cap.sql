@@ -1,0 +1,105 @@
+{% test quarantine_cap(model) %}{{ dbt_gate.evidence(kwargs) }}{% endtest %}
+
+
+{% macro declare_quarantine_cap(given) %}
+    {{ return({
+        'default': 'fail',
+        'phase': 'split',
+        'caps_quarantine': not given.get('when'),
+        'limits': ['max_rate', 'max_rows'],
+        'arguments': {
+            'max_rate': {'type': 'number', 'min': 0, 'max': 1, 'default': '0.02'},
+            'max_rows': {'type': 'integer', 'min': 0},
+            'warn_rate': {'type': 'number', 'min': 0, 'max': 1},
+            'day': {'type': 'column', 'kinds': dbt_gate.time_kinds(), 'or_false': true},
+            'by': {'type': 'texts', 'default': []},
+            'when': {'type': 'text'},
+        },
+    }) }}
+{% endmacro %}
+
+
+{% macro rule_quarantine_cap(test, subject) %}
+    {% set args = test.args %}
+    {% if not args.when and not subject.building %}
+        {{ return({'finding': dbt_gate.finding_of('pass', 'Only a gated model quarantines, so there is nothing to cap.')}) }}
+    {% endif %}
+    {% set days = dbt_gate.days_in(subject.window) %}
+    {% if args.day is none and days > 1 and dbt_gate.follows_window(subject) %}
+        {{ return({'finding': dbt_gate.finding_of(test.outcome,
+            'The window is ' ~ days ~ ' days long, and good days would dilute a bad one. '
+            ~ 'Set the cap\'s `day` to the column that dates each row, or to false if the model has no days.'
+        )}) }}
+    {% endif %}
+
+    {#- A day or a group over the cap has a group within a day that is over it, so only those are counted. -#}
+    {% set groups = [dbt_gate.day_of(args.day, subject.window.zone)] if args.day else [] %}
+    {% for expression in args.by %}{% do groups.append(dbt_gate.bracketed(expression)) %}{% endfor %}
+    {% set over = 'flagged > ' ~ args.max_rate ~ ' * judged' ~ (' or flagged > ' ~ args.max_rows if args.max_rows is not none else '') %}
+    {% set tallies = dbt_gate.cap_tallies(test, subject, groups) %}
+
+    {% set verb = 'flagged' if args.when else 'quarantined' %}
+    {% set cap = '%g%%' | format(args.max_rate | float * 100) ~ (' or {:,} rows'.format(args.max_rows | int) if args.max_rows is not none else '') %}
+    {% set unit = 'groups' if args.by else 'days' %}
+    {% set summary = dbt_gate.sentence(
+        '{} of {} rows ({}) ' ~ verb, dbt_gate.figure('flagged'), dbt_gate.figure('judged'), 'coalesce(' ~ dbt_gate.percent('flagged', 'judged') ~ ", '0%')"
+    ) %}
+    {% set verdict %}case
+        when over_cap > 0 then {{ dbt_gate.sentence(
+            '. {} of {} ' ~ unit ~ ' are over the cap of ' ~ cap ~ '; the worst has {}.',
+            dbt_gate.figure('over_cap'), dbt_gate.figure('group_count'), dbt_gate.percent('worst', '1'),
+        ) if groups else dbt_gate.literal(', over the cap of ' ~ cap ~ '.') }}
+        when over_warning > 0 then {{ dbt_gate.literal(', over the warning rate of %g%% (the cap is %s).' | format((args.warn_rate or 0) | float * 100, cap)) }}
+        else {{ dbt_gate.literal(', within the cap of ' ~ cap ~ '.') }}
+    end{% endset %}
+
+    {% set sql %}
+select {{ dbt_gate.finding(
+    failures='over_cap', warnings='over_warning', outcome=test.outcome, denominator='judged', observed='worst',
+    message=dbt_gate.joined([summary, verdict]),
+) }}
+from (
+    select
+        count(*) as group_count,
+        coalesce(sum(flagged), 0) as flagged,
+        coalesce(sum(judged), 0) as judged,
+        coalesce(max(1.0 * flagged / nullif(judged, 0)), 0) as worst,
+        count(case when {{ over }} then 1 end) as over_cap,
+        count(case when {{ 'flagged > ' ~ args.warn_rate ~ ' * judged' if args.warn_rate is not none else '1 = 0' }} then 1 end) as over_warning
+    from (
+        {{ tallies | indent(8) }}
+    ) as tallies
+) as totals
+    {%- endset %}
+
+    {% set flagged_rows = dbt_gate.judged(test, subject.rows) ~ ' as judged where ' ~ dbt_gate.bracketed(args.when) if args.when else subject.quarantined %}
+    {{ return({
+        'sql': sql,
+        'query': 'select * from ' ~ flagged_rows,
+        'breakdown': {'title': unit | capitalize ~ ' over the cap', 'query': 'select * from (\n' ~ tallies ~ '\n) as tallies where ' ~ over} if groups else none,
+        'traits': {'day': args.day.name} if args.day else {},
+    }) }}
+{% endmacro %}
+
+
+{#- `flagged` and `judged` rows per group. Without groups or a filter, the build has counted both already. -#}
+{% macro cap_tallies(test, subject, groups) -%}
+{%- if not groups and not test.where and not test.args.when -%}
+select cast({{ subject.quarantined_count }} as {{ dbt.type_bigint() }}) as flagged, cast({{ subject['count'] }} as {{ dbt.type_bigint() }}) as judged
+{%- else -%}
+{%- set named %}{% for group in groups %}{{ group }} as group_{{ loop.index }}, {% endfor %}{% endset -%}
+select {% for group in groups %}group_{{ loop.index }}, {% endfor %}sum(is_flagged) as flagged, sum(is_judged) as judged
+from (
+    select {{ named }}{{ dbt_gate.either(dbt_gate.bracketed(test.args.when), 1, 0) if test.args.when else 0 }} as is_flagged, 1 as is_judged
+    from {{ dbt_gate.judged(test, subject.rows) }} as input_rows
+    {%- if not test.args.when %}
+    union all
+    select {{ named }}1, 0
+    from {{ dbt_gate.judged(test, subject.quarantined) }} as quarantined_rows
+    {%- endif %}
+) as sides
+{%- if groups %}
+group by {% for group in groups %}group_{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
+{%- endif %}
+{%- endif -%}
+{%- endmacro %}
