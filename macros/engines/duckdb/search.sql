@@ -1,0 +1,22 @@
+{% macro duckdb__can_search_values() %}{{ return(true) }}{% endmacro %}
+
+
+{% macro duckdb__searchable_text(sql, kind) -%}
+    cast({{ 'to_json(' ~ sql ~ ')' if kind == 'nested' else sql }} as text)
+{%- endmacro %}
+
+
+{% macro duckdb__byte_length(text) %}strlen({{ text }}){% endmacro %}
+
+
+{% macro duckdb__first_capture(text, pattern) %}regexp_extract({{ text }}, {{ dbt_gate.literal(pattern) }}, 1){% endmacro %}
+
+
+{% macro duckdb__cells_of(rows, row_id, contents) %}
+    {%- if contents %}{{ return(dbt_gate.cells_by_unnest(rows, row_id, contents)) }}{% endif %}
+        select row_id, unnest(json_keys(fields)) as column_name, unnest(json_extract_string(fields, '$.*')) as content
+        from (select {{ row_id }} as row_id, to_json(struct_pack(*columns(*))) as fields from {{ rows }})
+{% endmacro %}
+
+
+{% macro duckdb__pieces(cells, pattern) %}{{ return(dbt_gate.pieces_by_unnest(cells, pattern, '\\0')) }}{% endmacro %}

@@ -1,0 +1,53 @@
+{# The one scan of the search. It keeps the few values, or cells, that deserve a closer look. #}
+
+{# What may come before a card or a token: no part of a word or a decimal, though an escaped line break may. #}
+{% macro word_boundary() %}
+    {{ return('(?:^|[^0-9A-Za-z_.]|[^0-9][.]|\\\\[nrt])') }}
+{% endmacro %}
+
+
+{# True of every text that holds a card or a token. The cheapest tests come first, so that most values never meet a regex. #}
+{% macro may_hold_secret(text) -%}
+    {%- set start = '(?:' ~ dbt_gate.long_number_start() ~ '|' ~ dbt_gate.token_prefix() ~ '[0-9A-Za-z])' -%}
+    case
+            when {{ dbt_gate.byte_length(text) }} < 14 then false
+            when {{ dbt_gate.is_known_identifier(text) }} then {{ dbt_gate.starts_like_lower_case_token(text) }}
+            else {{ dbt_gate.matches(text, dbt_gate.word_boundary() ~ start) }}
+        end
+{%- endmacro %}
+
+
+{#
+    CTEs that end in suspect_rows (_gate_suspect_id and the row) and cells (row_id, column_name, content).
+    Where `columns` is none, as for an ephemeral model, each row is taken apart as JSON.
+#}
+{% macro suspect_cells(rows, columns, names, allow) -%}
+{%- set contents, texts, suspicions = {}, [], [] -%}
+{%- for column in columns or [] -%}
+    {%- set value = 'searched.' ~ column.sql -%}
+    {%- set text = dbt_gate.searchable_text(value, column.kind) -%}
+    {%- do contents.update({column.name: text}) -%}
+    {%- if column.kind in ['integer', 'decimal'] -%}
+        {%- do suspicions.append(value ~ ' >= 10000000000000 and ' ~ dbt_gate.matches(text, '^' ~ dbt_gate.first_group())) -%}
+    {%- else -%}
+        {%- do suspicions.append(dbt_gate.may_hold_secret(text)) -%}
+        {%- do texts.append(text) -%}
+    {%- endif -%}
+{%- endfor -%}
+{%- if texts %}{% do suspicions.append(dbt_gate.holds_key(texts, names)) %}{% endif -%}
+suspect_rows as (
+    select {{ dbt_gate.engine().new_row_id }} as _gate_suspect_id, searched.*
+    from {{ rows }} as searched
+    {%- if suspicions %}
+    where {{ suspicions | join('\n        or ') }}
+    {%- endif %}
+),
+
+cells as (
+    select row_id, column_name, content
+    from ({{ dbt_gate.cells_of('suspect_rows as searched', '_gate_suspect_id', contents if columns else none) }}) as all_cells
+    where not {{ dbt_gate.is_allowed('column_name', allow) }}
+        and ({{ dbt_gate.may_hold_secret('content') }}
+        or {{ dbt_gate.holds_key(['content'], names) }})
+)
+{%- endmacro %}

@@ -1,0 +1,106 @@
+{% test prohibited_fields(model) %}{{ dbt_gate.evidence(kwargs) }}{% endtest %}
+
+
+{% macro declare_prohibited_fields(given) %}
+    {{ return({
+        'default': 'fail',
+        'lowerable': false,
+        'asserts': 'privacy',
+        'phase': 'screen',
+        'arguments': {
+            'fields': {'type': 'texts', 'default': []},
+            'allow': {'type': 'texts', 'default': []},
+        },
+    }) }}
+{% endmacro %}
+
+
+{% macro rule_prohibited_fields(test, subject) %}
+    {% set names, allow = dbt_gate.prohibited_names(test.args.fields), test.args.allow | map('trim') | list %}
+    {% set rows = dbt_gate.judged(test, subject.rows) %}
+    {% set can_search, is_ephemeral = dbt_gate.can_search_values(), subject.columns is none %}
+    {% if is_ephemeral and not can_search %}
+        {{ return({'finding': dbt_gate.finding_of(
+            'fail', 'The columns of an ephemeral model cannot be read on this adapter. Materialize the model as a view or a table.'
+        )}) }}
+    {% endif %}
+
+    {% set named, searched = [], [] %}
+    {% for column in subject.columns or [] if column.name | lower not in allow | map('lower') %}
+        {% if dbt_gate.name_letters(column.name) in names %}
+            {% do named.append(column.name) %}
+        {% elif column.kind in ['text', 'json', 'nested', 'integer', 'decimal', 'other'] %}
+            {% do searched.append(column) %}
+        {% endif %}
+    {% endfor %}
+    {% set search = dbt_gate.found_values(rows, searched or none, names, allow) if can_search and (searched or is_ephemeral) %}
+
+    {% if is_ephemeral %}
+        {% set named_sql = '(select ' ~ dbt.listagg('column_name', "', '", 'order by column_name')
+            ~ ' from (' ~ dbt_gate.found_columns(rows, names, allow) ~ ') as named)' %}
+    {% else %}
+        {% set named_sql = dbt_gate.text_value(named | sort | join(', ') if named else none) %}
+    {% endif %}
+
+    {% set sql %}
+with {% if search %}{{ search }},
+
+places as (
+    select
+        {{ dbt_gate.sentence('{} holds {} in {} {}.', 'column_name', 'what', dbt_gate.figure('row_count'), dbt_gate.either('row_count = 1', "'row'", "'rows'")) }} as place,
+        row_number() over (order by row_count desc, column_name, what) as place_number
+    from (select column_name, what, count(distinct row_id) as row_count from finds group by column_name, what) as counted
+),
+
+{% endif %}totals as (
+    select
+        {{ named_sql }} as named_columns,
+        {%- if search %}
+        (select count(distinct row_id) from finds) as found_rows,
+        (
+            select {{ dbt.listagg("case when place_number <= 10 then place else 'There are more.' end", "' '", 'order by place_number') }}
+            from places
+            where place_number <= 11
+        ) as found_places,
+        {%- else %}
+        0 as found_rows,
+        {{ dbt_gate.text_value(none) }} as found_places,
+        {%- endif %}
+        count(*) as all_rows
+    from {{ rows }} as judged
+)
+
+select {{ dbt_gate.finding(
+    failures='case when named_columns is null then found_rows when all_rows = 0 then 1 else all_rows end',
+    outcome=test.outcome, denominator='all_rows', message=dbt_gate.prohibited_message(can_search),
+) }}
+from totals
+    {%- endset %}
+
+    {% set query -%}
+        {%- if named or not search -%}
+select * from {{ rows }} as judged{{ ' where 1 = 0' if not named }}
+        {%- else -%}
+with {{ search }}
+
+select {{ '*' if is_ephemeral else subject.columns | map(attribute='sql') | join(', ') }}
+from suspect_rows
+where _gate_suspect_id in (select row_id from finds){{ ' or ' ~ named_sql ~ ' is not null' if is_ephemeral }}
+        {%- endif -%}
+    {%- endset %}
+    {{ return({'sql': sql, 'query': query}) }}
+{% endmacro %}
+
+
+{% macro prohibited_message(can_search) %}
+    {% set found = dbt_gate.sentence(
+        '{}{}Remove or mask this in the model\'s SQL or at its source, then rebuild. If it is harmless, add its column or JSON path to `allow`.',
+        dbt_gate.either('named_columns is not null', dbt_gate.sentence('Prohibited columns: {}. ', 'named_columns')),
+        dbt_gate.either('found_rows > 0', dbt_gate.sentence('{} ', 'found_places')),
+    ) %}
+    {% set clean = 'No prohibited name, card number or processor token.' if can_search else 'No prohibited column.' %}
+    {{ return(dbt_gate.sentence(
+        '{}' if can_search else '{} Values were not searched: this adapter is untested.',
+        dbt_gate.either('named_columns is null and found_rows = 0', dbt_gate.literal(clean), found),
+    )) }}
+{% endmacro %}
