@@ -61,7 +61,7 @@
             and text | float >= declaration.get('min', text | float) and text | float <= declaration.get('max', text | float) %}
         {{ return(text if fits else none) }}
     {% elif type == 'relation' %}
-        {{ return(came | trim if came is string and modules.re.fullmatch('(ref|source)\s*[(].+[)]', came | trim) else none) }}
+        {{ return(came | trim if came is string and modules.re.fullmatch('(ref|source)\\s*[(].+[)]', came | trim) else none) }}
     {% elif type == 'scalar' %}
         {{ return(came | string) }}
     {% endif %}

@@ -21,3 +21,15 @@
     {% set node, subject_node = graph.nodes[id], dbt_gate.node_of(subject_id) %}
     {{ return(dict(dbt_gate.terms_of(node, subject_node, []), mistakes=dbt_gate.mistakes_in_other_test(node, subject_node))) }}
 {% endmacro %}
+
+
+{#- For the enforcer: the messages of the model's screening rules that fail on the rows of `table`. -#}
+{% macro screen(id, table) %}
+    {% set node, messages = graph.nodes[id], [] %}
+    {% set subject = dbt_gate.subject_of(node, table, dbt_gate.columns_of(table), dbt_gate.clock(), false) %}
+    {% for test in dbt_gate.tests_on(node) if test.phase == 'screen' %}
+        {% set finding = dbt_gate.settled(dbt_gate.finding_by_scan(test, subject)) %}
+        {% if finding.outcome == 'fail' %}{% do messages.append(finding.message) %}{% endif %}
+    {% endfor %}
+    {{ return(messages) }}
+{% endmacro %}

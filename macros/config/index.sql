@@ -66,7 +66,7 @@
 {#- Which of the nodes `among` the text of a ref() or source() call means. -#}
 {% macro node_named(call, among) %}
     {% set words = modules.re.findall('[\'"]([^\'"]+)[\'"]', call) %}
-    {% set version = modules.re.search('\\b(?:v|version)\s*=\s*[\'"]?([^\'" )]+)', call) %}
+    {% set version = modules.re.search('\\b(?:v|version)\\s*=\\s*[\'"]?([^\'" )]+)', call) %}
     {% for id in among %}
         {% set node = dbt_gate.node_of(id) %}
         {% if 'source(' in call | replace(' ', '') %}

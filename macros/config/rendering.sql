@@ -24,14 +24,14 @@
     {% endif %}
 
     {% set re = modules.re %}
-    {% set relation = '[{][{]\s*((?:ref|source)\s*[(][^{}]*[)])\s*[}][}]' %}
-    {% set text = '{{ ' ~ value ~ ' }}' if re.fullmatch('\s*(env_var|var)\s*[(].+[)]\s*', value) else value %}
+    {% set relation = '[{][{]\\s*((?:ref|source)\\s*[(][^{}]*[)])\\s*[}][}]' %}
+    {% set text = '{{ ' ~ value ~ ' }}' if re.fullmatch('\\s*(env_var|var)\\s*[(].+[)]\\s*', value) else value %}
     {% if not live or re.fullmatch(relation, text | trim) %}
         {% set text = re.sub(relation, '\\1', text) %}
     {% endif %}
     {% if not re.search('[{][{%]', text) %}
         {{ return(text) }}
-    {% elif not live and re.search('dbt_gate[.]|run_started_at|invocation_id|modules[.]datetime|gate_(start|end|now)|\\b(ref|source)\s*[(][^{}]*[}][}]', text) %}
+    {% elif not live and re.search('dbt_gate[.]|run_started_at|invocation_id|modules[.]datetime|gate_(start|end|now)|\\b(ref|source)\\s*[(][^{}]*[}][}]', text) %}
         {{ return(text) }}
     {% endif %}
 

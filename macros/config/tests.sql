@@ -60,7 +60,10 @@
         {% endif %}
     {% endfor %}
 
-    {% set where = test_node.config.where %}
+    {% set where = none if test_node.config.where == dbt_gate.fixed_config().where else test_node.config.where or none %}
+    {#- A test's id changes with any argument. Its slot outlives a change of limits, so that its history does. -#}
+    {% set identity = [where] %}
+    {% for name in declaration.get('identity', args) %}{% do identity.append(args[name]) %}{% endfor %}
     {{ return(dict(terms, **{
         'id': test_node.unique_id,
         'node': test_node,
@@ -70,7 +73,8 @@
         'declaration': declaration,
         'phase': phase,
         'args': args,
-        'where': none if where == dbt_gate.fixed_config().where else where or none,
+        'where': where,
+        'slot': subject_node.unique_id ~ '/' ~ metadata.name ~ '/' ~ local_md5(tojson(identity, sort_keys=true))[:8],
         'outcome': outcome,
         'reads': test_node.depends_on.nodes | reject('eq', subject_node.unique_id) | list,
         'mistakes': dbt_gate.blame(dbt_gate.label_of(subject_node) ~ ', test ' ~ metadata.name, mistakes),

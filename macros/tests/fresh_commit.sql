@@ -7,6 +7,7 @@
         'asserts': 'freshness',
         'phase': 'before' if given.get('checkpoint') else 'split',
         'on_column': 'column',
+        'identity': ['checkpoint', 'column', 'filter'],
         'limits': ['max_age_hours'],
         'arguments': {
             'column': {'type': 'column', 'required': true, 'of': 'checkpoint', 'kinds': dbt_gate.time_kinds()},

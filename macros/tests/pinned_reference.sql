@@ -14,6 +14,7 @@
         'asserts': 'references',
         'on_column': 'columns',
         'pins': 'columns',
+        'identity': ['columns', 'to'],
         'problems': problems,
         'arguments': {
             'to': {'type': 'relation', 'required': true},
@@ -76,9 +77,9 @@
 {% endmacro %}
 
 
-{#- `dbt-gate backfill` hands a day's recorded pins back, by test id. -#}
+{#- `dbt-gate backfill` hands a day's recorded pins back, by slot. -#}
 {% macro recorded_pin(test) %}
-    {{ return((var('gate_pins', none) or {}).get(test.id)) }}
+    {{ return((var('gate_pins', none) or {}).get(test.slot)) }}
 {% endmacro %}
 
 

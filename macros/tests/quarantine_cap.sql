@@ -6,6 +6,7 @@
         'default': 'fail',
         'phase': 'split',
         'caps_quarantine': not given.get('when'),
+        'identity': ['by', 'when'],
         'limits': ['max_rate', 'max_rows'],
         'arguments': {
             'max_rate': {'type': 'number', 'min': 0, 'max': 1, 'default': '0.02'},

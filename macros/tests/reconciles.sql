@@ -13,6 +13,7 @@
         'default': 'fail',
         'asserts': 'reconciliation',
         'phase': 'test',
+        'identity': ['ledger', 'amount', 'by'],
         'limits': ['tolerance'],
         'problems': problems,
         'arguments': {

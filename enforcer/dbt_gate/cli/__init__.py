@@ -1,0 +1,66 @@
+"""The `dbt-gate` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from itertools import pairwise
+
+import click
+
+from dbt_gate.errors import GateError
+from dbt_gate.facts.verdict import Decision, Outcome
+
+#: Each command's module in this package. Only the one that runs is imported.
+COMMANDS = {
+    **dict.fromkeys(("build", "enforce", "check"), "deciding"),
+    **dict.fromkeys(("status", "explain"), "seeing"),
+    "quarantine": "queue",
+    **dict.fromkeys(("backfill", "rollback", "adopt"), "versions"),
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{COMMANDS[cmd_name]}"), cmd_name)
+        return command
+
+
+@click.group("dbt-gate", cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="dbt-gate")
+def cli() -> None:
+    """A data quality gate for dbt: bad rows are set aside, a bad batch is held, and readers keep the last good version.
+
+    \b
+    Exit codes: 0 published, 1 held, 2 undecided or an error.
+    Example:    dbt-gate build --day 2026-03-02
+    Completion: eval "$(_DBT_GATE_COMPLETE=bash_source dbt-gate)"   (or zsh_source, fish_source)
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Whatever goes wrong, exit 2: Python's own 1 would read as a hold."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        return int(cli.main(words, prog_name="dbt-gate", standalone_mode=False) or 0)
+    except click.UsageError as error:
+        problem = f"{error.format_message()} See `{error.ctx.command_path if error.ctx else 'dbt-gate'} --help`."
+    except click.Abort:
+        problem = "Interrupted. Whatever was not committed is undone; run the command again."
+    except GateError as error:
+        problem = str(error)
+    except Exception as error:
+        if os.environ.get("DBT_GATE_DEBUG"):
+            raise
+        problem = f"dbt-gate failed on a fault of its own ({type(error).__name__}). DBT_GATE_DEBUG=1 shows where; please report it."
+
+    from dbt_gate.cli.reporting import report_error
+
+    pairs = pairwise(part for word in words for part in word.split("=", 1))
+    report_error(words[0] if words else "", dict(pairs).get("--format", "text"), Outcome(None, error=problem))
+    return Decision.undecided

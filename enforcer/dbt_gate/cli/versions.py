@@ -1,0 +1,113 @@
+"""`backfill`, `rollback` and `adopt`."""
+
+from collections import Counter
+from datetime import date, timedelta
+
+import click
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from dbt_gate.cli import options
+from dbt_gate.cli.reporting import progress, report
+from dbt_gate.commands import adopt as adopting
+from dbt_gate.commands import backfill as backfilling
+from dbt_gate.commands import rollback as rolling_back
+from dbt_gate.facts.verdict import Policy
+from dbt_gate.output.as_json import verdict_json
+from dbt_gate.output.console import say, show_table
+from dbt_gate.output.listings import show_done
+from dbt_gate.project.location import Location
+from dbt_gate.session import like_last_run, open_session
+
+COUNTS = ("input", "accepted", "quarantined", "duplicate")
+
+
+@click.command()
+@click.argument("product")
+@click.option("--from", "first", type=options.day, required=True, help="The first day.")
+@click.option("--to", "last", type=options.day, required=True, help="The last day, which is included.")
+@click.option("--repin", is_flag=True, help="Judge days that were published before by today's pins, and not their own.")
+@click.option("--resume", is_flag=True, help="Skip the days that the last backfill of these dates published.")
+@options.with_policy
+@options.formats()
+@options.located
+def backfill(
+    location: Location,
+    policy: Policy,
+    product: str,
+    first: date,
+    last: date,
+    repin: bool,
+    resume: bool,
+    lock_timeout: timedelta,
+    form: str,
+) -> int:
+    """Build and enforce a product day by day. It goes on past held days.
+
+    \b
+    Example: dbt-gate backfill retail --from 2011-01-04 --to 2011-03-31
+    """
+    span, console = backfilling.days_between(first, last), Console(stderr=True)
+    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console, disable=not console.is_terminal) as bar:
+        task = bar.add_task("backfill", total=len(span.days))
+
+        def on_day(day: backfilling.Day) -> None:
+            bar.advance(task)
+            if not console.is_terminal:
+                progress(f"{span.days.index(day.day) + 1} of {len(span.days)}: {day.day} {day.decision.name}")
+
+        days = backfilling.backfill(
+            like_last_run(location), product, span, policy, repin=repin, resume=resume, lock_timeout=lock_timeout, on_day=on_day
+        )
+
+    listed = [
+        {"day": each.day, **(verdict_json(each.verdict) if each.verdict else {"decision": "publish", "resumed": True})} for each in days
+    ]
+    report(form, {"product": product, "days": listed}, lambda _: show_days(days))
+    return max(day.decision for day in days)
+
+
+def show_days(days: list[backfilling.Day]) -> None:
+    """Each day with the counts of the model that read the most rows, and for a day that is not published, why."""
+    rows = []
+    for day in days:
+        verdict = day.verdict
+        counts = max(verdict.counts.values(), key=lambda each: each["input"], default=None) if verdict else None
+        failed = [finding.summary for finding in verdict.findings if finding.outcome in ("fail", "error")] if verdict else ["Done before."]
+        why = " ".join(failed or (verdict.problems if verdict else ()))
+        rows.append([day.day, day.decision.name, *(f"{counts[name]:,}" if counts else "" for name in COUNTS), why])
+    show_table(["day", "decision", *COUNTS, ""], rows)
+    say(", ".join(f"{count} {name}" for name, count in Counter(day.decision.name for day in days).items()) + ".")
+
+
+@click.command()
+@click.argument("product")
+@options.reason("Why, for the ledger.")
+@options.lock_timeout
+@options.formats()
+@options.located
+def rollback(location: Location, product: str, reason: str, lock_timeout: timedelta, form: str) -> None:
+    """Take back a product's last publish: all its tables, gate_status and the queue.
+
+    \b
+    Example: dbt-gate rollback progress --reason "the catalog was wrong"
+    """
+    with open_session(like_last_run(location), lock_timeout=lock_timeout) as session:
+        result = rolling_back.rollback(session, product, reason)
+    report(form, result, show_done)
+
+
+@click.command()
+@click.argument("model")
+@click.option("--take-over", is_flag=True, help="Adopt a table that belongs to another ledger, as after moving gate_schema.")
+@options.formats()
+@options.located
+def adopt(location: Location, model: str, take_over: bool, form: str) -> None:
+    """Make an existing table, such as an incremental model's, the model's published history.
+
+    \b
+    Example: dbt-gate adopt orders
+    """
+    with open_session(like_last_run(location)) as session:
+        result = adopting.adopt(session, model, take_over)
+    report(form, result, show_done)

@@ -1,0 +1,75 @@
+"""The last step of a pull request's CI: all gate config, and the tests that ran. It publishes and records nothing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from dbt_gate.decide.builds import why_broken
+from dbt_gate.decide.tests import HOLDING, finding_for, finding_from, why_row_uncounted
+from dbt_gate.engines.base import Engine
+from dbt_gate.evidence import read_evidence_rows, read_stamps
+from dbt_gate.facts.evidence import Result
+from dbt_gate.facts.verdict import Decision, Finding
+from dbt_gate.project.artifacts import Run
+from dbt_gate.project.parsed import Project
+from dbt_gate.queue.upkeep import queue_limit
+
+
+@dataclass(frozen=True)
+class Checked:
+    invocation_id: str | None
+    mistakes: tuple[str, ...]
+    #: Nodes that errored or were skipped.
+    broken: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    #: Tests that ran, and whose evidence cannot be trusted.
+    doubts: tuple[str, ...] = ()
+
+    @property
+    def exit_code(self) -> int:
+        if self.mistakes or self.broken or any(finding.outcome in HOLDING for finding in self.findings):
+            return Decision.hold
+        return Decision.undecided if self.doubts else Decision.publish
+
+
+def config_mistakes(project: Project) -> tuple[str, ...]:
+    graph = project.graph
+    project.clock  # noqa: B018 - reading it checks the vars
+    queue_limit(project)
+    with_meta = {name for name, node in project.manifest.nodes.items() if any("gate" in str(key) for key in node.config.meta or ())}
+    nodes = {node for scope in graph.scopes.values() for node in scope.required}
+    nodes |= {node.id for node in graph.nodes.values() if node.gated or node.id in with_meta}
+    mistakes = [mistake for node in sorted(nodes) for mistake in project.model(node).mistakes]
+    mistakes += [mistake for name in sorted(with_meta & graph.tests.keys()) for mistake in project.test(graph.tests[name]).mistakes]
+    return tuple(dict.fromkeys(mistakes))
+
+
+def check(engine: Engine, runs: list[Run]) -> Checked:
+    project, graph = engine.project, engine.project.graph
+    results: Mapping[str, Result] = {name: result for run in runs for name, result in run.results.items()}
+    tests = [project.test(graph.tests[name]) for name in sorted(results.keys() & graph.tests.keys())]
+    rows = read_evidence_rows(engine, tests)
+    stamps = read_stamps(engine, [project.model(node) for node in {test.node.subjects[0] for test in tests if test.rule}])
+
+    findings, doubts = [], []
+    for test in tests:
+        result, row, stamp = results[test.id], rows.get(test.id), stamps.get(test.node.subjects[0])
+        # A deferred model has no stamp here, and its promoted tests are then plain dbt tests.
+        judged_by_dbt = result.broke or not test.rule or (test.rule.promoted and stamp is None)
+        if not judged_by_dbt and (why := why_row_uncounted(test, result, row, stamp if row is None or row.build_id else None)):
+            doubts.append(f"The test {test.node.check} on {test.model} {why}.")
+        else:
+            findings.append(finding_from(test, result, row, stamp))
+    for test_node in graph.tests.values():
+        if not test_node.enabled:
+            findings.append(finding_for(project.test(test_node), "warn", "This test is disabled, so its rule is not applied."))
+
+    mistakes = config_mistakes(project)
+    others = {name: result for name, result in results.items() if name not in graph.tests}
+    broken = [
+        text
+        for name, result in others.items()
+        if result.broke or result.status == "fail"
+        for text in why_broken(graph.nodes[name].label if name in graph.nodes else name, result)
+        if text not in mistakes
+    ]
+    return Checked(runs[-1].invocation_id, mistakes, tuple(broken), tuple(findings), tuple(doubts))

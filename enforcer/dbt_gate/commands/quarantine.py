@@ -1,0 +1,111 @@
+"""Work a model's queue: list, repair, reject, withdraw and purge."""
+
+import json
+import shlex
+from collections.abc import Callable
+from datetime import date
+
+from dbt_gate.errors import GateError
+from dbt_gate.evidence import read_stamps
+from dbt_gate.facts import Json
+from dbt_gate.facts.tables import column_list
+from dbt_gate.facts.window import Window, real_now, spans
+from dbt_gate.ledger import runs
+from dbt_gate.queue.fixes import Fixed, Fixes
+from dbt_gate.queue.purge import purge
+from dbt_gate.queue.tables import ModelTables
+from dbt_gate.session import Session
+
+
+def tables_for(session: Session, name: str) -> ModelTables:
+    model = session.project.find(name)
+    stamp = read_stamps(session.engine, [model]).get(model.id) if model.node.gated else None
+    if stamp is None:
+        raise GateError(f"{model.label} has no gated build in this warehouse, so it has set no row aside.")
+    return ModelTables(session.engine, model, stamp)
+
+
+def list_rows(session: Session, name: str, reason: str | None, day: date | None, state: str | None, limit: int) -> Json:
+    """The queue, and as `held` the rows of the last build that no publish has queued."""
+    tables, engine = tables_for(session, name), session.engine
+    filters = {"_gate_reason": reason, "_gate_day": day, "_gate_state": state}
+    where = " and ".join(f"{column} = {engine.literal(value)}" for column, value in filters.items() if value) or "true"
+    held = f"""
+        select _gate_row_hash, 'held' as _gate_state, {tables.day(window_of(session, tables))} as _gate_day, _gate_reason,
+            {column_list(tables.columns)}
+        from {tables.quarantine}"""
+    sources = [held]
+    if tables.queue in tables.present:
+        shown = ("row_hash", "state", "day", "reason", "product", "deliveries", "pin", "rule_version", "queued_at")
+        ours = ", ".join(f"_gate_{name}" for name in shown)
+        queued = f"select {ours}, {column_list(tables.payload_of(tables.queue))} from {tables.queue}"
+        sources = [queued, f"{held} where _gate_row_hash not in (select _gate_row_hash from {tables.queue})"]
+    chosen = [f"({source}) as listed where {where}" for source in sources]
+    rows = [row for each in chosen for row in engine.records(f"select * from {each} order by _gate_day, _gate_row_hash", limit)]
+    return {"model": tables.model.label, "total": sum(map(engine.count, chosen)), "rows": rows[:limit]}
+
+
+def list_repairs(session: Session, name: str, limit: int) -> Json:
+    """The trail, newest first, with the values before and after."""
+    tables = tables_for(session, name)
+    select = f"select * from {tables.repairs} order by _gate_fix_id desc, _gate_row_hash, _gate_side desc"
+    fixes: dict[tuple[int, str], Json] = {}
+    for row in session.engine.records(select, 2 * limit) if tables.repairs in tables.present else ():
+        trail = {name: row[f"_gate_{name}"] for name in ("fix_id", "row_hash", "action", "state", "day", "by", "at", "why")}
+        fix = fixes.setdefault((trail["fix_id"], trail["row_hash"]), trail | {"withdrawn": json.loads(row["_gate_withdrawn"] or "null")})
+        fix[row["_gate_side"]] = {name: row[name] for name in json.loads(row["_gate_set"])}
+    return {"model": tables.model.label, "repairs": list(fixes.values())[:limit]}
+
+
+def fix(session: Session, name: str, done: str, action: Callable[[Fixes], Fixed]) -> Json:
+    with session.store.locked():
+        tables = tables_for(session, name)
+        fixed = action(Fixes(tables, window_of(session, tables)))
+    model = tables.model
+    message = f"{fixed.rows:,} {'row' if fixed.rows == 1 else 'rows'} of {model.label} {done}. It takes effect at the next build."
+    return {
+        "model": model.label,
+        "rows": fixed.rows,
+        "message": message,
+        "rebuild": rebuild_commands(session, tables, fixed.days),
+    }
+
+
+def purge_rows(session: Session, name: str, where: str, why: str) -> Json:
+    store = session.store
+    with store.locked():
+        tables = tables_for(session, name)
+        erased = purge(tables, where, why)
+        message = f"Payloads of {tables.model.label} erased: {', '.join(f'{n:,} in {table}' for table, n in erased.items())}."
+        # The condition is not kept, since it names the person.
+        for product in session.project.products_requiring(tables.model) if any(erased.values()) else ():
+            runs.record(
+                store,
+                runs.Entry(runs.next_run_id(store), None, product.name, "purge", real_now(), None, None, message, reason=why),
+            )
+    return {"model": tables.model.label, "erased": erased, "message": message}
+
+
+def window_of(session: Session, tables: ModelTables) -> Window | None:
+    """The last build's window, if the model or a product that it feeds goes by windows."""
+    products = session.project.products_requiring(tables.model)
+    by_window = any(publish.mode == "window" for product in products for _, publish in product.published)
+    stamps = read_stamps(session.engine, {model.id: model for product in products for model in product.gated}.values())
+    decided = [
+        entry for product in products for entry in runs.entries(session.store, product.name, "decision in ('publish', 'hold')", limit=1)
+    ]
+    windowed = by_window or any(stamp.reads_window for stamp in stamps.values()) or any(entry.window_start for entry in decided)
+    return tables.stamp.window if windowed or tables.stamp.reads_window else None
+
+
+def rebuild_commands(session: Session, tables: ModelTables, days: list[date | None]) -> list[str]:
+    """An earlier day is rebuilt by a backfill, which judges it by its own pins. A watermark takes its repairs along on any run."""
+    by_day = not any(mark.get("watermark") for mark in tables.stamp.marks)
+    commands = []
+    for product in session.project.products_requiring(tables.model):
+        if None in days or not by_day:
+            commands.append(product.rebuild_command(None))
+        for span in spans(day for day in days if day and by_day):
+            backfill = f"dbt-gate backfill {shlex.quote(product.name)} --from {span.start} --to {span.days[-1]}"
+            commands.append(product.rebuild_command(span) if span.days == session.project.clock[1].days else backfill)
+    return commands

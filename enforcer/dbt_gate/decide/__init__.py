@@ -1,0 +1,47 @@
+"""From evidence to verdict. Pure: no file, no database and no clock."""
+
+import hashlib
+from collections.abc import Set
+from datetime import datetime
+
+from dbt_gate.decide.builds import build_objections, current_stamps
+from dbt_gate.decide.lineage import lineage_objections, read_objections
+from dbt_gate.decide.tests import judge_tests
+from dbt_gate.decide.windows import window_objections, window_of
+from dbt_gate.facts.evidence import Evidence
+from dbt_gate.facts.product import Product
+from dbt_gate.facts.verdict import Policy, Verdict
+
+
+def decide(product: Product, evidence: Evidence, policy: Policy, now: datetime, as_if_published: Set[str] = frozenset()) -> Verdict:
+    """Only evidence of a pass publishes. `as_if_published` are builds that a dry run has just decided to publish."""
+    oldest = now - policy.max_age
+    findings, test_objections = judge_tests(product, evidence, oldest, policy.max_age)
+    objections = (
+        *build_objections(product, evidence, oldest),
+        *test_objections,
+        *lineage_objections(product, evidence),
+        *read_objections(product, evidence, as_if_published),
+        *window_objections(product, evidence),
+    )
+    window = window_of(product, evidence)
+    return Verdict(
+        product=product.name,
+        window=window,
+        findings=findings,
+        objections=objections,
+        counts={product.models[node].label: stamp.counts for node, stamp in current_stamps(product, evidence).items()},
+        publish_id=publish_id(product, evidence),
+        rebuild_command=product.rebuild_command(window),
+        owner=product.owner,
+        runbook=product.runbook,
+    )
+
+
+def publish_id(product: Product, evidence: Evidence) -> str:
+    """A publish is its product and its builds. With nothing to publish, a verdict is about the results that it read."""
+    parts = {stamp.build_id for stamp in evidence.stamps.values()}
+    if not product.published:
+        nodes = [*product.models, *(test.id for test in product.tests)]
+        parts |= {evidence.results[node].invocation_id for node in nodes if node in evidence.results}
+    return hashlib.sha256(" ".join([product.name, *sorted(parts)]).encode()).hexdigest()[:32]

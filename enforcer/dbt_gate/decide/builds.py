@@ -1,0 +1,95 @@
+"""Was every required model built, whole, lately, and under the rules now in the project?"""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from dbt_gate.facts.evidence import Evidence, Result, Stamp
+from dbt_gate.facts.product import Model, Product
+from dbt_gate.facts.verdict import Objection, doubt, hold
+
+
+def build_objections(product: Product, evidence: Evidence, oldest: datetime) -> Iterator[Objection]:
+    for model in product.models.values():
+        broken = broken_result(model, evidence)
+        yield from map(hold, model.mistakes)
+        if broken and not model.mistakes:
+            yield from map(hold, why_broken(model.label, broken))
+        elif not model.mistakes:
+            # Other products' models are built on their own schedules.
+            limit = oldest if model.id in product.scope.own else None
+            yield from (gated_objections if model.node.gated else plain_objections)(model, evidence, limit)
+
+    # dbt does not always skip the children of a failure, but where it did, this is the cause.
+    if any(broken_result(model, evidence) for model in product.models.values()):
+        for node in sorted(product.scope.lineage - product.scope.required):
+            if node in evidence.given and evidence.results[node].status == "error":
+                yield from map(hold, why_broken(product.graph.nodes[node].label, evidence.results[node]))
+
+
+def broken_result(model: Model, evidence: Evidence) -> Result | None:
+    """The model's newest result, if it errored or was skipped. A gated model's stamp is a result too."""
+    result, stamp = evidence.results.get(model.id), evidence.stamps.get(model.id)
+    if result and result.broke and not result.doubt and not (stamp and stamp.finished_at > result.finished_at):
+        return result
+    return None
+
+
+def current_stamps(product: Product, evidence: Evidence) -> dict[str, Stamp]:
+    return {node: stamp for node, stamp in evidence.stamps.items() if not broken_result(product.models[node], evidence)}
+
+
+def why_broken(label: str, result: Result) -> tuple[str, ...]:
+    if result.status == "skipped":
+        return (f"dbt skipped {label}.",)
+    return result.mistakes or (f"{label} ended in an error. The text is in dbt's log, logs/dbt.log.",)
+
+
+def plain_objections(model: Model, evidence: Evidence, oldest: datetime | None) -> Iterator[Objection]:
+    result = evidence.results.get(model.id)
+    if result and result.doubt:
+        yield doubt(f"{model.label} {result.doubt}.")
+    elif model.node.live:
+        return
+    elif result is None:
+        yield doubt(f"There is no result for {model.label}. If another invocation built it, pass its run_results.json with --results.")
+    elif oldest and result.finished_at <= oldest:
+        yield too_old(model, result.finished_at)
+
+
+def gated_objections(model: Model, evidence: Evidence, oldest: datetime | None) -> Iterator[Objection]:
+    stamp, result = evidence.stamps.get(model.id), evidence.results.get(model.id)
+    if stamp is None or stamp.candidate != model.node.relation or model.id not in evidence.candidate_rows:
+        yield doubt(f"{model.label} has no gated build in this warehouse.")
+        return
+    if stamp.trial:
+        yield doubt(f"{model.label} was built under --empty or --sample, which never publishes.")
+        return
+
+    if result and result.invocation_id != stamp.invocation_id:
+        if result.invocation_id == evidence.invocation_id or result.finished_at > stamp.finished_at:
+            yield doubt(f"The {model.label} in the warehouse is not the one that this run built. Enforce the run that built it.")
+    elif result and result.doubt:
+        yield doubt(f"{model.label} {result.doubt}.")
+    if oldest and stamp.finished_at <= oldest:
+        yield too_old(model, stamp.finished_at)
+
+    if stamp.fingerprints != model.fingerprints:
+        yield doubt(f"The rules of {model.label} have changed since it was built.")
+    built_for = stamp.publish and (stamp.publish["mode"], stamp.publish["column"])
+    if model.publish and built_for != (model.publish.mode, model.publish.column):
+        yield doubt(f"The `gate_publish` of {model.label} has changed since it was built.")
+
+    counts, found = stamp.counts, evidence.candidate_rows[model.id]
+    if counts["input"] != counts["accepted"] + counts["quarantined"] + counts["duplicate"]:
+        yield doubt(f"The counts of {model.label} do not add up.")
+    if found != counts["accepted"]:
+        yield doubt(f"{model.label} has {found:,} rows, but its build accepted {counts['accepted']:,}. A hook or a person changed it.")
+    if stamp.repairs["unmatched"]:
+        yield hold(
+            f"{stamp.repairs['unmatched']:,} repairs of {model.label} match no row of this build, so publishing would lose their rows. "
+            f"If the raw rows have been mended, withdraw the repairs: `dbt-gate quarantine repairs {model.label}` lists them."
+        )
+
+
+def too_old(model: Model, built_at: datetime) -> Objection:
+    return doubt(f"{model.label} was built at {built_at:%Y-%m-%d %H:%M} UTC, longer ago than --max-age.")

@@ -1,0 +1,61 @@
+"""Was each build made from what the warehouse holds now?"""
+
+from collections.abc import Iterator, Set
+from datetime import datetime
+
+from dbt_gate.facts import Json
+from dbt_gate.facts.evidence import Evidence, Publication
+from dbt_gate.facts.product import Product
+from dbt_gate.facts.verdict import Objection, doubt
+
+
+def lineage_objections(product: Product, evidence: Evidence) -> Iterator[Objection]:
+    labels = {node: model.label for node, model in product.models.items()}
+    for node, stamp in evidence.stamps.items():
+        for parent, build_id in stamp.parents.items():
+            if parent not in evidence.stamps or evidence.stamps[parent].build_id != build_id:
+                yield doubt(f"{labels[node]} was built from another build of {labels.get(parent, parent)} than the one in the warehouse.")
+
+    # A plain table has no stamp, so only the order of events ties it to its neighbours.
+    for node in product.models:
+        if not (built := build_span(node, product, evidence)):
+            continue
+        for reader in sorted(product.readers_of(node, through_tables=False)):
+            read = build_span(reader, product, evidence)
+            if read and read[0] < built[1] and not (node in evidence.stamps and reader in evidence.stamps):
+                yield doubt(f"{labels[reader]} was built before its parent {labels[node]}, and holds an earlier batch.")
+
+
+def build_span(node: str, product: Product, evidence: Evidence) -> tuple[datetime, datetime] | None:
+    build = evidence.stamps.get(node) or evidence.results.get(node)
+    if build is None or product.graph.nodes[node].live or getattr(build, "broke", False):
+        return None
+    return build.started_at, build.finished_at
+
+
+def read_objections(product: Product, evidence: Evidence, as_if_published: Set[str]) -> Iterator[Objection]:
+    """Builds that read a published table, through published(), as_published() or watermark()."""
+    for node, model in product.models.items():
+        stamp, result, own = evidence.stamps.get(node), evidence.results.get(node), evidence.publications.get(node)
+        if stamp and own and own.taken_back == stamp.build_id:
+            yield doubt(f"This build of {model.label} was published and rolled back. A build is published once.")
+        if stamp and own and own.build_id == stamp.build_id:
+            continue
+        for mark in stamp.marks if stamp else result.marks if result else ():
+            read = product.graph.nodes.get(mark.get("read", ""))
+            if read is None:
+                continue
+            publication = evidence.publications.get(read.id)
+            if "build_id" in mark and read.id not in product.scope.own:
+                if mark["build_id"] not in as_if_published and not is_published_as_read(mark, publication):
+                    yield doubt(f"{model.label} read {read.label} as it would be published, and {read.product} has not published that.")
+            elif mark["version"] != (publication.version if publication else 0):
+                went_into_it = stamp and publication and stamp.build_id in publication.builds
+                if not went_into_it:
+                    yield doubt(f"{model.label} read the published {read.label}, which has changed since.")
+
+
+def is_published_as_read(mark: Json, publication: Publication | None) -> bool:
+    if publication is None:
+        return False
+    return publication.build_id == mark["build_id"] and mark["version"] in (publication.version, publication.previous_version)

@@ -1,0 +1,152 @@
+"""What did each test find, and does that count for the builds now in the warehouse?"""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from dbt_gate.decide.builds import why_broken
+from dbt_gate.facts import Json
+from dbt_gate.facts.evidence import Evidence, EvidenceRow, Result, Stamp
+from dbt_gate.facts.product import Product, Test
+from dbt_gate.facts.verdict import Finding, Objection, doubt, hold
+
+HOLDING = ("fail", "error", "skipped")
+
+
+def judge_tests(product: Product, evidence: Evidence, oldest: datetime, max_age: timedelta) -> tuple[tuple[Finding, ...], list[Objection]]:
+    findings: list[Finding] = []
+    objections: list[Objection] = []
+    uncounted: dict[str, list[str]] = {}
+    for test in product.tests:
+        result = evidence.results.get(test.id)
+        if not test.node.enabled:
+            finding = finding_for(test, "warn", "This test is disabled, so its rule is not applied.", "Enable it, or remove it")
+        elif test.mistakes:
+            finding = finding_for(test, "error", " ".join(test.mistakes))
+            objections += map(hold, test.mistakes)
+        elif standing := standing_failure(test, product, evidence):
+            finding = standing
+        elif (why := why_uncounted(test, product, evidence, oldest, max_age)) or result is None:
+            findings.append(finding_for(test, "skipped", f"This test {why}."))
+            uncounted.setdefault(str(why), []).append(f"{test.node.check} on {test.model}")
+            continue
+        else:
+            finding = finding_from(test, result, evidence.rows.get(test.id), evidence.stamps.get(test.node.subjects[0]))
+        findings.append(finding)
+        if finding.outcome in HOLDING:
+            objections.append(hold(None))
+
+    for test in product.watched:
+        result = evidence.results.get(test.id)
+        failed = result and result.status in ("fail", "error") and not result.doubt and result.finished_at > oldest
+        if found := finding_from(test, result, None, None) if result and failed else standing_failure(test, product, evidence):
+            findings.append(found)
+            objections.append(hold(None))
+
+    for why, names in uncounted.items():
+        more = f" (and {len(names) - 1} more)" if len(names) > 1 else ""
+        objections.append(doubt(f"The test {names[0]}{more} {why}."))
+    return tuple(findings), objections
+
+
+def why_uncounted(test: Test, product: Product, evidence: Evidence, oldest: datetime, max_age: timedelta) -> str | None:
+    result = evidence.results.get(test.id)
+    if result is None:
+        return "has no result. If another invocation ran it, pass its run_results.json with --results"
+    if result.doubt:
+        return result.doubt
+    if not test.rule and result.definition != test.node.definition:
+        return "has changed since it ran"
+
+    subjects = [node for node in test.node.subjects if node in product.models]
+    for node in subjects:
+        if any(result.started_at < built for built in build_times(node, product, evidence)):
+            return f"ran before {product.models[node].label} was last built"
+        if node in product.scope.own and result.finished_at <= oldest:
+            return "ran longer ago than --max-age"
+        if product.models[node].node.live and is_about_an_earlier_load(result, node, product, evidence, max_age):
+            return f"has not run since {product.models[node].label} was last read"
+    row, stamp = evidence.rows.get(test.id), evidence.stamps.get(test.node.subjects[0])
+    return None if result.broke or not test.rule else why_row_uncounted(test, result, row, stamp)
+
+
+def why_row_uncounted(test: Test, result: Result, row: EvidenceRow | None, stamp: Stamp | None) -> str | None:
+    assert test.rule
+    if test.rule.promoted:
+        applied = stamp and stamp.fingerprints.get(test.id) == test.rule.fingerprint
+        return None if applied else "was not a row rule when its model was built"
+    if row is None:
+        return "has no evidence table, or an empty one"
+    if row.invocation_id != result.invocation_id:
+        return "has been run again since, by another invocation"
+    if stamp and row.build_id != stamp.build_id:
+        return "judged another build than the one in the warehouse"
+    return "has changed since it ran" if row.fingerprint != test.rule.fingerprint else None
+
+
+def build_times(node: str, product: Product, evidence: Evidence) -> list[datetime]:
+    """When the rows that `node` shows were made. A view shows its parents'."""
+    pending, seen, times = [node], {node}, []
+    for name in pending:
+        result = evidence.results.get(name)
+        if name in evidence.stamps:
+            times.append(evidence.stamps[name].finished_at)
+        elif result and not result.broke:
+            times.append(result.finished_at)
+        if product.graph.nodes[name].live:
+            pending += (parents := set(product.graph.nodes[name].parents) - seen)
+            seen |= parents
+    return times
+
+
+def is_about_an_earlier_load(result: Result, node: str, product: Product, evidence: Evidence, max_age: timedelta) -> bool:
+    """A source has no build to name, so its test vouches for one night: until the next publish, and at most --max-age."""
+    if any(product.graph.nodes[parent].gated for parent in product.graph.with_ancestors([node])):
+        return False
+    published = evidence.last_published_at
+    read_at = [stamp.started_at for stamp in stamps_built_from(node, product, evidence)]
+    return any(result.finished_at < at - max_age or (published and result.finished_at < published < at) for at in read_at)
+
+
+def stamps_built_from(node: str, product: Product, evidence: Evidence) -> list[Stamp]:
+    return [evidence.stamps[reader] for reader in product.readers_of(node, through_tables=True) if reader in evidence.stamps]
+
+
+def standing_failure(test: Test, product: Product, evidence: Evidence) -> Finding | None:
+    """A later pass says that the source was mended, and nothing about a candidate that read it before."""
+    result = evidence.results.get(test.id)
+    if not result or not result.last_failure or (result.status == "fail" and test in product.tests):
+        return None
+    failed_at, invocation_id = result.last_failure
+    ungated = [node for node in test.node.subjects if node in product.scope.lineage and not product.graph.nodes[node].gated]
+    stamps = [stamp for node in ungated for stamp in stamps_built_from(node, product, evidence)]
+    if not any(stamp.started_at < failed_at or stamp.invocation_id == invocation_id for stamp in stamps):
+        return None
+    summary = f"It failed at {failed_at:%Y-%m-%d %H:%M} UTC, on rows that the candidate was built from."
+    return replace(finding_for(test, "fail", summary, "That stands until the candidate is rebuilt"), failures=1)
+
+
+def finding_from(test: Test, result: Result, row: EvidenceRow | None, stamp: Stamp | None) -> Finding:
+    """For a result that counts. The evidence row is trusted over dbt's status, which other config can bend."""
+    if result.broke:
+        return finding_for(test, "skipped" if result.status == "skipped" else "error", " ".join(why_broken("this test", result)))
+    if row:
+        values = vars(row)
+    elif test.rule and stamp and result.status == "pass":
+        # A promoted test passes on the accepted rows. What it set aside is in the stamp.
+        values = stamp.tests[test.id]["finding"]
+    else:
+        outcome = "fail" if result.status == "warn" and test.on_fail else result.status
+        summary = "It passed." if outcome == "pass" else f"It returned {result.failures:,} failing rows."
+        advice = None if outcome == "pass" else "Its SQL is in target/compiled"
+        return replace(finding_for(test, outcome, summary, advice), failures=result.failures)
+
+    advice = (
+        f"See the rows: dbt-gate explain {test.model}" if values["outcome"] not in ("pass", "skipped") and values.get("query") else None
+    )
+    measured: Json = {name: values.get(name) for name in ("failures", "denominator", "observed", "pin", "measures")}
+    return replace(finding_for(test, values["outcome"], values["message"], advice), **measured)
+
+
+def finding_for(test: Test, outcome: str, summary: str, next_step: str | None = None) -> Finding:
+    slot = test.rule.slot if test.rule else test.id
+    return Finding(test.id, test.node.check, test.model, outcome, 0, summary, test.owner, test.runbook, next_step, slot=slot)

@@ -1,0 +1,143 @@
+"""A product as the project describes it now: its models and tests, with the package's reading of their config."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+
+from dbt_gate.facts import Json
+from dbt_gate.facts.graph import Graph, Node, Scope, TestNode, reachable
+from dbt_gate.facts.tables import Table
+from dbt_gate.facts.window import Window
+
+
+@dataclass(frozen=True)
+class Publish:
+    table: Table
+    mode: str
+    column: str | None
+    allow_empty: bool
+    max_shrink: Decimal
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What the package made of a test that it states: one of its own, or a promoted one."""
+
+    fingerprint: str
+    #: Names the test across changes to its limits.
+    slot: str
+    outcome: str
+    default: str
+    promoted: bool
+    args: Json
+    where: str | None
+    #: The arguments that loosen it as they grow.
+    limits: tuple[str, ...]
+    #: What it says of the data, such as "freshness".
+    asserts: str | None
+
+
+@dataclass(frozen=True)
+class Test:
+    node: TestNode
+    model: str
+    owner: str | None
+    runbook: str | None
+    on_fail: str | None
+    review_by: str | None
+    rule: Rule | None = None
+    #: Where a dbt_gate test stores its evidence row.
+    table: Table | None = None
+    mistakes: tuple[str, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return self.node.id
+
+
+@dataclass(frozen=True)
+class Model:
+    node: Node
+    owner: str | None
+    runbook: str | None
+    publish: Publish | None
+    mistakes: tuple[str, ...]
+    rules: Mapping[str, Test] = field(default_factory=dict)
+
+    @property
+    def id(self) -> str:
+        return self.node.id
+
+    @property
+    def label(self) -> str:
+        return self.node.label
+
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        return {test.id: test.rule.fingerprint for test in self.rules.values() if test.rule}
+
+
+@dataclass(frozen=True)
+class Product:
+    scope: Scope
+    graph: Graph
+    #: The required nodes, by id.
+    models: Mapping[str, Model]
+    #: The tests on them, and disabled dbt_gate tests.
+    tests: tuple[Test, ...]
+    #: The tests on its other ancestors, which count only when they fail.
+    watched: tuple[Test, ...]
+
+    @property
+    def name(self) -> str:
+        return self.scope.name
+
+    @cached_property
+    def gated(self) -> list[Model]:
+        return [model for model in self.models.values() if model.node.gated]
+
+    @cached_property
+    def published(self) -> list[tuple[Model, Publish]]:
+        return [(model, model.publish) for model in self.gated if model.publish and model.id in self.scope.own]
+
+    @cached_property
+    def own(self) -> list[Model]:
+        """Its own models, the published ones first."""
+        return sorted((self.models[node] for node in self.scope.own), key=lambda model: (not model.publish, model.label))
+
+    @property
+    def owner(self) -> str | None:
+        return next((model.owner for model in self.own if model.owner), None)
+
+    @property
+    def runbook(self) -> str | None:
+        return next((model.runbook for model in self.own if model.runbook), None)
+
+    def readers_of(self, node: str, through_tables: bool) -> set[str]:
+        """The nearest nodes below `node` that keep what they read from it: gated models, or any kind of table."""
+        nodes, lineage = self.graph.nodes, self.scope.lineage
+
+        def keeps(child: str) -> bool:
+            return nodes[child].gated if through_tables else not nodes[child].live
+
+        def below(parent: str) -> list[str]:
+            stops = parent != node and keeps(parent)
+            return [] if stops else [child for child in self.graph.children.get(parent, ()) if child in lineage]
+
+        return {child for child in reachable([node], below) - {node} if keeps(child)}
+
+    @cached_property
+    def selection(self) -> list[str]:
+        """dbt selectors that build and test all of it."""
+        nodes = self.graph.nodes
+        upstream = self.graph.with_ancestors(parent for node in self.scope.own for parent in nodes[node].parents)
+        return sorted(f"+{nodes[node].selector}" for node in self.scope.own - upstream)
+
+    def rebuild_command(self, window: Window | None) -> str:
+        command = f"dbt-gate build --select {' '.join(self.selection)}"
+        if window is None:
+            return command
+        if len(window.days) == 1:
+            return f"{command} --day {window.start}"
+        return f"{command} --vars '{{gate_start: {window.start}, gate_end: {window.end}}}'"

@@ -1,0 +1,140 @@
+"""What the enforcer concludes."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from enum import IntEnum
+
+from dbt_gate.facts.impact import Impact
+from dbt_gate.facts.window import Window
+
+GUARDS = ("shrink", "rewrite", "rewind", "schema-change")
+
+
+class Decision(IntEnum):
+    """The value is the exit code."""
+
+    publish = 0
+    hold = 1
+    undecided = 2
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What the person who runs the enforcer has asked for."""
+
+    max_age: timedelta = timedelta(hours=12)
+    allow: frozenset[str] = frozenset()
+    reason: str | None = None
+    dry_run: bool = False
+    #: Names the backfill that this run is a day of.
+    backfill: str | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    test: str
+    check: str
+    model: str
+    outcome: str
+    failures: int
+    summary: str
+    owner: str | None = None
+    runbook: str | None = None
+    next_step: str | None = None
+    denominator: int | None = None
+    observed: float | None = None
+    pin: str | None = None
+    slot: str | None = None
+    measures: str | None = None
+
+    @property
+    def message(self) -> str:
+        whose = f"Owner: {self.owner}." if self.owner and self.outcome != "pass" else None
+        return " ".join(filter(None, (self.summary, self.next_step and f"{self.next_step}.", whose)))
+
+
+@dataclass(frozen=True)
+class Objection:
+    """One reason not to publish."""
+
+    decision: Decision
+    #: None where a finding says it all.
+    text: str | None
+    #: Whether building the product again is the way on.
+    rebuild: bool = True
+
+
+def hold(text: str | None, rebuild: bool = True) -> Objection:
+    return Objection(Decision.hold, text, rebuild)
+
+
+def doubt(text: str, rebuild: bool = True) -> Objection:
+    return Objection(Decision.undecided, text, rebuild)
+
+
+def decision_of(objections: Iterable[Objection]) -> Decision:
+    """A failure that counts means hold, whatever else is missing."""
+    return min((objection.decision for objection in objections), default=Decision.publish)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    product: str
+    window: Window | None
+    findings: tuple[Finding, ...] = ()
+    objections: tuple[Objection, ...] = ()
+    #: The four counts of each gated model, by label.
+    counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    #: Names the builds that were judged, so that they are published once.
+    publish_id: str = ""
+    impacts: tuple[Impact, ...] = ()
+    #: What readers have, in a sentence or two.
+    headline: str = ""
+    rebuild_command: str = ""
+    owner: str | None = None
+    runbook: str | None = None
+    #: Its row in the ledger, once recorded.
+    run_id: int | None = None
+
+    @property
+    def decision(self) -> Decision:
+        return decision_of(self.objections)
+
+    @property
+    def publish(self) -> bool:
+        return self.decision is Decision.publish
+
+    @property
+    def problems(self) -> list[str]:
+        """Why it is not published, beyond what the findings say."""
+        return list(dict.fromkeys(each.text for each in self.objections if each.text and each.decision is self.decision))
+
+    @property
+    def next_step(self) -> str | None:
+        rebuild = any(each.rebuild for each in self.objections if each.decision is self.decision)
+        return self.rebuild_command if rebuild else None
+
+    @property
+    def message(self) -> str:
+        mend = f"To mend it: {self.next_step}" if self.next_step and self.problems else None
+        return " ".join(filter(None, (self.headline, *self.problems, mend)))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One run of the enforcer."""
+
+    invocation_id: str | None
+    verdicts: tuple[Verdict, ...] = ()
+    dry_run: bool = False
+    #: What stopped all deciding.
+    error: str | None = None
+
+    @property
+    def exit_code(self) -> int:
+        return int(max((verdict.decision for verdict in self.verdicts), default=Decision.undecided))
+
+    @property
+    def publish(self) -> bool:
+        return self.exit_code == Decision.publish

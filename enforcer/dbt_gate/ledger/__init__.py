@@ -1,0 +1,1 @@
+"""What the enforcer remembers, in the gate schema."""

@@ -1,0 +1,42 @@
+"""`publications`: the state of each published table after each change, only ever appended to."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from dbt_gate.facts.evidence import Publication
+from dbt_gate.facts.window import Window
+from dbt_gate.ledger.store import Store, refuse_newer
+
+#: The fields with a column of their own. The package's macros read `version` and `relation`.
+COLUMNS = ("run_id", "model_id", "relation", "action", "version", "checksum")
+
+
+def record_publications(store: Store, publications: Sequence[Publication]) -> None:
+    rows = []
+    for publication in publications:
+        details = vars(publication) | {"window": publication.window and publication.window.to_json()}
+        rows.append({name: details.pop(name) for name in COLUMNS} | {"details": details})
+    store.append("publications", rows)
+
+
+def select(store: Store, rest: str) -> list[Publication]:
+    found = []
+    for stored, text, *columns in store.select("publications", f"format, details, {', '.join(COLUMNS)}", rest):
+        refuse_newer(stored, store.table("publications"))
+        values = json.loads(text) | dict(zip(COLUMNS, columns, strict=True))
+        values |= {name: tuple(values[name]) for name in ("builds", "columns")}
+        found.append(Publication(**values | {"window": values["window"] and Window.from_json(values["window"])}))
+    return found
+
+
+def publication_of(store: Store, model_id: str, before: int | None = None) -> Publication | None:
+    earlier = f" and run_id < {before}" if before else ""
+    return next(iter(select(store, f"where model_id = {store.engine.literal(model_id)}{earlier} order by run_id desc limit 1")), None)
+
+
+def current_publications(store: Store, model_ids: Iterable[str]) -> dict[str, Publication]:
+    return {model: found for model in model_ids if (found := publication_of(store, model))}
+
+
+def publications_in(store: Store, run_id: int) -> list[Publication]:
+    return select(store, f"where run_id = {run_id} order by model_id")

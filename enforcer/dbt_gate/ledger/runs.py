@@ -1,0 +1,97 @@
+"""`runs` and `findings`: every decision, only ever appended to."""
+
+import getpass
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+from dbt_gate.facts import Json
+from dbt_gate.facts.verdict import Finding
+from dbt_gate.facts.window import Window, moment
+from dbt_gate.ledger.store import Store, refuse_newer
+
+JSON_COLUMNS = ("counts", "rules", "details")
+
+
+def actor() -> str:
+    """Who is doing this, for the trail. A container's user may have no name."""
+    try:
+        return os.environ.get("DBT_GATE_ACTOR") or os.environ.get("GITHUB_ACTOR") or getpass.getuser()
+    except (KeyError, OSError):
+        return "unknown"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row of `runs`."""
+
+    run_id: int
+    invocation_id: str | None
+    product: str
+    decision: str
+    decided_at: datetime
+    window_start: date | None
+    window_end: date | None
+    message: str
+    #: Names the builds that were judged. A rollback has that of the publish that it takes back.
+    publish_id: str | None = None
+    allowed: str | None = None
+    reason: str | None = None
+    actor: str = field(default_factory=actor)
+    #: The four counts, by model.
+    counts: Json = field(default_factory=dict)
+    #: By slot: the model, check, fingerprint, outcome, arguments and limits of each rule in force.
+    rules: Json = field(default_factory=dict)
+    details: Json = field(default_factory=dict)
+
+    @property
+    def window(self) -> Window | None:
+        return Window(self.window_start, self.window_end) if self.window_start and self.window_end else None
+
+
+def next_run_id(store: Store) -> int:
+    """Safe under the ledger's lock. Clocks differ between machines, so this is the ledger's order."""
+    newest = store.select("runs", "run_id, format", "order by run_id desc limit 1")
+    for _, stored in newest:
+        refuse_newer(stored, store.table("runs"))
+    return int(newest[0][0]) + 1 if newest else 1
+
+
+def record(store: Store, entry: Entry, findings: Sequence[Finding] = ()) -> None:
+    store.append("findings", [finding_row(entry, finding) for finding in findings])
+    store.append("runs", [vars(entry)])
+
+
+def finding_row(entry: Entry, finding: Finding) -> Json:
+    same = ("test", "slot", "model", "outcome", "failures", "denominator", "observed", "pin", "owner", "message", "measures")
+    run = {"run_id": entry.run_id, "invocation_id": entry.invocation_id, "product": entry.product}
+    return run | {"check_name": finding.check} | {name: getattr(finding, name) for name in same}
+
+
+def entries(store: Store, product: str, where: str = "1 = 1", limit: int | None = None) -> list[Entry]:
+    """A product's entries, newest first."""
+    names = list(Entry.__dataclass_fields__)
+    rest = f"where product = {store.engine.literal(product)} and {where} order by run_id desc{f' limit {limit}' if limit else ''}"
+    found = []
+    for row in store.select("runs", ", ".join(names), rest):
+        values = dict(zip(names, row, strict=True))
+        values |= {name: json.loads(values[name]) for name in JSON_COLUMNS}
+        found.append(Entry(**values | {"run_id": int(values["run_id"]), "decided_at": moment(values["decided_at"])}))
+    return found
+
+
+def newest(store: Store, product: str, decision: str, where: str = "1 = 1") -> Entry | None:
+    return next(iter(entries(store, product, f"decision = '{decision}' and {where}", limit=1)), None)
+
+
+def publish_of(store: Store, product: str, publish_id: str) -> Entry | None:
+    # No `limit`, which would tempt the planner to walk the whole ledger in order instead of using the index.
+    return next(iter(entries(store, product, f"decision = 'publish' and publish_id = '{publish_id}'")), None)
+
+
+def standing_publishes(store: Store, product: str, where: str = "1 = 1") -> list[Entry]:
+    """Publishes that were not rolled back, newest first."""
+    taken_back = {entry.publish_id for entry in entries(store, product, "decision = 'rollback'")}
+    return [entry for entry in entries(store, product, f"decision = 'publish' and {where}") if entry.publish_id not in taken_back]

@@ -1,0 +1,57 @@
+"""`gate_status`: for readers, whether each day of each product is published."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from dbt_gate.decide.headline import Served
+from dbt_gate.engines.base import Engine
+from dbt_gate.facts.product import Product
+from dbt_gate.facts.tables import Table
+from dbt_gate.facts.window import Window, moment
+
+COLUMNS = {"product": "text", "day": "date", "published_at": "time", "last_decision": "text", "message": "text"}
+
+
+@dataclass(frozen=True)
+class StatusUpdate:
+    """A product's new rows, for the `gate_status` beside each of its published tables."""
+
+    tables: Sequence[Table]
+    product: str
+    published_at: Mapping[date | None, datetime | None]
+    decision: str
+    message: str
+
+    @property
+    def rows(self) -> list[dict[str, object]]:
+        values = ((self.product, day, at, self.decision, self.message) for day, at in self.published_at.items())
+        return [dict(zip(COLUMNS, row, strict=True)) for row in values]
+
+
+def status_tables(engine: Engine, product: Product) -> list[Table]:
+    """Even a model with a config mistake has readers, but where they are is unknown until it is mended."""
+    schemas = dict.fromkeys((publish.table.database, publish.table.schema) for _, publish in product.published)
+    return [engine.project.table(database, schema, "gate_status") for database, schema in schemas]
+
+
+def days_of(window: Window | None) -> list[date | None]:
+    return [*window.days] if window else [None]
+
+
+def on_days(engine: Engine, product: str, days: Sequence[date | None]) -> str:
+    dated = [day for day in days if day]
+    between = f"day between {engine.literal(min(dated))} and {engine.literal(max(dated))}" if dated else "day is null"
+    return f"product = {engine.literal(product)} and {between}"
+
+
+def read_served(engine: Engine, tables: Sequence[Table], product: str, window: Window | None) -> Served | None:
+    if not tables:
+        return None
+    table = next(iter(engine.existing(tables)), None)
+    if table is None:
+        return Served({}, None)
+    published = f"from {table} where published_at is not null and"
+    days = engine.rows(f"select day, published_at {published} {on_days(engine, product, days_of(window))}")
+    ((newest,),) = engine.rows(f"select max(day) {published} product = {engine.literal(product)}")
+    return Served({day: moment(at) for day, at in days}, newest)

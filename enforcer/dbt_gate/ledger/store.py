@@ -1,0 +1,93 @@
+"""The ledger's tables: their layout, their format and their lock."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from dbt_gate.engines.base import Engine, Row
+from dbt_gate.errors import GateError
+from dbt_gate.facts.evidence import FORMAT
+from dbt_gate.facts.tables import Table
+
+
+def layout(text: str, **others: str) -> dict[str, str]:
+    """Columns in order, as text unless `others` names them."""
+    kinds = {name: kind for kind, names in others.items() for name in names.split()}
+    return {name: kinds.get(name, "text") for name in ["format", *text.split()]} | {"format": "integer"}
+
+
+LAYOUTS = {
+    "runs": layout(
+        "run_id invocation_id product decision decided_at window_start window_end message publish_id allowed reason actor "
+        "counts rules details",
+        integer="run_id",
+        time="decided_at",
+        date="window_start window_end",
+    ),
+    "findings": layout(
+        "run_id invocation_id product test slot check_name model outcome failures denominator observed pin owner message measures",
+        integer="run_id failures denominator",
+        float="observed",
+    ),
+    "publications": layout("run_id model_id relation action version checksum details", integer="run_id version"),
+    "results": layout("node_id result"),
+    # Last, so that it only exists once all the others do.
+    "ledger_format": layout(""),
+}
+INDEXES = {
+    "runs": ["run_id", "product, decision, run_id", "publish_id"],
+    "findings": ["run_id", "slot, run_id"],
+    "publications": ["model_id, run_id", "run_id"],
+    "results": ["node_id"],
+}
+
+
+class Store:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.exists = False
+
+    def table(self, name: str) -> Table:
+        return self.engine.project.gate_table(name)
+
+    @contextmanager
+    def locked(self, keep: bool = True) -> Iterator[None]:
+        """A transaction that no other enforcer of this ledger runs beside."""
+        with self.engine.transaction(keep):
+            self.engine.lock_ledger(self.table("runs"))
+            self.open()
+            yield
+
+    def open(self) -> None:
+        self.exists = self.engine.exists(self.table("ledger_format"))
+        for (stored,) in self.select("ledger_format", "format"):
+            refuse_newer(stored, self.table("ledger_format"))
+
+    def select(self, name: str, columns: str, rest: str = "") -> list[Row]:
+        """A ledger that nothing was written to yet reads as empty."""
+        return self.engine.rows(f"select {columns} from {self.table(name)} {rest}") if self.exists else []
+
+    def append(self, name: str, rows: Sequence[Mapping[str, object]]) -> None:
+        self.create()
+        self.engine.insert(self.table(name), [{"format": FORMAT, **row} for row in rows])
+
+    def create(self) -> None:
+        if self.exists:
+            return
+        present = self.engine.existing(map(self.table, LAYOUTS))
+        for name, columns in LAYOUTS.items():
+            if self.table(name) not in present:
+                self.engine.create(self.table(name), columns, INDEXES.get(name, ()))
+                self.engine.mark_as_personal(self.table(name))
+        self.engine.insert(self.table("ledger_format"), [{"format": FORMAT}])
+        self.exists = True
+
+
+class NewerFormatError(GateError):
+    pass
+
+
+def refuse_newer(stored: int, table: Table) -> None:
+    if stored > FORMAT:
+        raise NewerFormatError(
+            f"{table.label} is in format {stored}, and this dbt-gate knows format {FORMAT}. Nothing was changed. Upgrade dbt-gate."
+        )

@@ -1,0 +1,95 @@
+"""`status`, `explain` and the queue, as text. Each takes the report that `--format json` would print."""
+
+from dbt_gate.facts import Json
+from dbt_gate.output.console import badge, say, show_table, shown
+
+HASH_SHOWN = 12
+
+
+def show_status(report: Json) -> None:
+    for product in report["products"]:
+        since = f"last published {shown(product['published_at'])}" if product["published_at"] else "nothing published"
+        say((product["name"], "bold"), f": {since}. Owner: {product['owner'] or 'nobody'}.")
+        for table in product["tables"]:
+            say(
+                f"{table['table']} ({table['mode']}): ",
+                f"as it is since {shown(table['since'])}" if table["since"] else "no rows yet",
+                indent=2,
+            )
+        for label, key in (("Published", "published_days"), ("Missing", "missing_days")):
+            if product[key]:
+                say(f"{label}: {', '.join(product[key])}", indent=2)
+        if product["held_days"]:
+            say("Not published: " + ", ".join(f"{row['day']} ({row['last_decision']})" for row in product["held_days"]), indent=2)
+        for queue in product["queues"]:
+            say(f"Queue of {queue['model']}: {queue['open']:,} open, the oldest for {queue['oldest_days']} days", indent=2)
+        rows = [(each["decided_at"], each["window"] or "", each["decision"], " ".join(notes_of(each))) for each in product["decisions"]]
+        if rows:
+            show_table(("decided", "window", "decision", ""), rows)
+    if "required" in report:
+        say(f"{report['required']['day']} is {'' if report['required']['published'] else 'not '}published.")
+
+
+def notes_of(decision: Json) -> list[str]:
+    reason = [f"{decision['actor']}: {decision['reason']}."] if decision["reason"] else []
+    return [decision["message"], *reason, *(f"[{change}]" for change in decision["changes"])]
+
+
+def show_rows(rows: list[Json]) -> None:
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    cells = [[short(name, row.get(name, "")) for name in names] for row in rows]
+    show_table([name.replace("_gate_row_", "").removeprefix("_gate_") for name in names], cells)
+
+
+def short(name: str, value: object) -> object:
+    return str(value)[:HASH_SHOWN] if name.endswith("row_hash") else value
+
+
+def show_explanation(report: Json) -> None:
+    counts = ", ".join(f"{count:,} {name}" for name, count in (report["counts"] or {}).items())
+    say((report["model"], "bold"), f": {counts}. Built {shown(report['built_at'])}." if counts else "")
+    for finding in report["findings"]:
+        say(badge(finding["outcome"]), f" {finding['check']}: {finding['message']}", indent=2)
+    if not report["findings"] and not report["reasons"]:
+        say("No row was set aside, and no test failed.", indent=2)
+    if report["reasons"]:
+        say()
+        show_table(("rows", "reason"), [(f"{count:,}", reason) for reason, count in report["reasons"].items()])
+
+    for section in report["sections"]:
+        if section["rows"] or section.get("conflicts") or section.get("note"):
+            say()
+            say((section["title"], "bold"), f". {section['note']}" if "note" in section else "")
+        if section["rows"]:
+            show_rows(section["rows"])
+        for conflict in section.get("conflicts", ()):
+            first, differing = conflict["rows"][0], conflict["differing"]
+            header = ["", "column", *(row["_gate_row_hash"][:HASH_SHOWN] for row in conflict["rows"])]
+            names = [name for name in first if name != "_gate_row_hash"]
+            show_table(header, [["*" if name in differing else "", name, *(row[name] for row in conflict["rows"])] for name in names])
+
+
+def show_queries(report: Json) -> None:
+    for section in report["sections"]:
+        say(f"-- {' '.join(section['title'].split())}\n{section['query']};\n")
+
+
+def show_queue(report: Json) -> None:
+    if report["rows"]:
+        show_rows(report["rows"])
+    say(f"{len(report['rows']):,} of {report['total']:,} rows.")
+
+
+def show_repairs(report: Json) -> None:
+    def changes(fix: Json) -> str:
+        return ", ".join(f"{name}: {shown(fix.get('before', {}).get(name))} to {shown(new)}" for name, new in fix.get("after", {}).items())
+
+    names = ("row_hash", "action", "state", "day", "by", "at", "why")
+    rows = [[*(short(name, fix[name]) for name in names), changes(fix)] for fix in report["repairs"]]
+    show_table(["hash", *names[1:], "values"], rows) if rows else say("There are no repairs or rejections.")
+
+
+def show_done(report: Json) -> None:
+    say(report["message"])
+    for command in report.get("rebuild", ()):
+        say(f"Rebuild: {command}", indent=2)

@@ -1,0 +1,148 @@
+"""Read run_results.json and the manifest beside it."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+from dbt_gate.errors import GateError
+from dbt_gate.facts import Json
+from dbt_gate.facts.evidence import Result
+from dbt_gate.facts.graph import Graph
+from dbt_gate.facts.window import moment
+
+COMMANDS_THAT_RUN = ("build", "run", "test", "seed", "snapshot")
+MEANING_OF_A_TEST = ("severity", "where", "error_if", "warn_if", "fail_calc", "limit")
+MARK = re.compile(r"/\* dbt_gate (\{.*?\}) \*/")
+REFUSAL = re.compile(r"^\s*dbt_gate: (.+)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Run:
+    """One dbt invocation."""
+
+    invocation_id: str
+    started_at: datetime
+    args: Json
+    results: Mapping[str, Result]
+    #: The tables that its nodes' names meant.
+    relations: Mapping[str, str | None] = field(default_factory=dict)
+
+    @property
+    def trial(self) -> str | None:
+        """The option that makes it unfit to publish from."""
+        deferred = self.args.get("defer") and self.args.get("favor_state")
+        flags = {"--empty": self.args.get("empty"), "--sample": self.args.get("sample"), "--favor-state": deferred}
+        return next((flag for flag, used in flags.items() if used), None)
+
+
+def read_runs(folder: Path, more: Sequence[Path] = ()) -> list[Run]:
+    """The run in dbt's target folder and those in `more`, oldest first."""
+    default = folder / "run_results.json"
+    runs = [read_run(path) for path in more]
+    if default.exists() or not more:
+        runs.append(with_manifest(read_run(default), folder / "manifest.json"))
+    ran = [run for run in runs if run.args.get("which") in COMMANDS_THAT_RUN]
+    if not ran:
+        raise GateError(f"run_results.json is from `dbt {runs[-1].args.get('which')}`, which builds and tests nothing. Run `dbt build`.")
+    return sorted(ran, key=lambda run: run.started_at)
+
+
+def read_json(path: Path) -> Json:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except FileNotFoundError:
+        raise GateError(f"{path} is missing. Run `dbt build` first, or point --target-path at its artifacts.") from None
+    except OSError as error:
+        raise GateError(f"{path} cannot be read: {error.strerror}.") from None
+    except (ValueError, TypeError):
+        raise GateError(f"{path} is cut short or is not dbt's JSON. Run `dbt build` again.") from None
+
+
+def read_run(path: Path) -> Run:
+    stored = read_json(path)
+    try:
+        metadata = stored["metadata"]
+        if not metadata["dbt_schema_version"].endswith("/run-results/v6.json"):
+            raise GateError(f"{path} is not the run_results.json of dbt-core 1.10.8 to below 2. Run `dbt build` with one.")
+        ended = moment(metadata["generated_at"])
+        return Run(
+            metadata["invocation_id"],
+            moment(metadata.get("invocation_started_at") or ended),
+            dict(stored["args"]),
+            {entry["unique_id"]: read_result(entry, metadata["invocation_id"], ended) for entry in stored["results"]},
+            {entry["unique_id"]: entry["relation_name"] for entry in stored["results"] if entry.get("relation_name")},
+        )
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise GateError(f"{path} is not a whole run_results.json. Run `dbt build` again.") from None
+
+
+def read_result(entry: Json, invocation_id: str, run_ended: datetime) -> Result:
+    times = [moment(step[end]) for step in entry["timing"] for end in ("started_at", "completed_at") if step.get(end)]
+    finished = max(times, default=run_ended)
+    return Result(
+        id=entry["unique_id"],
+        invocation_id=invocation_id,
+        status=entry["status"],
+        started_at=min(times, default=run_ended),
+        finished_at=finished,
+        failures=int(entry.get("failures") or 0),
+        mistakes=refusals_in(entry.get("message") or ""),
+        marks=tuple(map(json.loads, dict.fromkeys(MARK.findall(entry.get("compiled_code") or "")))),
+        last_failure=(finished, invocation_id) if entry["status"] == "fail" else None,
+    )
+
+
+def refusals_in(error: str) -> tuple[str, ...]:
+    """The package's own words in a dbt error, and dbt's hint about a ref() that a rule's SQL makes."""
+    if not error.lstrip().startswith("Compilation Error"):
+        return ()
+    hints = re.findall(r"^\s*(-- depends_on: .+)$", error, re.MULTILINE)
+    return (*REFUSAL.findall(error), *(f"A ref() must be a parent of the model. Add this line to it: {hint}" for hint in hints))
+
+
+def with_manifest(run: Run, path: Path) -> Run:
+    """Add how the tests were defined as they ran, unless a later command has overwritten the manifest."""
+    manifest = read_json(path)
+    try:
+        if manifest["metadata"]["invocation_id"] != run.invocation_id:
+            return run
+        nodes = manifest["nodes"] | manifest["sources"]
+        results = {
+            name: replace(result, definition=definition_of(nodes[name]["raw_code"], nodes[name]["config"]))
+            for name, result in run.results.items()
+            if name.startswith("test.")
+        }
+        relations = {name: node.get("relation_name") for name, node in nodes.items()}
+    except (KeyError, TypeError):
+        raise GateError(f"{path} is not a whole manifest. Run `dbt build` again.") from None
+    return replace(run, results={**run.results, **results}, relations=relations)
+
+
+def definition_of(raw_code: str, config: Mapping[str, object]) -> str:
+    meaning = [raw_code, *(str(config.get(name)).lower() for name in MEANING_OF_A_TEST)]
+    return hashlib.sha256(json.dumps(meaning).encode()).hexdigest()[:16]
+
+
+def results_of(runs: Sequence[Run], graph: Graph, target: str) -> tuple[dict[str, Result], set[str]]:
+    """The newest result of each node that the project still has, and the ids of those that are about other tables."""
+    results: dict[str, Result] = {}
+    foreign = set()
+    for run in runs:
+        for name, result in run.results.items():
+            test = graph.tests.get(name)
+            if test is None and name not in graph.nodes:
+                continue
+            tables = [graph.nodes[node] for node in (test.subjects if test else [name])]
+            if run.args.get("target", target) != target or any(run.relations.get(t.id, t.relation) != t.relation for t in tables):
+                foreign.add(name)
+                continue
+            if run.trial:
+                result = replace(result, doubt=f"is from a {run.trial} run, which never publishes", last_failure=None)
+            if test and not result.definition:
+                result = replace(result, definition=test.definition)
+            results[name] = result.merged(results.get(name))
+    return results, foreign - results.keys()

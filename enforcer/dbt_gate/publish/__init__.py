@@ -1,0 +1,12 @@
+"""Work out what a publish changes, and make that change."""
+
+from dbt_gate.ledger.store import Store
+from dbt_gate.publish.in_place import InPlace
+from dbt_gate.publish.strategy import Strategy
+
+STRATEGIES: dict[str | None, type[Strategy]] = {"in_place": InPlace}
+
+
+def strategy_for(store: Store) -> Strategy | None:
+    strategy = STRATEGIES.get(store.engine.strategy)
+    return strategy(store) if strategy else None

@@ -1,0 +1,139 @@
+"""Publish by deleting and inserting rows, in the transaction that decided.
+
+The table itself is never truncated, swapped or rewritten. Any of those would show a repeatable-read reader no rows,
+and a swap would strand readers' views and grants.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+from dbt_gate.engines.transactional import TransactionalEngine
+from dbt_gate.errors import GateError
+from dbt_gate.facts import Json
+from dbt_gate.facts.evidence import Publication
+from dbt_gate.facts.tables import Column, Table, column_list, names_of, only
+from dbt_gate.ledger import status
+from dbt_gate.ledger.store import Store
+from dbt_gate.publish.changes import ChangeSet
+from dbt_gate.publish.fittings import grants_of, indexes_of, persist_docs
+from dbt_gate.publish.schema import SchemaChange
+from dbt_gate.publish.strategy import Record, Reversal, Strategy
+
+
+class InPlace(Strategy):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        assert isinstance(store.engine, TransactionalEngine)
+        self.engine = store.engine
+
+    def mark_on(self, table: Table) -> str | None:
+        return self.engine.mark_on(table)
+
+    def note(self, record: Record) -> None:
+        self.write_status(record)
+        self.write_ledger(record)
+
+    def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], record: Record) -> None:
+        # What a rollback needs is saved first, so that an altered table is locked for as short a time as can be.
+        publications = [replace(each, undo=self.save_undo(change), grants=grants_of(change)) for change, each in changes]
+        for change, _ in changes:
+            self.apply(change)
+        self.write_status(record)
+
+        readers = sorted({role for each in publications for role in each.grants.get("select", ())})
+        for table in record.status.tables if record.status else ():
+            self.engine.sync_grants(table, {"select": readers}, {})
+        self.write_ledger(record, publications)
+
+    def apply(self, change: ChangeSet) -> None:
+        engine, table, indexes = self.engine, change.table, indexes_of(change)
+        if not change.exists:
+            engine.create_owned(table, change.columns, self.mark_for(change.model))
+        engine.sync_indexes(table, indexes, create=False)
+        for scope in change.scopes if change.removed_count else ():
+            engine.run(f"delete from {table} as old_row where {scope}" + ("" if change.clears_scope else f" and {change.is_removed}"))
+        self.alter(table, change.schema)
+        self.insert(table, change.columns, change.added)
+
+        engine.sync_indexes(table, indexes, create=True)
+        engine.sync_grants(table, grants_of(change), change.previous.grants if change.previous else {})
+        persist_docs(engine, change)
+        if not change.exists:
+            engine.refresh_statistics(table)
+
+    def alter(self, table: Table, schema: SchemaChange) -> None:
+        if schema:
+            self.engine.prepare_to_alter(table)
+        for column in schema.new:
+            self.engine.add_column(table, column)
+        for _, column in schema.retyped:
+            self.engine.retype_column(table, column)
+        for column in schema.removed:
+            self.engine.drop_column(table, column)
+
+    def insert(self, table: Table, columns: Sequence[Column], rows: Table | str) -> None:
+        self.engine.run(f"insert into {table} ({column_list(columns)}) select {column_list(columns)} from {rows}")
+
+    def save_undo(self, change: ChangeSet) -> Json:
+        """Keep the removed rows, and a way to find the added ones: the scope if they are all of it, or else their hashes."""
+        engine = self.engine
+        replaced, added = (engine.project.gate_table(name, change.model) for name in ("replaced", "added"))
+        for table in engine.existing([replaced, added]):
+            engine.run(f"drop table {table}")
+        if change.removed_count:
+            engine.run(f"create table {replaced} as select * from {change.removed}")
+            engine.mark_as_personal(replaced)
+
+        scope = None
+        if not change.exists or (change.clears_scope and change.publish.mode == "replace"):
+            scope = "1 = 1"
+        elif change.clears_scope and change.publish.mode == "window":
+            scope = change.in_window("new_row")
+        elif change.added_count:
+            row_hash = engine.macros.row_hash(change.columns, "new_row")
+            engine.run(f"create table {added} as select {row_hash} as _gate_row_hash from {change.added} as new_row")
+        return {
+            "scope": scope,
+            "added": change.added_count,
+            "removed": change.removed_count,
+            "columns": [asdict(column) for column in change.old_columns],
+        }
+
+    def take_back(self, reversals: Sequence[Reversal], record: Record) -> None:
+        for reversal in reversals:
+            self.reverse(reversal)
+        self.write_status(record)
+        self.write_ledger(record, [reversal.restored for reversal in reversals])
+
+    def reverse(self, reversal: Reversal) -> None:
+        engine, table, undo = self.engine, reversal.table, reversal.published.undo
+        replaced, added = (engine.project.gate_table(name, reversal.model) for name in ("replaced", "added"))
+        columns, old_columns = engine.macros.columns_of(table), [Column(**column) for column in undo["columns"]]
+        needed = [replaced] * bool(undo["removed"]) + [added] * bool(undo["added"] and not undo["scope"])
+        if missing := set(needed) - engine.existing(needed):
+            raise GateError(f"{missing.pop().label} is gone, so the version before cannot be restored. Nothing was changed.")
+
+        if undo["added"]:
+            row_hash = engine.macros.row_hash(only(columns, reversal.published.columns), "new_row")
+            rows = f"{table} as new_row where {undo['scope'] or f'{row_hash} in (select _gate_row_hash from {added})'}"
+            if engine.count(rows) != undo["added"]:
+                raise GateError(f"{table.label} was changed by hand since that publish, so it cannot be taken back. Nothing was changed.")
+            engine.run(f"delete from {rows}")
+
+        # After a first publish there is no older table to go back to, and an empty one keeps readers' views alive.
+        schema = SchemaChange.between(columns, old_columns or columns, (), removes=True)
+        if views := engine.views_on(table, names_of([*schema.removed, *(old for old, _ in schema.retyped)])):
+            raise GateError(f"The rollback would drop or retype a column that these views read: {', '.join(views)}. Nothing was changed.")
+        self.alter(table, schema)
+        if undo["removed"]:
+            self.insert(table, old_columns, replaced)
+        for kept in needed:
+            engine.run(f"drop table {kept}")
+
+    def write_status(self, record: Record) -> None:
+        update = record.status
+        for table in update.tables if update else ():
+            assert update
+            if not self.engine.exists(table):
+                self.engine.create(table, status.COLUMNS, ["product, day"])
+            self.engine.replace_rows(table, status.on_days(self.engine, update.product, list(update.published_at)), update.rows)

@@ -1,0 +1,141 @@
+"""Count what a change set would do, for the guards, the preview and the ledger."""
+
+import hashlib
+from dataclasses import replace
+from datetime import date
+from decimal import Decimal
+
+from dbt_gate.facts.impact import Impact
+from dbt_gate.facts.tables import Column, names_of, only, without
+from dbt_gate.publish.changes import ChangeSet, surplus_sql
+
+
+def measure(change: ChangeSet, with_totals: bool) -> Impact:
+    engine, schema = change.engine, change.schema
+    altered = [*schema.removed, *(old for old, _ in schema.retyped)]
+    impact = Impact(
+        model=change.model.label,
+        table=change.table.label,
+        ownership="ours" if change.exists else "none",
+        outside_window=outside_window(change),
+        unkeyed=unkeyed(change),
+        new_columns=tuple(names_of(schema.new)),
+        dropped_columns=tuple(names_of(schema.dropped)),
+        retyped_columns=tuple((new.name, old.type, new.type) for old, new in schema.retyped),
+        views_in_the_way=tuple(engine.views_on(change.table, names_of(altered))) if altered else (),
+    )
+    if impact.outside_window or impact.unkeyed:
+        return impact
+
+    gone, come = net_rows(change)
+    changed = changed_keys(change)
+    return replace(
+        impact,
+        added=come - changed,
+        changed=changed,
+        removed=gone - changed,
+        sizes=sizes(change),
+        moved=change.scopes.get(change.moved_scope or "", 0),
+        rewritten=rewritten(change),
+        lossy=lossy(change),
+        checksum=checksum(change),
+        totals=totals(change) if with_totals else {},
+    )
+
+
+def outside_window(change: ChangeSet) -> int:
+    if change.publish.mode != "window":
+        return 0
+    return change.engine.count(f"{change.candidate} as new_row where not coalesce({change.in_window('new_row')}, false)")
+
+
+def unkeyed(change: ChangeSet) -> int:
+    """Only a grain that was lowered to a warning lets such rows into a candidate."""
+    if not change.by_key or change.stamp.traits.get("unique"):
+        return 0
+    key = [change.engine.macros.comparable(column, "new_row") for column in only(change.columns, change.stamp.key)]
+    bad = " or ".join(["count(*) > 1", *(f"{value} is null" for value in key)])
+    groups = f"select count(*) as size from {change.candidate} as new_row group by {', '.join(key)} having {bad}"
+    return int(change.engine.rows(f"select coalesce(sum(size), 0) from ({groups}) as keyed")[0][0])
+
+
+def net_rows(change: ChangeSet) -> tuple[int, int]:
+    """Rows gone and come. Without a grain, one more copy of a row counts as one, though all its copies are swapped."""
+    if not change.scopes:
+        return 0, change.added_count
+    sums = "coalesce(sum(case when surplus < 0 then -surplus end), 0), coalesce(sum(case when surplus > 0 then surplus end), 0)"
+    ((gone, come),) = change.engine.rows(f"select {sums} from {change.differing}")
+    return int(gone), int(come)
+
+
+def changed_keys(change: ChangeSet) -> int:
+    if not change.removed_count or not change.stamp.traits.get("unique"):
+        return 0
+    return change.engine.count(
+        f"{change.added} as new_row where exists (select 1 from {change.removed} as old_row where {change.same_key})"
+    )
+
+
+def sizes(change: ChangeSet) -> dict[date | None, tuple[int, int]]:
+    if change.by_key or not change.scopes:
+        return {}
+    if change.publish.mode == "replace":
+        return {None: (sum(change.scopes.values()), change.stamp.counts["accepted"])}
+
+    def per_day(rows: str, columns: list[Column]) -> dict[date, int]:
+        dated = only(columns, [change.stamp.traits["window_column"]])
+        if not dated:
+            return {}
+        day = change.engine.macros.day_of(dated[0], change.stamp.window.zone)
+        return dict(change.engine.rows(f"select {day}, count(*) from {rows} group by 1"))
+
+    before = per_day(f"{change.table} as old_row where {change.in_window('old_row')}", change.old_columns)
+    after = per_day(change.candidate.sql, change.columns)
+    return {day: (int(before[day]), int(after.get(day, 0))) for day in sorted(before)}
+
+
+def rewritten(change: ChangeSet) -> int:
+    """Where history is kept: removed rows that do not come back. A column that comes, goes or is ignored changes no row."""
+    keeps_history = change.publish.mode == "append" or change.stamp.traits.get("keeps_history")
+    if not keeps_history or not change.removed or not change.removed_count:
+        return 0
+    shared = names_of(without(only(change.columns, names_of(change.old_columns)), change.stamp.ignore))
+    row_text = change.engine.macros.row_text
+    texts = row_text(only(change.old_columns, shared), "old_row"), row_text(only(change.columns, shared), "new_row")
+    surplus = surplus_sql(change.removed, change.added, *texts)
+    return int(change.engine.rows(f"select coalesce(sum(-surplus), 0) from ({surplus}) as texts where surplus < 0")[0][0])
+
+
+def lossy(change: ChangeSet) -> int:
+    """Rows out of scope are converted where they lie and not kept for a rollback, so each must survive the round trip."""
+    if not change.schema.retyped or change.publish.mode == "replace":
+        return 0
+    engine = change.engine
+    loses = " or ".join(engine.loses_value(f"old_row.{old.sql}", old, new) for old, new in change.schema.retyped)
+    stays = "".join(f" and not coalesce({scope}, false)" for scope in change.scopes)
+    return engine.count(f"{change.table} as old_row where ({loses}){stays}")
+
+
+def checksum(change: ChangeSet) -> str:
+    """Sums do not depend on row order. `v1` is this recipe and that of the row hash."""
+    engine = change.engine
+    row_hash = engine.macros.row_hash(without(change.columns, change.stamp.ignore), "new_row")
+    sums = ", ".join(f"coalesce(sum({engine.hex_to_integer(f'substr(row_hash, {start}, 15)')}), 0)" for start in (1, 16))
+    hashed = engine.computed_once(f"select {row_hash} as row_hash from {change.candidate} as new_row")
+    ((count, *halves),) = engine.rows(f"select count(*), {sums} from {hashed} as hashed")
+    return "v1:" + hashlib.sha256(" ".join(str(int(number)) for number in (count, *halves)).encode()).hexdigest()[:32]
+
+
+def totals(change: ChangeSet) -> dict[str, tuple[str | None, str | None]]:
+    def sums(rows: str | None, columns: list[Column]) -> dict[str, Decimal]:
+        numeric = [column for column in columns if column.kind in ("integer", "decimal", "float")]
+        if not rows or not numeric:
+            return {}
+        (row,) = change.engine.rows(f"select {', '.join(f'sum({column.sql})' for column in numeric)} from {rows}")
+        return {column.name: Decimal(str(total or 0)) for column, total in zip(numeric, row, strict=True)}
+
+    before = sums(change.table.sql if change.exists else None, change.old_columns)
+    gone, come = sums(change.removed, change.old_columns), sums(change.added, change.columns)
+    after = {name: before.get(name, 0) - gone.get(name, 0) + come.get(name, 0) for name in before | come}
+    left = names_of(change.schema.removed)
+    return {name: (str(before[name]) if name in before else None, None if name in left else str(after[name])) for name in after}

@@ -1,0 +1,79 @@
+"""Turn a verdict into its rows of the ledger and of `gate_status`."""
+
+from dbt_gate.decide.headline import Served
+from dbt_gate.facts import Json
+from dbt_gate.facts.evidence import Evidence
+from dbt_gate.facts.product import Product
+from dbt_gate.facts.verdict import Decision, Policy, Verdict
+from dbt_gate.facts.window import real_now
+from dbt_gate.ledger.runs import Entry
+from dbt_gate.ledger.status import StatusUpdate, days_of, status_tables
+from dbt_gate.ledger.store import Store
+from dbt_gate.publish.strategy import Record, Strategy
+
+
+def record_of(
+    store: Store,
+    strategy: Strategy | None,
+    product: Product,
+    evidence: Evidence,
+    verdict: Verdict,
+    policy: Policy,
+    served: Served | None,
+    repeated: bool,
+) -> Record:
+    assert verdict.run_id
+    window = verdict.window
+    entry = Entry(
+        run_id=verdict.run_id,
+        invocation_id=evidence.invocation_id,
+        product=product.name,
+        decision=verdict.decision.name,
+        decided_at=real_now(),
+        window_start=window.start if window else None,
+        window_end=window.end if window else None,
+        message=verdict.message,
+        publish_id=verdict.publish_id,
+        allowed=", ".join(sorted(policy.allow)) or None,
+        reason=policy.reason,
+        counts=dict(verdict.counts),
+        rules=rules_of(product),
+        details=details_of(product, evidence, verdict, policy, served),
+    )
+
+    # Readers learn nothing from a second enforce of a published build, and another target's readers are not ours to tell.
+    if strategy is None or served is None or (repeated and verdict.decision is Decision.undecided):
+        return Record(entry, verdict.findings)
+    if any(strategy.ownership(model, publish.table) == "other_ledger" for model, publish in product.published):
+        return Record(entry, verdict.findings)
+    published_at = {day: entry.decided_at if verdict.publish else served.days.get(day) for day in days_of(window)}
+    status = StatusUpdate(status_tables(store.engine, product), product.name, published_at, entry.decision, verdict.message)
+    return Record(entry, verdict.findings, status)
+
+
+def rules_of(product: Product) -> Json:
+    return {
+        test.rule.slot: {"model": test.model, "check": test.node.check}
+        | {name: getattr(test.rule, name) for name in ("fingerprint", "outcome", "args", "where", "limits")}
+        for test in product.tests
+        if test.rule
+    }
+
+
+def details_of(product: Product, evidence: Evidence, verdict: Verdict, policy: Policy, served: Served | None) -> Json:
+    stamps = {product.models[node].label: stamp for node, stamp in evidence.stamps.items()}
+    return {
+        "now": evidence.now,
+        "zone": verdict.window.zone if verdict.window else None,
+        "builds": {label: stamp.build_id for label, stamp in stamps.items()},
+        "pins": {finding.slot: finding.pin for finding in verdict.findings if finding.pin is not None},
+        "reasons": {label: stamp.reasons for label, stamp in stamps.items() if label in verdict.counts},
+        "tables": {
+            impact.table: {name: getattr(impact, name) for name in ("added", "changed", "removed", "checksum")}
+            for impact in verdict.impacts
+        },
+        "problems": verdict.problems,
+        "backfill": policy.backfill,
+        # For a rollback to put back.
+        "published_before": {str(day or ""): at for day, at in served.days.items()} if served else {},
+    }

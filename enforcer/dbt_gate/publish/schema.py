@@ -1,0 +1,32 @@
+"""How a candidate's columns differ from the published table's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dbt_gate.facts.tables import Column, names_of, only, without
+
+
+@dataclass(frozen=True)
+class SchemaChange:
+    new: tuple[Column, ...] = ()
+    #: Columns that the model had at its last publish and has no more.
+    dropped: tuple[Column, ...] = ()
+    #: Columns that leave the table, which only `replace` does to it.
+    removed: tuple[Column, ...] = ()
+    #: Old and new.
+    retyped: tuple[tuple[Column, Column], ...] = ()
+
+    def __bool__(self) -> bool:
+        """Whether the table's own columns change."""
+        return bool(self.new or self.removed or self.retyped)
+
+    @classmethod
+    def between(cls, old: Sequence[Column], new: Sequence[Column], last_published: Sequence[str], removes: bool) -> "SchemaChange":
+        missing = without(old, names_of(new))
+        before = {column.name: column for column in old}
+        return cls(
+            new=tuple(without(new, before)),
+            dropped=tuple(missing if removes else only(missing, last_published)),
+            removed=tuple(missing if removes else ()),
+            retyped=tuple((before[column.name], column) for column in only(new, before) if before[column.name].type != column.type),
+        )

@@ -1,0 +1,75 @@
+"""What a way of publishing must do. Each of its changes makes the tables, `gate_status` and the ledger visible together."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dbt_gate.facts.evidence import Publication
+from dbt_gate.facts.product import Model
+from dbt_gate.facts.tables import Table
+from dbt_gate.facts.verdict import Finding
+from dbt_gate.ledger import runs
+from dbt_gate.ledger.publications import record_publications
+from dbt_gate.ledger.status import StatusUpdate
+from dbt_gate.ledger.store import Store
+from dbt_gate.publish.changes import ChangeSet
+
+
+@dataclass(frozen=True)
+class Record:
+    """What one decision leaves behind."""
+
+    entry: runs.Entry
+    findings: Sequence[Finding] = ()
+    status: StatusUpdate | None = None
+
+
+@dataclass(frozen=True)
+class Reversal:
+    """One table's part in a rollback: the publication to take back, and the one that then stands."""
+
+    model: Model
+    table: Table
+    published: Publication
+    restored: Publication
+
+
+class Strategy(ABC):
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def mark_for(self, model: Model) -> str:
+        """Names the ledger and the model that a published table belongs to."""
+        ledger, owner = (hashlib.sha256(name.encode()).hexdigest()[:12] for name in (self.store.table("runs").schema, model.id))
+        return f"dbt_gate_{ledger}_{owner}"
+
+    def ownership(self, model: Model, table: Table) -> str:
+        """See `Impact.ownership`."""
+        if not self.store.engine.exists(table):
+            return "none"
+        found, ours = self.mark_on(table), self.mark_for(model)
+        if found is None or found == ours:
+            return "ours" if found else "foreign"
+        return "other_model" if found.rpartition("_")[0] == ours.rpartition("_")[0] else "other_ledger"
+
+    def write_ledger(self, record: Record, publications: Sequence[Publication] = ()) -> None:
+        record_publications(self.store, publications)
+        runs.record(self.store, record.entry, record.findings)
+
+    def recover(self, product: str) -> None:  # noqa: B027
+        """Bring the ledger into line with what readers have, where a kill can come between the two."""
+
+    @abstractmethod
+    def mark_on(self, table: Table) -> str | None: ...
+
+    @abstractmethod
+    def note(self, record: Record) -> None:
+        """Record a decision that changes no published table."""
+
+    @abstractmethod
+    def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], record: Record) -> None:
+        """Apply the changes, and record each publication with the `undo` that `take_back` will need."""
+
+    @abstractmethod
+    def take_back(self, reversals: Sequence[Reversal], record: Record) -> None: ...

@@ -1,0 +1,1 @@
+"""Rows that published versions left out, and what their owners did about them."""

@@ -1,0 +1,58 @@
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("workshop")
+
+from postgres_server import postgres_server  # noqa: E402
+from workshop import DuckDB, Postgres, Workshop  # noqa: E402
+
+os.environ.update(DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false", DBT_GATE_DEBUG="1")
+# dbt then parses each macro once for the whole process.
+os.environ["DBT_TEST_CACHING_ENABLED"] = "true"
+for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_ACTOR"):
+    os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session")
+def postgres_port():
+    with postgres_server() as port:
+        yield port
+
+
+@pytest.fixture(scope="session")
+def new_workshop(request, tmp_path_factory):
+    def new(engine):
+        folder = tmp_path_factory.mktemp(engine)
+        return Workshop(folder, DuckDB(folder) if engine == "duckdb" else Postgres(request.getfixturevalue("postgres_port")))
+
+    return new
+
+
+@pytest.fixture(scope="module", params=["duckdb", "postgres"])
+def engine(request):
+    return request.param
+
+
+@pytest.fixture
+def shop(new_workshop, engine):
+    """A new project, on each engine."""
+    return new_workshop(engine)
+
+
+@pytest.fixture
+def pg(new_workshop):
+    return new_workshop("postgres")
+
+
+@pytest.fixture
+def duck(new_workshop):
+    return new_workshop("duckdb")
+
+
+@pytest.fixture(scope="session")
+def dbt_utils():
+    if not os.environ.get("DBT_UTILS_PATH"):
+        pytest.skip("DBT_UTILS_PATH does not name a copy of the dbt-utils repository")
+    return Path(os.environ["DBT_UTILS_PATH"]).resolve()
