@@ -17,7 +17,9 @@
     {% if node.unique_id in known %}{{ return(known[node.unique_id]) }}{% endif %}
 
     {% set mistakes = [] %}
-    {% set meta = dbt_gate.gate_meta(node, {'gate_product': {'type': 'text'}, 'gate_publish': {'type': 'mapping'}}, mistakes) %}
+    {% set meta = dbt_gate.gate_meta(
+        node, {'gate_product': {'type': 'text'}, 'gate_publish': {'type': 'mapping'}, 'gate_waive': {'type': 'mapping'}}, mistakes
+    ) %}
     {% set publish = none if meta.gate_publish is none else dbt_gate.checked_publish(meta.gate_publish, mistakes) %}
     {% if publish and not meta.gate_product %}
         {% do mistakes.append('`gate_publish` needs `gate_product`, the name of the product that the model is published with.') %}

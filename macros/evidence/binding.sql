@@ -6,7 +6,8 @@
       joins       left joins that the checks need. They repeat no row, and expose only columns named `_gate_...`.
       pin, fault  the version that it judged against; or why it could not judge at all, which fails the test
     A batch rule returns `sql` (see `finding`) or a ready `finding`, and the `query` that lists what fails.
-    Either may return `traits` for the stamp, a `breakdown` ({title, query}) for `dbt-gate explain`, and `problems`.
+    Either may return `traits` and `marks` for the stamp, and `problems`. For `dbt-gate explain` a batch rule may add a
+    `breakdown` ({title, query}), and a row rule a `breakdown_by` ({title, columns}).
 -#}
 {% macro bind(test, subject) %}
     {% set mistakes = [] %}

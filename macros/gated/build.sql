@@ -90,6 +90,7 @@
 
 
 {% macro keep_traits(build, bound) %}
+    {% do build.marks.extend(bound.get('marks', [])) %}
     {% for name, value in bound.get('traits', {}).items() %}
         {% do build.traits.setdefault(name, value) %}
     {% endfor %}

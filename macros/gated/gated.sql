@@ -4,6 +4,7 @@
     {% set build = dbt_gate.begin_build(model, sql, existing_relation) %}
 
     {{ run_hooks(pre_hooks, inside_transaction=false) }}
+    {% do dbt_gate.begin_transaction() %}
     {{ run_hooks(pre_hooks, inside_transaction=true) }}
 
     {#- Whatever vouches for the input is read before the input. -#}

@@ -72,6 +72,8 @@ def details_of(product: Product, evidence: Evidence, verdict: Verdict, policy: P
             impact.table: {name: getattr(impact, name) for name in ("added", "changed", "removed", "checksum")}
             for impact in verdict.impacts
         },
+        # For the audit to tell how long one of dbt's tests has had its severity and `where`.
+        "definitions": {test.id: test.node.definition for test in (*product.tests, *product.watched) if not test.rule},
         "problems": verdict.problems,
         "backfill": policy.backfill,
         # For a rollback to put back.

@@ -25,3 +25,9 @@ create table {{ relation }} as
     {% do adapter.rename_relation(build.candidate, target_relation) %}
     {{ return([]) }}
 {% endmacro %}
+
+
+{#- Make sure that the rest of the build is one transaction, where the engine has them. -#}
+{% macro begin_transaction() %}{{ return(adapter.dispatch('begin_transaction', 'dbt_gate')()) }}{% endmacro %}
+
+{% macro default__begin_transaction() %}{% endmacro %}

@@ -10,3 +10,9 @@
     {% do adapter.rename_relation(build.candidate, target_relation) %}
     {{ return(leftovers) }}
 {% endmacro %}
+
+
+{#- dbt-postgres leaves BEGIN to the driver, which sends none on a connection that dbt has committed on. A second one only warns. -#}
+{% macro postgres__begin_transaction() %}
+    {% call statement('begin') %}begin{% endcall %}
+{% endmacro %}
