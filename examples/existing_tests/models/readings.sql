@@ -1,0 +1,1 @@
+select station, hour, humidity, source from {{ ref('raw_readings') }}

@@ -1,0 +1,7 @@
+existing_tests:
+  target: duckdb
+  outputs:
+    duckdb:
+      type: duckdb
+      path: existing_tests.duckdb
+      schema: analytics

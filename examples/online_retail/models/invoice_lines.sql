@@ -1,0 +1,13 @@
+-- Every cast is safe, because ref() gives only the rows that passed the rules on landed_lines.
+select
+    day,
+    upper(invoice_no) as invoice_no,
+    line_type,
+    stock_code,
+    description,
+    cast(quantity as integer) as quantity,
+    cast(100 * cast(unit_price as decimal(18, 6)) as bigint) as unit_price_pence,
+    cast(invoice_date as timestamp) as invoiced_at,
+    cast(cast(customer_id as decimal(18, 1)) as integer) as customer_id,
+    country
+from {{ ref('landed_lines') }}
