@@ -1,9 +1,9 @@
-{#
+{#-
     CTEs that end in unallowed_cells: the cells, less whatever lies at or under the paths (doc.lesson.name).
 
     The text is cut at its strings and braces. A piece's depth is the count of open braces, and its path is the latest key
     at each depth up to its own. Brackets are not counted, so a path leads through arrays.
-#}
+-#}
 {% macro unallowed_cells(cells, paths) -%}
 {%- set steps = [] -%}
 {%- for path in paths %}{% do steps.append(path.count('.')) %}{% endfor -%}

@@ -1,4 +1,4 @@
-{# What a single card number looks like. Whether it is one depends also on its column: see lookalikes.sql. #}
+{#- What a single card number looks like. Whether it is one depends also on its column: see lookalikes.sql. -#}
 
 {% macro issuer_pattern() %}
     {% set issuers = {
@@ -16,7 +16,7 @@
 {% endmacro %}
 
 
-{# A check digit test. From the right, digits count in turn as themselves and as their place in `weighted`. #}
+{#- A check digit test. From the right, digits count in turn as themselves and as their place in `weighted`. -#}
 {% macro check_digit_fits(digits, length, weighted) -%}
     mod(
         {%- for place in range(length) %}
@@ -27,7 +27,7 @@
 {%- endmacro %}
 
 
-{# `padded` is the digits with zeros in front, 19 in all. A 14-digit number that is a sound barcode is taken for one. #}
+{#- `padded` is the digits with zeros in front, 19 in all. A 14-digit number that is a sound barcode is taken for one. -#}
 {% macro could_be_card(digits, padded) -%}
     case
             when not {{ dbt_gate.matches(digits, dbt_gate.issuer_pattern()) }} then false

@@ -1,34 +1,44 @@
-{# The one scan of the search. It keeps the few values, or cells, that deserve a closer look. #}
+{#- The one scan of the search. It keeps the few values, or cells, that deserve a closer look. -#}
 
-{# What may come before a card or a token: no part of a word or a decimal, though an escaped line break may. #}
+{#- What may come before a card or a token: no part of a word or a decimal, though an escaped line break may. -#}
 {% macro word_boundary() %}
     {{ return('(?:^|[^0-9A-Za-z_.]|[^0-9][.]|\\\\[nrt])') }}
 {% endmacro %}
 
 
-{# True of every text that holds a card or a token. The cheapest tests come first, so that most values never meet a regex. #}
+{#- Floats, times, uuids and bytes cannot hold a card as written. Other odd types, such as xml, can. -#}
+{% macro is_searchable(column) %}
+    {{ return(
+        column.kind in ['text', 'json', 'nested', 'integer', 'decimal']
+        or column.kind == 'other' and not modules.re.match('(uuid|time|interval|bytea|blob|binary|bit|geometry)\\b', column.type | lower)
+    ) }}
+{% endmacro %}
+
+
+{#- True of every text that holds a card or a token. The cheapest tests come first, so that most values never meet a regex. -#}
 {% macro may_hold_secret(text) -%}
-    {%- set start = '(?:' ~ dbt_gate.long_number_start() ~ '|' ~ dbt_gate.token_prefix() ~ '[0-9A-Za-z])' -%}
+    {%- set hint = '[0-9 \\xa0-]{14}|[' ~ dbt_gate.token_prefixes() | map('last') | unique | join ~ ']_' -%}
+    {%- set start = '(?:' ~ dbt_gate.long_number_start() ~ '|' ~ dbt_gate.token_pattern() ~ ')' -%}
     case
             when {{ dbt_gate.byte_length(text) }} < 14 then false
             when {{ dbt_gate.is_known_identifier(text) }} then {{ dbt_gate.starts_like_lower_case_token(text) }}
-            else {{ dbt_gate.matches(text, dbt_gate.word_boundary() ~ start) }}
+            when {{ dbt_gate.matches(text, hint) }} then {{ dbt_gate.matches(text, dbt_gate.word_boundary() ~ start) }}
         end
 {%- endmacro %}
 
 
-{#
+{#-
     CTEs that end in suspect_rows (_gate_suspect_id and the row) and cells (row_id, column_name, content).
-    Where `columns` is none, as for an ephemeral model, each row is taken apart as JSON.
-#}
+    Without `columns`, as for an ephemeral model, each row is taken apart as JSON.
+-#}
 {% macro suspect_cells(rows, columns, names, allow) -%}
 {%- set contents, texts, suspicions = {}, [], [] -%}
-{%- for column in columns or [] -%}
+{%- for column in columns -%}
     {%- set value = 'searched.' ~ column.sql -%}
     {%- set text = dbt_gate.searchable_text(value, column.kind) -%}
     {%- do contents.update({column.name: text}) -%}
     {%- if column.kind in ['integer', 'decimal'] -%}
-        {%- do suspicions.append(value ~ ' >= 10000000000000 and ' ~ dbt_gate.matches(text, '^' ~ dbt_gate.first_group())) -%}
+        {%- do suspicions.append(value ~ ' >= 10000000000000 and ' ~ text ~ " not like '1%'") -%}
     {%- else -%}
         {%- do suspicions.append(dbt_gate.may_hold_secret(text)) -%}
         {%- do texts.append(text) -%}
@@ -39,7 +49,9 @@ suspect_rows as (
     select {{ dbt_gate.engine().new_row_id }} as _gate_suspect_id, searched.*
     from {{ rows }} as searched
     {%- if suspicions %}
-    where {{ suspicions | join('\n        or ') }}
+    {#- Planners take an equality to be rare, as this is, and only then find a parallel scan worth its cost. #}
+    where 1 = case when {{ suspicions | join('\n        or ') }}
+    then 1 end
     {%- endif %}
 ),
 

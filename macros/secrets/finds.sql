@@ -1,12 +1,12 @@
-{# CTEs that end in finds (row_id, column_name, what): each key, card and token in the values of `rows`. #}
-{% macro found_values(rows, columns, names, allow) -%}
+{#- CTEs that end in finds (row_id, column_name, what): each key, card and token in the CTE `cells`. -#}
+{% macro finds_in_cells(names, allow) -%}
 {%- set paths = [] -%}
 {%- for entry in allow if '.' in entry %}{% do paths.append(entry) %}{% endfor -%}
 {%- set cells = 'unallowed_cells' if paths else 'cells' -%}
-{{ dbt_gate.suspect_cells(rows, columns, names, allow) }},
-{% if paths %}
+{% if paths -%}
 {{ dbt_gate.unallowed_cells('cells', paths) }},
-{% endif %}
+
+{% endif -%}
 {{ dbt_gate.found_keys(cells, names) }},
 
 {{ dbt_gate.found_tokens(cells) }},
@@ -23,7 +23,7 @@ finds as (
 {%- endmacro %}
 
 
-{# A SELECT of (column_name): the prohibited columns of rows whose columns are not known ahead, even if there are no rows. #}
+{#- A SELECT of (column_name): the prohibited columns of rows whose columns are not known ahead, even if there are no rows. -#}
 {% macro found_columns(rows, names, allow) -%}
 {%- set null_row -%}
     (

@@ -1,12 +1,12 @@
-{# Numbers of 14 to 19 digits that stand on their own in a text: the cards, and the ids that could be taken for cards. #}
+{#- Numbers of 14 to 19 digits that stand on their own in a text: the cards, and the ids that could be taken for cards. -#}
 
-{# The first four digits. Leaving out 0, 1 and 20 spares the work on years, timestamps and the ids made from them. #}
+{#- The first four digits. Leaving out 0, 1 and 20 spares the work on years, timestamps and the ids made from them. -#}
 {% macro first_group() %}
     {{ return('(?:2[1-9]|[3-9][0-9])[0-9]{2}') }}
 {% endmacro %}
 
 
-{# A loose and quick form of the pattern below. #}
+{#- A loose and quick form of the pattern below. -#}
 {% macro long_number_start() %}
     {{ return(dbt_gate.first_group() ~ '[0-9 \\xa0-]{10}') }}
 {% endmacro %}
@@ -23,10 +23,10 @@
 {% endmacro %}
 
 
-{#
+{#-
     CTEs that end in long_numbers (row_id, column_name, digits, is_grouped, label).
     The label is the word before the number, 'card' for all words that announce one, and '=' where it is the whole value.
-#}
+-#}
 {% macro long_numbers(cells) -%}
 {%- set last_word = '([^0-9' ~ dbt_gate.punctuation() ~ ']+)[0-9' ~ dbt_gate.punctuation() ~ ']*$' -%}
 {%- set card_word = '(?:card|visa|amex|(?:^|[^a-z])(?:cc|pan|paid with))(?:[ _]*(?:number|num|no|nr|is|was))*[^0-9a-z/]*$' -%}

@@ -1,101 +1,95 @@
-{#
+{#-
     Tells cards from ids by the company that they keep. One id in ten passes the Luhn check, so an id that passes
     nearly always has lookalikes in its column that fail. A card has none.
 
     Distinct numbers are counted, since an id that repeats is no more evidence than an id that does not.
-#}
+-#}
 
-{# More pass than chance explains: 12%, and four of its standard deviations. #}
-{% macro beyond_chance(passing, numbers) -%}
-    {{ passing }} > 0.12 * {{ numbers }} + 1.2 * sqrt({{ numbers }})
+{#- More pass than chance explains: 12%, and four standard deviations. -#}
+{% macro beyond_chance(window) -%}
+    sum(passing) over {{ window }} > 0.12 * sum(numbers) over {{ window }} + 1.2 * sqrt(sum(numbers) over {{ window }})
 {%- endmacro %}
 
 
-{# A number that is written or announced like a card needs three failing lookalikes, as one may be a mistyped card. #}
-{% macro looks_like_ids(alike) -%}
-    {%- set passing = 'sum(passing) over (partition by column_name, is_grouped, ' ~ alike ~ ')' -%}
-    {%- set numbers = 'sum(numbers) over (partition by column_name, is_grouped, ' ~ alike ~ ')' -%}
-    (
-            {{ numbers }}
-                - {{ passing }}
-                >= case when is_grouped or label = 'card' then 3 else 1 end
-            and not {{ dbt_gate.beyond_chance(passing, numbers) }}
-        )
+{#- A number that is written or announced like a card needs three failing lookalikes, as one may be a mistyped card. -#}
+{% macro looks_like_ids(window) -%}
+    sum(numbers - passing) over {{ window }} >= case when is_grouped or label = 'card' then 3 else 1 end
+                and not {{ dbt_gate.beyond_chance(window) }}
 {%- endmacro %}
 
 
-{# CTEs that end in found_cards (row_id, column_name, what). #}
+{#-
+    CTEs that end in found_cards (row_id, column_name, what). There are windows where joins would read better:
+    a planner cannot guess how many numbers a regex will find, and its nested loops over a column of ids take hours.
+-#}
 {% macro found_cards(cells) -%}
 {{ dbt_gate.long_numbers(cells) }},
 
-distinct_numbers as (
+sightings as (
     select
+        row_id,
         column_name,
         is_grouped,
         digits,
         lpad(digits, 19, '0') as padded,
-        coalesce(max(case when label = 'card' then label end), min(label)) as label
+        first_value(label) over same_number as label,
+        row_number() over same_number = 1 as is_first
     from long_numbers
-    group by column_name, is_grouped, digits
-),
-
-checked_numbers as (
-    select
-        column_name,
-        is_grouped,
-        digits,
-        label,
-        length(digits) as size,
-        left(digits, 4) as stem,
-        {{ dbt_gate.could_be_card('digits', 'padded') }} as passes
-    from distinct_numbers
+    window same_number as (partition by digits, column_name, is_grouped order by label <> 'card', label)
 ),
 
 families as (
-    select column_name, is_grouped, size, stem, label, count(*) as numbers, count(case when passes then 1 end) as passing
-    from checked_numbers
-    group by column_name, is_grouped, size, stem, label
-),
-
-crowds as (
-    select
-        column_name,
-        is_grouped,
-        size,
-        {{ dbt_gate.beyond_chance('sum(passing)', 'sum(numbers)') }} as holds_cards,
-        {# So many unrelated numbers fail that one is bound to pass. -#}
-        count(distinct case when passing < numbers then stem end) >= 6
-            and count(distinct case when passing < numbers then label end) >= 6 as is_scattered
-    from families
-    group by column_name, is_grouped, size
-),
-
-judged_families as (
     select
         column_name,
         is_grouped,
         size,
         stem,
         label,
-        holds_cards or not (
-            is_scattered and label <> 'card'
-            or {{ dbt_gate.looks_like_ids('size, stem') }}
-            or {{ dbt_gate.looks_like_ids("label, case when label <> '=' then size end") }}
-        ) as holds_cards
-    from families
-    join crowds using (column_name, is_grouped, size)
+        passing_row_id,
+        count(case when is_first then 1 end) as numbers,
+        count(case when is_first then passing_row_id end) as passing
+    from (
+        select
+            sightings.*,
+            length(digits) as size,
+            left(digits, 4) as stem,
+            case when {{ dbt_gate.could_be_card('digits', 'padded') }} then row_id end as passing_row_id
+        from sightings
+    ) as checked
+    group by column_name, is_grouped, size, stem, label, passing_row_id
 ),
 
-cards as (
-    select column_name, is_grouped, digits
-    from checked_numbers
-    join judged_families using (column_name, is_grouped, size, stem, label)
-    where passes and holds_cards
+ranked_families as (
+    select
+        families.*,
+        dense_rank() over (partition by column_name, is_grouped, size, passing_row_id is null order by stem) as stem_rank,
+        dense_rank() over (partition by column_name, is_grouped, size, passing_row_id is null order by label) as label_rank
+    from families
+),
+
+judged_families as (
+    select
+        column_name,
+        passing_row_id,
+        case
+            when {{ dbt_gate.beyond_chance('same_size') }} then true
+            when {{ dbt_gate.looks_like_ids('same_stem') }} then false
+            when {{ dbt_gate.looks_like_ids('same_label') }} then false
+            when label = 'card' then true
+            {# Among so many unrelated numbers that fail, one is bound to pass. -#}
+            else max(case when passing_row_id is null then stem_rank else 0 end) over same_size < 6
+                or max(case when passing_row_id is null then label_rank else 0 end) over same_size < 6
+        end as holds_cards
+    from ranked_families
+    window
+        same_size as (partition by column_name, is_grouped, size),
+        same_stem as (partition by column_name, is_grouped, size, stem),
+        same_label as (partition by column_name, is_grouped, label, case when label <> '=' then size end)
 ),
 
 found_cards as (
-    select row_id, column_name, 'a card number' as what
-    from long_numbers
-    join cards using (column_name, is_grouped, digits)
+    select passing_row_id as row_id, column_name, 'a card number' as what
+    from judged_families
+    where holds_cards and passing_row_id is not null
 )
 {%- endmacro %}

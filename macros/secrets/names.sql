@@ -1,4 +1,4 @@
-{# Prohibited names. Two names are the same when their letters and digits are: paymentToken is "Payment Token". #}
+{#- Prohibited names. Two names are the same when their letters and digits are: paymentToken is "Payment Token". -#}
 
 {% macro payment_names() %}
     {{ return([
@@ -11,7 +11,7 @@
 {% endmacro %}
 
 
-{# The inside of a regex class: white space and ASCII punctuation. #}
+{#- The inside of a regex class: white space and ASCII punctuation. -#}
 {% macro punctuation() %}
     {{ return('\\s!-/:-@\\[-`{-~') }}
 {% endmacro %}
@@ -22,7 +22,7 @@
 {% endmacro %}
 
 
-{# Maps each name's letters to its spelling in the list, which is the one that messages use. #}
+{#- Maps each name's letters to its spelling in the list, which is the one that messages use. -#}
 {% macro prohibited_names(fields) %}
     {% set names = {} %}
     {% for name in dbt_gate.payment_names() + fields if dbt_gate.name_letters(name) %}
@@ -32,7 +32,7 @@
 {% endmacro %}
 
 
-{# A regex for every spelling of the names, for use under (?i). `gap` may stand between any two letters. #}
+{#- A regex for every spelling of the names, for use under (?i). `gap` may stand between any two letters. -#}
 {% macro name_pattern(names, gap='[ _.$@#/-]*') %}
     {% set spellings = [] %}
     {% for letters in names %}
@@ -52,7 +52,7 @@
 {% endmacro %}
 
 
-{# SQL for the list's spelling of a name that is known to match, so that no text from the data is repeated. #}
+{#- SQL for the list's spelling of a name that is known to match, so that no text from the data is repeated. -#}
 {% macro listed_name(found, names) -%}
     coalesce(
             {%- for letters, name in names.items() if not letters.isascii() %}

@@ -1,19 +1,24 @@
-{# Processor tokens: a known prefix, then at least 14 characters that were drawn at random and not written by a person. #}
+{#- Processor tokens: a known prefix, then at least 14 characters that were drawn at random and not written by a person. -#}
 
-{% macro token_prefix() %}
-    {{ return('(?:[bc]?tok|pm|card|src|ba)_') }}
+{% macro token_prefixes() %}
+    {{ return(['tok', 'btok', 'ctok', 'pm', 'card', 'src', 'ba']) }}
 {% endmacro %}
 
 
-{# The prefixes whose tokens may lack a capital. After the others, such text is mostly a hash that serves as a key. #}
+{% macro token_pattern() %}
+    {{ return('(?:' ~ dbt_gate.token_prefixes() | join('|') ~ ')_[0-9A-Za-z]{14,}') }}
+{% endmacro %}
+
+
+{#- The prefixes whose tokens may lack a capital. After the others, such text is mostly a hash that serves as a key. -#}
 {% macro starts_like_lower_case_token(text) -%}
     ({{ text }} like 'tok%' or {{ text }} like 'src%')
 {%- endmacro %}
 
 
-{# CTEs that end in found_tokens (row_id, column_name, what). #}
+{#- CTEs that end in found_tokens (row_id, column_name, what). -#}
 {% macro found_tokens(cells) -%}
-{%- set token = dbt_gate.token_prefix() ~ '[0-9A-Za-z]{14,}' -%}
+{%- set token = dbt_gate.token_pattern() -%}
 {%- set capitalised = '(?:[A-Z][a-z]{2,}|A[st]|By|I[dfns]|No|O[fknr]|To|Up|[QV][0-9])' -%}
 {%- set words = '_(?:[a-z]{3,}|[0-9]+|' ~ capitalised ~ '|[A-Z]{2,4}(?:' ~ capitalised ~ '|$))+$|_[A-Z]+[0-9]*$' -%}
 cells_with_tokens as (

@@ -29,11 +29,12 @@
     {% for column in subject.columns or [] if column.name | lower not in allow | map('lower') %}
         {% if dbt_gate.name_letters(column.name) in names %}
             {% do named.append(column.name) %}
-        {% elif column.kind in ['text', 'json', 'nested', 'integer', 'decimal', 'other'] %}
+        {% elif dbt_gate.is_searchable(column) %}
             {% do searched.append(column) %}
         {% endif %}
     {% endfor %}
-    {% set search = dbt_gate.found_values(rows, searched or none, names, allow) if can_search and (searched or is_ephemeral) %}
+    {% set search = dbt_gate.suspect_cells(rows, searched, names, allow) ~ ',\n\n' ~ dbt_gate.finds_in_cells(names, allow)
+        if can_search and (searched or is_ephemeral) else none %}
 
     {% if is_ephemeral %}
         {% set named_sql = '(select ' ~ dbt.listagg('column_name', "', '", 'order by column_name')
@@ -88,6 +89,7 @@ from suspect_rows
 where _gate_suspect_id in (select row_id from finds){{ ' or ' ~ named_sql ~ ' is not null' if is_ephemeral }}
         {%- endif -%}
     {%- endset %}
+    {% do dbt_gate.prepare_search() %}
     {{ return({'sql': sql, 'query': query}) }}
 {% endmacro %}
 

@@ -5,6 +5,12 @@
 {% macro default__can_search_values() %}{{ return(false) }}{% endmacro %}
 
 
+{#- Settings for the statement that searches, to last until its transaction ends. -#}
+{% macro prepare_search() %}{{ return(adapter.dispatch('prepare_search', 'dbt_gate')()) }}{% endmacro %}
+
+{% macro default__prepare_search() %}{% endmacro %}
+
+
 {#- A value of any kind as text that compares byte by byte; a nested one as JSON. It fails on no value. -#}
 {% macro searchable_text(sql, kind) %}{{ return(adapter.dispatch('searchable_text', 'dbt_gate')(sql, kind)) }}{% endmacro %}
 

@@ -1,6 +1,10 @@
 {% macro postgres__can_search_values() %}{{ return(true) }}{% endmacro %}
 
 
+{#- The planner expects every row to reach the long expressions, and spends seconds compiling them for the few that do. -#}
+{% macro postgres__prepare_search() %}{% do run_query('set local jit = off') %}{% endmacro %}
+
+
 {#- "C" is the quickest collation, and a nondeterministic one refuses LIKE and regex altogether. -#}
 {% macro postgres__searchable_text(sql, kind) -%}
     (cast({{ 'to_json(' ~ sql ~ ')' if kind in ['nested', 'other'] else sql }} as text) collate "C")
