@@ -6,26 +6,33 @@
     the candidate once the bad rows are deleted. Otherwise the accepted rows are copied out of it.
 -#}
 {% macro stage_input(build, sql) %}
+    {% set engine = dbt_gate.engine() %}
     {#- A contract's constraints are for the accepted rows, so they must not meet the raw input. -#}
-    {% set in_place = dbt_gate.engine().row_id is not none and not config.get('contract').enforced %}
+    {% set has_row_id = engine.row_id is not none and not config.get('contract').enforced %}
+    {#- dbt runs the sql_header with each table that it creates, and a header may not bear running twice. -#}
+    {% set in_place = has_row_id and (not engine.get('temporary_schema') or config.get('sql_header') is not none) %}
     {% if in_place %}
         {% set relation = dbt_gate.next_candidate(build) %}
         {% set response = dbt_gate.step(build, 'The input', get_create_table_as_sql(false, relation, sql)) %}
+    {% elif has_row_id %}
+        {% set relation = dbt_gate.table_for(build.node, 'tmp_input').incorporate(path=engine.temporary_schema) %}
+        {% do dbt_gate.step(build, 'The input', 'create or replace temporary table ' ~ relation ~ ' as (\n' ~ sql ~ '\n)') %}
+        {% do build.scratch.append(relation) %}
     {% else %}
         {% if config.get('sql_header') %}{% do dbt_gate.step(build, 'The sql_header', config.get('sql_header')) %}{% endif %}
         {% set relation = dbt_gate.scratch_table(build, 'input', 'The input', dbt_gate.numbered('(\n' ~ sql ~ '\n)')) %}
     {% endif %}
 
-    {% set columns = dbt_gate.columns_of(relation) | rejectattr('name', 'eq', none if in_place else '_gate_row_id') | list %}
+    {% set columns = dbt_gate.columns_of(relation) | rejectattr('name', 'eq', none if has_row_id else '_gate_row_id') | list %}
     {% do dbt_gate.check_model_columns(build, columns) %}
-    {% do build.update({'stage': {'relation': relation, 'row_id': dbt_gate.engine().row_id if in_place else '_gate_row_id', 'in_place': in_place}}) %}
+    {% do build.update({'stage': {'relation': relation, 'row_id': engine.row_id if has_row_id else '_gate_row_id', 'in_place': in_place}}) %}
     {% do build.subject.update({
         'rows': relation | string,
         'columns': columns,
-        'count': response.rows_affected if in_place and dbt_gate.engine().counts_created_rows else dbt_gate.count_rows(relation),
+        'count': response.rows_affected if in_place and engine.counts_created_rows else dbt_gate.count_rows(relation),
     }) %}
 
-    {% if in_place and build.stage.row_id in columns | map(attribute='name') | map('lower') %}
+    {% if has_row_id and engine.row_id in columns | map(attribute='name') | map('lower') %}
         {% do dbt_gate.restage(build, 'numbered', 'A column hides the engine\'s row id', relation | string) %}
     {% endif %}
 {% endmacro %}

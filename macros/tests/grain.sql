@@ -57,28 +57,32 @@
 {#- Find the few repeated keys by digest, so that only their rows are sorted and compared, by their real keys and payloads. -#}
 {% macro grain_in_build(test, subject, whole_key) %}
     {% set values, repeated = dbt_gate.comparables(test.args.key), dbt_gate.alias_for(test, 'repeated') %}
-    {% set digest, purpose = dbt_gate.key_digest(values), repeated[6:] %}
-    {% set payload = dbt_gate.alias_for(test, 'payload') %}
+    {% set digest, purpose = dbt_gate.key_digest(test.args.key), repeated[6:] %}
 
     {% set ignored = test.args.ignore | map(attribute='name') | list %}
     {% set compared = subject.columns | rejectattr('name', 'in', ignored + test.args.key | map(attribute='name') | list) | list %}
     {#- A rejected row has been settled by its owner, and conflicts with nothing. -#}
     {% set takes_part = [whole_key.passes, dbt_gate.bracketed(test.where) if test.where, 'not ' ~ subject.rejected if subject.rejected] | select | join(' and ') %}
-    {% set same_key = 'over (partition by ' ~ values | join(', ') ~ ')' %}
+
+    {#- The digest comes first in the sort, being the cheapest to compare. It is NULL for a row that takes no part. -#}
+    {% set group = dbt_gate.alias_for(test, 'group') %}
+    {% set same_key, payload = [group] + values, dbt_gate.payload(compared) %}
+    {#- A key has one payload if each of its rows ties for both first and last. -#}
+    {% set by_payload = 'over (partition by ' ~ same_key | join(', ') ~ ' order by ' ~ (payload or [group]) | join(', ') ~ ')' %}
 
     {% set conflicting = dbt_gate.table_for(subject.node, 'quarantine') %}
     {{ return({
-        'prepare': {purpose: 'select ' ~ digest ~ ' as ' ~ repeated ~ '_digest\nfrom ' ~ subject.rows ~ '\ngroup by 1\nhaving count(*) > 1'},
+        'repeats': {'purpose': purpose, 'select': dbt_gate.repeated_digests_sql(subject.rows, digest, repeated ~ '_digest')},
         'joins': ['left join ' ~ dbt_gate.table_for(subject.node, 'tmp_' ~ purpose) ~ ' as ' ~ repeated ~ ' on ' ~ repeated ~ '_digest = ' ~ digest],
         'suspect': repeated ~ '_digest is not null',
-        'computed': {payload: 'case when ' ~ takes_part ~ ' then ' ~ dbt_gate.payload(compared) ~ ' end'},
+        'computed': {group: 'case when ' ~ takes_part ~ ' then ' ~ digest ~ ' end'},
         'checks': [whole_key, {
             'reason': 'conflicting key',
             'says': 'with a key that a different row has too',
-            'passes': payload ~ ' is null or min(' ~ payload ~ ') ' ~ same_key ~ ' = max(' ~ payload ~ ') ' ~ same_key,
+            'passes': group ~ ' is null or (rank() ' ~ by_payload ~ ' = 1 and cume_dist() ' ~ by_payload ~ ' = 1)',
             'among_suspects': true,
         }],
-        'retries': {'applies': payload ~ ' is not null', 'same': values + [payload], 'order': dbt_gate.comparables(test.args.ignore)},
+        'retries': {'applies': group ~ ' is not null', 'same': same_key + payload, 'order': dbt_gate.comparables(test.args.ignore)},
         'query': dbt_gate.failing_rows(
             dict(test, **dbt_gate.grain_by_scan(test, subject, whole_key)), subject.rows
         ) if test.outcome == 'warn' else (

@@ -11,6 +11,7 @@
       row_id                a hidden column to delete rows by, if there is one
       new_row_id            SQL that numbers rows where there is none
       counts_created_rows   whether `create table as` reports its row count
+      temporary_schema      where to stage the input, if a temporary table and a copy cost less than deleting in place
 -#}
 {% macro engine() %}{{ return(adapter.dispatch('engine', 'dbt_gate')()) }}{% endmacro %}
 
@@ -22,5 +23,6 @@
         'row_id': none,
         'new_row_id': 'row_number() over (order by 1 = 1)',
         'counts_created_rows': false,
+        'temporary_schema': none,
     }) }}
 {% endmacro %}

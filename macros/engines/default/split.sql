@@ -1,19 +1,57 @@
+{#- Set the engine's planner up for the split's statements, and back again for the model's hooks. -#}
+{% macro plan_for_split(build) %}{{ return(adapter.dispatch('plan_for_split', 'dbt_gate')(build)) }}{% endmacro %}
+
+{% macro default__plan_for_split(build) %}{% endmacro %}
+
+{% macro plan_as_usual(build) %}{{ return(adapter.dispatch('plan_as_usual', 'dbt_gate')(build)) }}{% endmacro %}
+
+{% macro default__plan_as_usual(build) %}{% endmacro %}
+
+
 {#- A table that lasts for one build, and is about to be joined. -#}
 {% macro create_scratch_sql(relation, select) %}{{ return(adapter.dispatch('create_scratch_sql', 'dbt_gate')(relation, select)) }}{% endmacro %}
 
 {% macro default__create_scratch_sql(relation, select) %}{{ return(dbt_gate.create_kept_sql(relation, select)) }}{% endmacro %}
 
 
-{#- A cheap digest of a key, given as a list of SQL values. Equal keys give equal digests; other keys may too. -#}
-{% macro key_digest(values) %}{{ return(adapter.dispatch('key_digest', 'dbt_gate')(values)) }}{% endmacro %}
+{#- A cheap digest of a key's columns. Equal keys give equal digests; other keys may too. -#}
+{% macro key_digest(key) %}{{ return(adapter.dispatch('key_digest', 'dbt_gate')(key)) }}{% endmacro %}
 
-{% macro default__key_digest(values) %}{{ return(dbt_gate.md5(values[0])) }}{% endmacro %}
+{% macro default__key_digest(key) %}{{ return(dbt_gate.md5(dbt_gate.comparable(key[0]))) }}{% endmacro %}
 
 
-{#- A value that is equal for two rows of one table exactly when these columns are. It is never stored. -#}
+{#- A select of the digests that several of `rows` have, each once, in a column called `name`. -#}
+{% macro repeated_digests_sql(rows, digest, name) %}
+    {{ return(adapter.dispatch('repeated_digests_sql', 'dbt_gate')(rows, digest, name)) }}
+{% endmacro %}
+
+{% macro default__repeated_digests_sql(rows, digest, name) -%}
+select {{ digest }} as {{ name }}
+from {{ rows }}
+group by 1
+having count(*) > 1
+{%- endmacro %}
+
+
+{#- Values to sort by, on which two rows of one table tie exactly when their `row_text` is equal. They are never stored. -#}
 {% macro payload(columns) %}{{ return(adapter.dispatch('payload', 'dbt_gate')(columns)) }}{% endmacro %}
 
-{% macro default__payload(columns) %}{{ return(dbt_gate.row_text(columns)) }}{% endmacro %}
+{% macro default__payload(columns) %}{{ return([dbt_gate.row_text(columns)] if columns else []) }}{% endmacro %}
+
+{#- For engines with a "C" collation. Most columns compare as they are; past 300, the rest share a text to fit a select list. -#}
+{% macro payload_by_columns(columns) %}
+    {% set values, rest = [], [] %}
+    {% for column in columns %}
+        {% if values | length >= 300 %}
+            {% do rest.append(column) %}
+        {% elif column.kind in ('integer', 'decimal', 'date', 'timestamp', 'timestamptz', 'boolean') %}
+            {% do values.append(column.sql) %}
+        {% else %}
+            {% do values.append('(' ~ dbt_gate.canonical_text(column) ~ ') collate "C"') %}
+        {% endif %}
+    {% endfor %}
+    {{ return(values + ([dbt_gate.row_text(rest) ~ ' collate "C"'] if rest else [])) }}
+{% endmacro %}
 
 
 {#- Delete the rows whose engine row id the subquery `removed` gives. -#}

@@ -1,6 +1,8 @@
+{#- A temporary table is not compressed, and a commit writes a new table all over again if rows were deleted from it. -#}
 {% macro duckdb__engine() %}
     {{ return({
         'longest_name': 1000, 'databases': true, 'double': 'double',
         'row_id': 'rowid', 'new_row_id': 'row_number() over ()', 'counts_created_rows': false,
+        'temporary_schema': {'database': 'temp', 'schema': 'main'},
     }) }}
 {% endmacro %}

@@ -1,3 +1,22 @@
+{#-
+    The planner overprices passing narrow rows from workers, and would sort alone. Compiling the checks of a wide model
+    takes longer than it saves. Scratch tables need only rough statistics.
+-#}
+{% macro postgres__plan_for_split(build) %}
+    {% do dbt_gate.step(
+        build, 'The planner, for the split',
+        'set local parallel_tuple_cost = 0.001;\nset local jit = off;\nset local default_statistics_target = 10',
+    ) %}
+{% endmacro %}
+
+{% macro postgres__plan_as_usual(build) %}
+    {% do dbt_gate.step(
+        build, 'The planner, as usual',
+        'set local parallel_tuple_cost to default;\nset local jit to default;\nset local default_statistics_target to default',
+    ) %}
+{% endmacro %}
+
+
 {#- Unlogged and not temporary, since parallel workers cannot read a temporary table. -#}
 {% macro postgres__create_scratch_sql(relation, select) -%}
 create unlogged table {{ relation }} as
@@ -6,14 +25,29 @@ analyze {{ relation }}
 {%- endmacro %}
 
 
-{% macro postgres__key_digest(values) -%}
-    hash_record_extended(row({{ values | join(', ') }}), 0)
+{#- Every row is digested three times, so the commonest keys are spared building a record. -#}
+{% macro postgres__key_digest(key) -%}
+    {%- set type = key[0].type.split('(')[0] if key | length == 1 else none -%}
+    {%- if type in ('smallint', 'integer', 'bigint') -%}
+        {{ key[0].sql }}
+    {%- elif type in ('text', 'character varying') and key[0].kind == 'text' -%}
+        hashtextextended({{ key[0].sql }}, 0)
+    {%- else -%}
+        hash_record_extended(row({{ dbt_gate.comparables(key) | join(', ') }}), 0)
+    {%- endif -%}
 {%- endmacro %}
 
 
-{% macro postgres__payload(columns) -%}
-    {{ dbt_gate.row_text(columns) }} collate "C"
+{#- Workers sort in parallel. A plain `group by` hashes in every worker and again in the leader, at three times the cost. -#}
+{% macro postgres__repeated_digests_sql(rows, digest, name) -%}
+select {{ name }}
+from (select {{ digest }} as {{ name }} from {{ rows }} order by 1) as digests
+group by 1
+having count(*) > 1
 {%- endmacro %}
+
+
+{% macro postgres__payload(columns) %}{{ return(dbt_gate.payload_by_columns(columns)) }}{% endmacro %}
 
 
 {% macro postgres__delete_rows_sql(relation, removed) -%}
