@@ -29,6 +29,12 @@
 {% endmacro %}
 
 
+{#- An aggregate: the texts in the order of one value, with a separator between them. NULL without any. All three are SQL. -#}
+{% macro listed(value, separator, order) %}{{ return(adapter.dispatch('listed', 'dbt_gate')(value, separator, order)) }}{% endmacro %}
+
+{% macro default__listed(value, separator, order) %}{{ return(dbt.listagg(value, separator, 'order by ' ~ order)) }}{% endmacro %}
+
+
 {% macro md5(sql) %}{{ return(adapter.dispatch('md5', 'dbt_gate')(sql)) }}{% endmacro %}
 
 {% macro default__md5(sql) %}{{ return(dbt.hash(sql) | trim) }}{% endmacro %}
