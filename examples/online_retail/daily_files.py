@@ -71,7 +71,7 @@ def read_lines(file: Path) -> list[Line]:
         for row in filter(lambda row: "".join(row).strip(), rows):
             if len(row) != len(header):
                 raise csv.Error(f"{len(row)} values under a header of {len(header)}")
-            lines.append(tuple(row[place].strip() or None for place in places))
+            lines.append(tuple(row[place].replace("\N{NO-BREAK SPACE}", " ").strip() or None for place in places))
     except csv.Error as error:
         raise Refused(f"{file.name} is not valid CSV at line {skipped + rows.line_num}: {error}.") from None
     if not lines:

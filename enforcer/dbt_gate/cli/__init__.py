@@ -17,6 +17,7 @@ COMMANDS = {
     **dict.fromkeys(("status", "explain"), "seeing"),
     "quarantine": "queue",
     **dict.fromkeys(("backfill", "rollback", "adopt"), "versions"),
+    **dict.fromkeys(("demo", "package"), "demo"),
 }
 
 

@@ -5,7 +5,7 @@ select
     line_type,
     stock_code,
     description,
-    cast(quantity as integer) as quantity,
+    cast(cast(quantity as decimal(18, 1)) as integer) as quantity,
     cast(100 * cast(unit_price as decimal(18, 6)) as bigint) as unit_price_pence,
     cast(invoice_date as timestamp) as invoiced_at,
     cast(cast(customer_id as decimal(18, 1)) as integer) as customer_id,

@@ -20,12 +20,16 @@ models:
           name: landed_lines_row_rules
           arguments:
             rules:
+              - reason: invoice is not like 536365 or C536379
+                expression: "{{ dbt_gate.matches('invoice_no', '^[A-Za-z]?[0-9]+$') }}"
+              - reason: stock code is not like 85123A or POST
+                expression: "{{ dbt_gate.matches('stock_code', '^([0-9]+[A-Za-z]*|[A-Za-z][A-Za-z0-9_ ]*)$') }}"
               - reason: quantity is not a whole number
-                expression: "{{ dbt_gate.matches('quantity', '^[-+]?[0-9]{1,9}$') }}"
+                expression: "{{ dbt_gate.matches('quantity', '^[-+]?[0-9]{1,9}([.]0)?$') }}"
               - reason: price is not a number like 1.95
                 expression: "{{ dbt_gate.matches('unit_price', '^[-+]?[0-9]{1,9}([.][0-9]{1,6})?$') }}"
               - reason: date is not like 2010-12-01 08:26:00
-                expression: "{{ dbt_gate.matches('invoice_date', '^[0-9-]{10}[ T]([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]$') }}"
+                expression: "{{ dbt_gate.matches('invoice_date', '^[0-9-]{10}[ T]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$') }}"
               - reason: date is not the day of the file
                 expression: "substr(invoice_date, 1, 10) = cast(day as varchar(10))"
               - reason: customer is not a whole number
@@ -40,8 +44,8 @@ models:
               - reason: line type does not fit the line
                 expression: >-
                   case line_type
-                    when 'sale' then cast(quantity as integer) > 0
-                    when 'refund' then cast(quantity as integer) < 0
+                    when 'sale' then cast(quantity as decimal(18, 6)) > 0
+                    when 'refund' then cast(quantity as decimal(18, 6)) < 0
                     when 'stock_correction' then cast(unit_price as decimal(18, 6)) = 0
                   end
       - dbt_gate.quarantine_cap:

@@ -1,0 +1,60 @@
+"""`demo` and `package`: what comes with the install."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from dbt_gate.cli import options
+from dbt_gate.commands import demo as playing
+from dbt_gate.commands.status import RECENT, status
+from dbt_gate.errors import GateError
+from dbt_gate.output.console import say
+from dbt_gate.output.listings import show_status
+from dbt_gate.output.verdicts import show_outcome
+from dbt_gate.project.carried import package_folder
+from dbt_gate.session import like_last_run, open_session
+
+
+@click.command()
+@click.argument("folder", required=False, type=options.FOLDER)
+def demo(folder: Path | None) -> None:
+    """Play three nights on DuckDB: one published, one held, one mended.
+
+    It makes a whole dbt project in FOLDER (default: a new dbt-gate-demo), and leaves it for you to explore.
+
+    \b
+    Example: dbt-gate demo
+    """
+    folder = playing.new_project(folder)
+    say(f"A learning platform with two products, progress and purchases, in {folder}")
+    with playing.inside(folder) as location:
+        for night in playing.NIGHTS:
+            announce(night.story, *night.commands)
+            outcome = playing.play(location, night)
+            show_outcome(outcome)
+            if outcome.exit_code != night.expected:
+                raise GateError(f"That night should have ended in `{night.expected.name}`. Please report it, with {folder}/logs/dbt.log.")
+
+        announce("The ledger has every decision, and both pins.", "dbt-gate status progress --history")
+        with open_session(like_last_run(location)) as session:
+            show_status({"products": [status(session, session.project.product("progress"), RECENT)]})
+
+    announce("Look around. The rules are in models/.", f"cd {shlex.quote(str(folder))}", "dbt-gate quarantine list progress_events")
+
+
+def announce(story: str, *commands: str) -> None:
+    say()
+    say((story, "bold"))
+    for command in commands:
+        say((f"$ {command}", "cyan"))
+
+
+@click.command()
+def package() -> None:
+    """Print the folder of the dbt package that came with this install, for a `local:` entry in packages.yml.
+
+    \b
+    Example: echo "packages: [local: '$(dbt-gate package)']" > packages.yml
+    """
+    click.echo(package_folder())
