@@ -1,0 +1,1 @@
+"""What dbt_gate costs, and what it catches."""

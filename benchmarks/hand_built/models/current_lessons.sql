@@ -1,0 +1,3 @@
+{{ config(materialized='ephemeral') }}
+
+select lesson_id from {{ source('raw', 'lessons') }} where version = 'v2'

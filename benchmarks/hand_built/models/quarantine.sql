@@ -1,0 +1,1 @@
+select * from {{ ref('judged') }} where reason is not null
