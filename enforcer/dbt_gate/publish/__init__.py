@@ -3,8 +3,9 @@
 from dbt_gate.ledger.store import Store
 from dbt_gate.publish.in_place import InPlace
 from dbt_gate.publish.strategy import Strategy
+from dbt_gate.publish.versioned import Versioned
 
-STRATEGIES: dict[str | None, type[Strategy]] = {"in_place": InPlace}
+STRATEGIES: dict[str | None, type[Strategy]] = {"in_place": InPlace, "versioned": Versioned}
 
 
 def strategy_for(store: Store) -> Strategy | None:

@@ -29,11 +29,17 @@ def indexes_of(change: ChangeSet) -> list[Index]:
     return indexes
 
 
+def description_of(change: ChangeSet) -> str | None:
+    """The model's description, if it asks for that to be persisted."""
+    node = change.engine.project.flat_node(change.model.id)
+    return str(node["description"]) if (node["config"].get("persist_docs") or {}).get("relation") else None
+
+
 def persist_docs(engine: TransactionalEngine, change: ChangeSet) -> None:
     node = engine.project.flat_node(change.model.id)
     persist = node["config"].get("persist_docs") or {}
-    if persist.get("relation") and node["description"]:
-        engine.run(f"comment on table {change.table} is {engine.literal(node['description'])}")
+    if description := description_of(change):
+        engine.run(f"comment on table {change.table} is {engine.literal(description)}")
     described = {name.lower(): column["description"] for name, column in node["columns"].items()} if persist.get("columns") else {}
     for column in change.columns:
         if description := described.get(column.name.lower()):

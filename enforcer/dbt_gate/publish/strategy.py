@@ -35,14 +35,21 @@ class Reversal:
     restored: Publication
 
 
+def short_hash(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:12]
+
+
 class Strategy(ABC):
     def __init__(self, store: Store) -> None:
         self.store = store
 
+    @property
+    def ledger_mark(self) -> str:
+        return f"dbt_gate_{short_hash(self.store.table('runs').schema)}"
+
     def mark_for(self, model: Model) -> str:
         """Names the ledger and the model that a published table belongs to."""
-        ledger, owner = (hashlib.sha256(name.encode()).hexdigest()[:12] for name in (self.store.table("runs").schema, model.id))
-        return f"dbt_gate_{ledger}_{owner}"
+        return f"{self.ledger_mark}_{short_hash(model.id)}"
 
     def ownership(self, model: Model, table: Table) -> str:
         """See `Impact.ownership`."""

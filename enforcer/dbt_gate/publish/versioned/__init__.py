@@ -1,0 +1,183 @@
+"""Publish without a transaction: write new rows aside, then show them to every reader by altering one view.
+
+    announce the versions -> write their rows -> SWITCH -> write the ledger -> clear old versions away
+
+A kill before the switch changes nothing that readers see, and one after it leaves only steps that `recover` repeats.
+"""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+from dbt_gate.engines.versioning import VersioningEngine
+from dbt_gate.errors import DatabaseError, GateError
+from dbt_gate.evidence import read_stamps
+from dbt_gate.facts.evidence import Publication
+from dbt_gate.facts.product import Model
+from dbt_gate.facts.tables import Table
+from dbt_gate.ledger import runs
+from dbt_gate.ledger.publications import record_publications
+from dbt_gate.ledger.store import Store
+from dbt_gate.publish.changes import ChangeSet
+from dbt_gate.publish.fittings import description_of
+from dbt_gate.publish.strategy import Record, Reversal, Strategy
+from dbt_gate.publish.versioned.catalog import JOURNAL, Catalog, Journal, Version, new_id
+from dbt_gate.publish.versioned.drafts import Draft, draft_of, emptied, status_draft
+from dbt_gate.publish.versioned.journal import Owed, is_paid, pay
+from dbt_gate.publish.versioned.views import show
+
+#: How long a replaced version is kept for queries that began on it. The last one is kept in any case, for a rollback.
+GRACE_SECONDS = 3600.0
+
+
+class Versioned(Strategy):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        assert isinstance(store.engine, VersioningEngine)
+        self.engine = store.engine
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(self.engine)
+
+    def mark_on(self, table: Table) -> str | None:
+        return self.engine.mark_on(table)
+
+    def ownership(self, model: Model, table: Table) -> str:
+        """A view that the pointer does not name was made for a first publish that never came about."""
+        found = super().ownership(model, table)
+        return "none" if found == "ours" and table.label not in self.catalog.pointed else found
+
+    def note(self, record: Record) -> None:
+        if record.status:
+            self.commit(new_id(record.entry.run_id), record)
+        else:
+            self.write_ledger(record)
+
+    def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], record: Record) -> None:
+        id, drafts, publications = new_id(record.entry.run_id), [], []
+        for change, publication in changes:
+            old = self.catalog.current(change.table.label) if change.exists else None
+            if change.changes_table:
+                drafts.append(draft_of(change, self.engine, old, id, self.mark_for(change.model)))
+            publications.append(replace(publication, undo={"version": old and old.id}))
+        self.commit(id, record, publications, drafts, read=[change for change, _ in changes])
+
+    def take_back(self, reversals: Sequence[Reversal], record: Record) -> None:
+        id, drafts, restored = new_id(record.entry.run_id), [], []
+        for reversal in reversals:
+            name, before = reversal.table.label, reversal.published.undo["version"]
+            current = self.catalog.version(name, self.catalog.pointed[name])
+            if before is None:
+                # There is no older version to go back to, and an empty one keeps readers' views alive.
+                drafts.append(Draft(emptied(current, id), self.engine.project.gate_table(next(iter(current.parts)))))
+            elif before not in self.catalog.kept(name):
+                raise GateError(f"The version of {name} before that publish is gone, so it cannot be restored. Nothing was changed.")
+            elif before != current.id:
+                restored.append(self.catalog.version(name, before))
+        self.commit(id, record, [reversal.restored for reversal in reversals], drafts, restored)
+
+    def commit(
+        self,
+        id: str,
+        record: Record,
+        publications: Sequence[Publication] = (),
+        drafts: Sequence[Draft] = (),
+        restored: Sequence[Version] = (),
+        read: Sequence[ChangeSet] = (),
+    ) -> None:
+        catalog, owed = self.catalog, Owed(self.store)
+        drafts = [*drafts, *self.status_drafts(record, id)]
+        versions = [*(draft.version for draft in drafts), *restored]
+        record_publications(owed, publications)
+        runs.record(owed, record.entry, record.findings)
+        journal = Journal(id, record.entry.run_id, owed.rows, tuple(version.name for version in versions), self.retired_by(versions))
+
+        catalog.announce([draft.version for draft in drafts], journal)
+        for draft in drafts:
+            draft.write(self.engine)
+        self.refuse_rebuilt(read)
+        widened = [version for version in versions if self.make_room_for(version)]
+        for change in read:
+            if description := description_of(change):
+                self.engine.describe_view(change.table, description)
+
+        catalog.switch(versions, journal)
+
+        for version in widened:
+            show(catalog, version)
+        pay(self.store, journal, in_part_already=False)
+        self.clear_away(catalog.unwanted())
+
+    def status_drafts(self, record: Record, id: str) -> list[Draft]:
+        drafts, mark = [], f"{self.ledger_mark}_status"
+        for view in record.status.tables if record.status else ():
+            assert record.status
+            if self.engine.exists(view) and self.mark_on(view) != mark:
+                raise DatabaseError(f"{view.label} is not this target's, and is never overwritten. Move it, or publish to another schema.")
+            drafts.append(status_draft(self.engine, view, record.status, self.catalog.current(view.label), id, mark))
+        return drafts
+
+    def retired_by(self, versions: Sequence[Version]) -> dict[str, Mapping[str, float]]:
+        now, retired = time.time(), dict(self.catalog.journal.retired)
+        for version in versions:
+            if replaced := self.catalog.pointed.get(version.name):
+                earlier = retired.get(version.name, {}).items()
+                retired[version.name] = {id: at for id, at in earlier if id != version.id and now - at < GRACE_SECONDS} | {replaced: now}
+        return retired
+
+    def refuse_rebuilt(self, changes: Sequence[ChangeSet]) -> None:
+        """Nothing holds a candidate still. But a build drops the stamp before it swaps, so the same stamp means the same rows."""
+        stamps = read_stamps(self.engine, [change.model for change in changes])
+        for change in changes:
+            if stamps.get(change.model.id) != change.stamp:
+                raise DatabaseError(f"{change.model.label} was built again while it was being published, so nothing was published.")
+
+    def make_room_for(self, version: Version) -> bool:
+        """Have the view read the version as soon as the pointer names it. True if the view then needs narrowing again."""
+        old = self.catalog.current(version.name)
+        if old is None or not self.engine.exists(version.view):
+            show(self.catalog, version)
+        elif old.layout != version.layout:
+            show(self.catalog, old, version)
+            return True
+        return False
+
+    def recover(self, product: str) -> None:
+        """The pointer is the whole ledger's, so this mends every product."""
+        catalog = self.catalog
+        unwanted, paid = catalog.unwanted(), is_paid(self.store, catalog.journal)
+        for name in {*unwanted, *(() if paid else catalog.journal.switched)} - {JOURNAL}:
+            self.narrow(name, unwanted.get(name, set()))
+        if not paid:
+            pay(self.store, catalog.journal, in_part_already=True)
+        self.clear_away(unwanted)
+
+    def narrow(self, name: str, unwanted: set[str]) -> None:
+        if current := self.catalog.current(name):
+            return show(self.catalog, current)
+        never_shown = self.catalog.version(name, min(unwanted))
+        if self.engine.exists(never_shown.view) and self.mark_on(never_shown.view) == never_shown.mark:
+            self.engine.run(f"drop view {never_shown.view}")
+
+    def clear_away(self, unwanted: Mapping[str, set[str]]) -> None:
+        """A version is forgotten only once its rows are gone, so whatever fails here is tried again by the next run."""
+        engine, catalog = self.engine, self.catalog
+        with suppress(DatabaseError):
+            for name, ids in unwanted.items():
+                # To a run that has lost its turn, the next one's versions look like leftovers.
+                engine.lease.confirm()
+                if name != JOURNAL:
+                    self.drop_rows([catalog.version(name, id) for id in ids], [catalog.version(name, id) for id in catalog.kept(name)])
+                catalog.forget(name, ids)
+
+    def drop_rows(self, unwanted: Sequence[Version], kept: Sequence[Version]) -> None:
+        holders = {self.engine.project.gate_table(name) for version in unwanted for name in version.parts}
+        for holder in self.engine.existing(holders):
+            gone, stay = ({part for version in versions for part in version.parts.get(holder.name, ())} for versions in (unwanted, kept))
+            if not any(holder.name in version.parts for version in kept):
+                self.engine.run(f"drop table {holder}")
+            elif gone - stay:
+                self.engine.drop_parts(holder, gone - stay)

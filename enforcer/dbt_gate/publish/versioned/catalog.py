@@ -1,0 +1,162 @@
+"""Which rows make up each version of each table, and which version readers have.
+
+`versions` has one row a version, written before any of its rows and never changed. `current_version` is the pointer: a
+view of constants that names the version of every published table, and of the journal. Altering it is the commit.
+"""
+
+import hashlib
+import json
+import uuid
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+
+from dbt_gate.engines.versioning import PART, VersioningEngine
+from dbt_gate.errors import GateError
+from dbt_gate.facts import Json
+from dbt_gate.facts.evidence import FORMAT
+from dbt_gate.facts.tables import Column, Table
+from dbt_gate.ledger.store import refuse_newer
+
+#: The journal's name in the pointer. A table's name has a dot.
+JOURNAL = "journal"
+NAME = Column("name", "name", "string", "text")
+KINDS = {"format": "integer", "name": "text", "layout": "text", "parts": "text", "content": "text"}
+
+
+def new_id(run_id: int) -> str:
+    """Never used twice, since a killed run may have left files behind and a reader may have seen them."""
+    return f"{run_id}x{uuid.uuid4().hex[:8]}"
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, default=asdict).encode()).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class Version:
+    """One state of one published table."""
+
+    id: str
+    view: Table
+    mark: str
+    columns: tuple[Column, ...]
+    #: The tables of the gate schema that hold its rows, by name, each with its parts. There is at least one table.
+    parts: Mapping[str, list[str]]
+
+    @property
+    def name(self) -> str:
+        return self.view.label
+
+    @property
+    def layout(self) -> str:
+        """Versions with one layout are read by the same SQL."""
+        return digest([self.columns, sorted(self.parts)])
+
+    @classmethod
+    def from_json(cls, stored: Json) -> "Version":
+        return cls(**stored | {"view": Table(**stored["view"]), "columns": tuple(Column(**column) for column in stored["columns"])})
+
+
+@dataclass(frozen=True)
+class Journal:
+    """What goes with the last switch."""
+
+    id: str = ""
+    run_id: int = 0
+    #: The rows that it owes the ledger, by table, in the order to write them.
+    ledger: Mapping[str, list[Json]] = field(default_factory=dict)
+    #: The tables that it gave another version.
+    switched: tuple[str, ...] = ()
+    #: By table: earlier versions that are still kept, oldest first, each with the epoch second at which it was replaced.
+    retired: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+
+
+class Catalog:
+    """It remembers what it has read, so it must not outlive the ledger's lock."""
+
+    def __init__(self, engine: VersioningEngine) -> None:
+        self.engine = engine
+        self.versions, self.pointer = engine.project.gate_table("versions"), engine.project.gate_table("current_version")
+        self.known: dict[tuple[str, str], Version] = {}
+
+    @cached_property
+    def present(self) -> set[Table]:
+        return self.engine.existing([self.versions, self.pointer])
+
+    @cached_property
+    def pointed(self) -> dict[str, str]:
+        """The id of each table's current version, and the journal's."""
+        rows = self.engine.rows(f"select name, version from {self.pointer}") if self.pointer in self.present else []
+        return {name: version for name, version in rows if version}
+
+    @cached_property
+    def journal(self) -> Journal:
+        return Journal(**self.content(JOURNAL, self.pointed[JOURNAL])) if JOURNAL in self.pointed else Journal()
+
+    def current(self, name: str) -> Version | None:
+        return self.version(name, self.pointed[name]) if name in self.pointed else None
+
+    def version(self, name: str, id: str) -> Version:
+        if (name, id) not in self.known:
+            self.known[name, id] = Version.from_json(self.content(name, id))
+        return self.known[name, id]
+
+    def content(self, name: str, id: str) -> Json:
+        where = f"name = {self.engine.literal(name)} and {PART} = {self.engine.literal(id)}"
+        rows = self.engine.rows(f"select format, content from {self.versions} where {where}")
+        if not rows:
+            raise GateError(f"{self.versions.label} has lost a version of {name}. Restore it from a backup. Nothing was changed.")
+        refuse_newer(rows[0][0], self.versions)
+        return dict(json.loads(rows[0][1]))
+
+    def kept(self, name: str) -> set[str]:
+        return {*self.journal.retired.get(name, ()), *([self.pointed[name]] if name in self.pointed else [])}
+
+    def unwanted(self) -> dict[str, set[str]]:
+        """By table: versions that have had their time, and those of a run that died before its switch."""
+        found = defaultdict(set)
+        for row in self.engine.parts_of(self.versions) if self.versions in self.present else ():
+            if row[PART] not in self.kept(row["name"]):
+                found[row["name"]].add(row[PART])
+        return found
+
+    def announce(self, versions: Iterable[Version], journal: Journal) -> None:
+        engine = self.engine
+        if self.versions not in self.present:
+            columns = [Column(name, name, engine.types[kind], kind) for name, kind in KINDS.items()]
+            engine.create_in_parts(self.versions, columns, [NAME])
+        if self.pointer not in self.present:
+            engine.create_view(self.pointer, engine.select_of([{"name": JOURNAL, "version": ""}]), "dbt_gate_pointer")
+        self.present |= {self.versions, self.pointer}
+
+        rows = [(JOURNAL, "", "", asdict(journal), journal.id)]
+        for version in versions:
+            self.known[version.name, version.id] = version
+            parts = ",".join(part for parts in version.parts.values() for part in parts)
+            rows.append((version.name, version.layout, parts, asdict(version), version.id))
+        engine.insert(self.versions, [dict(zip([*KINDS, PART], (FORMAT, *row), strict=True)) for row in rows])
+
+    def switch(self, versions: Iterable[Version], journal: Journal) -> None:
+        pointed = self.pointed | {version.name: version.id for version in versions} | {JOURNAL: journal.id}
+        select = self.engine.select_of([{"name": name, "version": id} for name, id in sorted(pointed.items())])
+        self.engine.lease.confirm()
+        self.engine.run(self.engine.alter_view_sql(self.pointer, select))
+        self.pointed, self.journal = pointed, journal
+
+    def forget(self, name: str, ids: set[str]) -> None:
+        self.engine.drop_parts(self.versions, ids, name=name)
+
+    def is_current(self, name: str, layouts: Iterable[str]) -> str:
+        """SQL for a view: a row is in the table's current version. A reader whose plan is too old gets an error, and never half."""
+        name = self.engine.literal(name)
+        parts = f"""(
+    select parts from {self.versions}
+    where name = {name}
+        and {PART} = (select version from {self.pointer} where name = {name})
+        and layout in ({self.engine.literals(sorted(set(layouts)))})
+)"""
+        return self.engine.is_listed(
+            PART, parts, "dbt_gate: this table is not published yet, or was published again since this query was planned."
+        )

@@ -1,0 +1,6 @@
+{#- Spark has no row id and no DELETE on Parquet, so the stage is numbered and the accepted rows are copied out of it. -#}
+{% macro spark__engine() %}
+    {{ return(dict(
+        dbt_gate.default__engine(), longest_name=128, databases=false, double='double', new_row_id='monotonically_increasing_id()',
+    )) }}
+{% endmacro %}

@@ -1,0 +1,3 @@
+{% macro spark__key_digest(key) -%}
+    xxhash64({{ dbt_gate.comparables(key) | join(', ') }})
+{%- endmacro %}
