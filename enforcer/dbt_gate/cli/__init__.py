@@ -15,6 +15,7 @@ from dbt_gate.facts.verdict import Decision, Outcome
 COMMANDS = {
     **dict.fromkeys(("build", "enforce", "check"), "deciding"),
     **dict.fromkeys(("status", "explain"), "seeing"),
+    **dict.fromkeys(("audit", "report"), "reviewing"),
     "quarantine": "queue",
     **dict.fromkeys(("backfill", "rollback", "adopt"), "versions"),
     **dict.fromkeys(("demo", "package"), "demo"),

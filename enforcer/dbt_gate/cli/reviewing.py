@@ -1,0 +1,52 @@
+"""`audit` and `report`."""
+
+from pathlib import Path
+
+import click
+
+from dbt_gate import audit as auditing
+from dbt_gate.audit.history import DAYS
+from dbt_gate.cli import options, reporting
+from dbt_gate.output.audit import show_audit
+from dbt_gate.output.console import say
+from dbt_gate.project.location import Location
+from dbt_gate.report import write_report
+from dbt_gate.session import like_last_run, open_session
+
+
+@click.command()
+@click.option("--strict", is_flag=True, help="Exit 1 if there is anything to mend, for CI.")
+@options.formats()
+@options.located
+def audit(location: Location, strict: bool, form: str) -> int:
+    """Show where the gate is weak: gaps, mutes, loosened limits and ways around it.
+
+    \b
+    Example: dbt-gate audit --strict
+    """
+    with open_session(like_last_run(location)) as session:
+        result = auditing.audit(session)
+    reporting.report(form, result, show_audit)
+    return 1 if strict and result["problems"] else 0
+
+
+@click.command()
+@click.option(
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="dbt-gate-report.html",
+    show_default=True,
+    help="The file to write.",
+)
+@click.option("--days", type=click.IntRange(1, 366), default=DAYS, show_default=True, help="How many days to show.")
+@options.formats()
+@options.located
+def report(location: Location, output: Path, days: int, form: str) -> None:
+    """Write one HTML file that says whether today is published, and how each product has fared.
+
+    \b
+    Example: dbt-gate report --output public/gate.html --days 30
+    """
+    with open_session(like_last_run(location)) as session:
+        result = write_report(session, output, days)
+    reporting.report(form, result, lambda _: say(f"The report is in {result['path']}"))

@@ -1,0 +1,106 @@
+"""The audit, as text. It takes what `--format json` would print."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from textwrap import indent
+
+from dbt_gate.facts import Json
+from dbt_gate.output.console import say, show_table
+from dbt_gate.output.figures import counted, hours, percent
+
+PROBLEMS = {
+    "mistakes": ("config mistake", None),
+    "gaps": ("gap", None),
+    "overdue_mutes": ("overdue mute", None),
+    "unowned": ("test with no owner", "tests with no owner"),
+    "leaks": ("model that can show held rows", "models that can show held rows"),
+}
+
+
+def show_audit(audit: Json) -> None:
+    section("Config mistakes", audit["mistakes"], show_lines)
+    section("What is asserted of each published model", audit["matrix"], show_matrix)
+    if not audit["matrix"]:
+        say("No model is published. Give a gated model `gate_product` and `gate_publish`.\n")
+    section("Mutes", audit["mutes"], show_mutes)
+    section("Loosened limits", audit["loosened"], show_loosened)
+    section("Tests with no owner (set gate_owner)", audit["unowned"], show_by_model)
+    section("Tests that warn most nights", audit["noisy"], show_noisy)
+    section("Tests that have never failed", audit["never_failed"], show_by_model)
+    section("Models that can show held rows", audit["leaks"], show_leaks)
+    section(f"The last {audit['days']} days", audit["products"], show_products)
+    problems = ", ".join(counted(count, *PROBLEMS[kind]) for kind, count in audit["problems"].items())
+    say((f"To mend: {problems}.", "bold red") if problems else ("Nothing to mend.", "bold green"))
+
+
+def section(title: str, items: Sequence[object], show: Callable[..., None]) -> None:
+    if items:
+        say((title, "bold"))
+        show(items)
+        say()
+
+
+def show_lines(lines: list[str]) -> None:
+    for line in lines:
+        say(line, indent=2)
+
+
+def show_matrix(rows: list[Json]) -> None:
+    cells = [[row["model"], *(cell["status"].replace("gap", "GAP") for cell in row["assertions"].values())] for row in rows]
+    show_table(["model", *rows[0]["assertions"]], cells)
+    for row in rows:
+        if gaps := [f"# {name}\n{cell['yaml']}" for name, cell in row["assertions"].items() if cell["yaml"]]:
+            say()
+            say(f"Add to the data_tests of {row['model']}, or give a reason in its `gate_waive`:", indent=2)
+            say(indent("\n".join(gaps), " " * 6))
+
+
+def show_mutes(mutes: list[Json]) -> None:
+    def cells(mute: Json) -> list[str]:
+        how = ": ".join(filter(None, (mute["kind"], mute["setting"])))
+        age = "new" if mute["age_days"] is None else ("at least " if mute["at_least"] else "") + counted(mute["age_days"], "day")
+        return [mute["model"], mute["check"], how, mute["owner"] or "nobody", mute["review_by"] or "none", age, "OVERDUE" * mute["overdue"]]
+
+    show_table(("model", "test", "mute", "owner", "review by", "age", ""), map(cells, mutes))
+
+
+def show_loosened(changes: list[Json]) -> None:
+    for change in changes:
+        when = f"first run on {change['first_run_at']:%Y-%m-%d} by {change['first_run_by']}" if change["first_run_at"] else "not run yet"
+        before, after = (change[side] or "none" for side in ("before", "after"))
+        what = f"{change['check']} on {change['model']}: {change['argument']} {before} to {after}, {when}"
+        say(what, (", RIGHT AFTER A HOLD" if change["after_hold"] else "", "bold red"), indent=2)
+
+
+def show_by_model(tests: list[Json]) -> None:
+    for model, group in groupby(tests, key=lambda test: test["model"]):
+        checks = [(check, len(list(same))) for check, same in groupby(test["check"] for test in group)]
+        say(f"{model}: " + ", ".join(check if count == 1 else f"{check} ({count})" for check, count in checks), indent=2)
+
+
+def show_noisy(tests: list[Json]) -> None:
+    show_lines([f"{test['check']} on {test['model']}: {test['warned']} of {test['nights']} nights" for test in tests])
+
+
+def show_leaks(leaks: list[Json]) -> None:
+    show_lines([f"{leak['model']} reads the candidate of {', '.join(leak['reads'])}, and feeds no published table." for leak in leaks])
+    say("Read a published model with dbt_gate.published(ref('...')), or publish the reader too.", indent=2)
+
+
+def show_products(products: list[Json]) -> None:
+    def cells(product: Json) -> list[str]:
+        days, recovery = product["on_time"], product["recovery"]
+        waits = [f"median {hours(recovery['median_hours'])}, longest {hours(recovery['longest_hours'])}"] if recovery["mended"] else []
+        return [
+            product["name"],
+            f"{percent(days['share'])} of {counted(days['days'], 'day')}" if days["days"] else "no days yet",
+            "; ".join(waits + [f"{recovery['open']} still held"] * bool(recovery["open"])) or "no holds",
+            "; ".join(map(trend, product["quarantine"])) or "none",
+        ]
+
+    show_table(("product", "on time", "from hold to publish", "quarantined"), map(cells, products))
+
+
+def trend(model: Json) -> str:
+    rates = [f"{percent(model[key])} {when}" for key, when in (("rate", "this week"), ("before", "before")) if model[key] is not None]
+    return f"{model['model']} {', '.join(rates)}" + (f" ({model['trend']})" if model["trend"] else "")
