@@ -6,6 +6,9 @@
     {% if ['pin', 'pointer', 'as_of'] | select('in', given) | list | length != 1 %}
         {% do problems.append('give exactly one of `pin` (a version), `pointer` (a one-row relation that names it) and `as_of` (a time in a snapshot).') %}
     {% endif %}
+    {% if 'as_of' in given and 'pin_column' in given %}
+        {% do problems.append('`as_of` reads the snapshot\'s own times, so it takes no `pin_column`.') %}
+    {% endif %}
     {% if ('field' in given) == ('fields' in given) %}
         {% do problems.append('give `field`, the column of `to` to look in, or `fields` for a composite key.') %}
     {% endif %}
@@ -37,8 +40,11 @@
     {% if fields | length != args.columns | length %}
         {% do problems.append('`columns` and `fields` must be equally long; got ' ~ args.columns | length ~ ' and ' ~ fields | length ~ '.') %}
     {% endif %}
-    {% set version = dbt_gate.snapshot_version(test, subject, problems) if args.as_of else dbt_gate.manifest_version(test, problems) %}
+    {#- A build may bind a rule twice, and must not see the pointer move in between. -#}
+    {% set taken = dbt_gate.shared().setdefault('pins', {}) if subject.building else {} %}
+    {% set version = taken.get(test.id) or (dbt_gate.snapshot_version(test, subject, problems) if args.as_of else dbt_gate.manifest_version(test, problems)) %}
     {% if problems %}{{ return({'problems': problems}) }}{% endif %}
+    {% do taken.update({test.id: version}) %}
 
     {% set fault = version.get('fault') %}
     {% if not fault and not run_query('select 1 as found from ' ~ args.to.sql ~ ' as reference where ' ~ version.filter ~ ' limit 1').rows %}
@@ -68,10 +74,10 @@
 {% macro lookup(test, values, table, fields, filter='1 = 1') %}
     {% set known = dbt_gate.alias_for(test, 'known') %}
     {% set join %}left join (
-    select distinct {% for field in fields %}{{ field }} as {{ known }}_{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
+    select distinct {{ dbt_gate.numbered_as(fields, known) }}
     from {{ table }} as reference
     where {{ filter }}
-) as {{ known }} on {% for value in values %}{{ known }}_{{ loop.index }} = {{ value }}{{ ' and ' if not loop.last }}{% endfor %}
+) as {{ known }} on {{ dbt_gate.numbered_equal(values, known) }}
     {%- endset %}
     {{ return({'join': join, 'found': known ~ '_1 is not null'}) }}
 {% endmacro %}
@@ -102,39 +108,9 @@
 {% endmacro %}
 
 
-{#- The rows of a dbt snapshot that were valid at one moment: a time, `now`, `window_start` or `window_end`. -#}
-{% macro snapshot_version(test, subject, problems) %}
-    {% set to, window = test.args.to, subject.window %}
-    {% set written = dbt_gate.recorded_pin(test) or {
-        'now': subject.now,
-        'window_start': dbt_gate.start_of(window.start, window.zone),
-        'window_end': dbt_gate.start_of(window.end, window.zone),
-    }.get(test.args.as_of, test.args.as_of) %}
-    {% set moment = try_or_compiler_error(
-        'dbt_gate: ' ~ subject.label ~ ', test pinned_reference: `as_of` must be now, window_start, window_end or a time such as 2026-03-02T00:00:00Z; got `' ~ written ~ '`.',
-        modules.datetime.datetime.fromisoformat, written | replace('Z', '+00:00'),
-    ) %}
-    {% set moment = moment.astimezone(modules.pytz.utc) if moment.tzinfo else modules.pytz.utc.localize(moment) %}
-
-    {% set renamed = (to.node.config.get('snapshot_meta_column_names') if to.node else none) or {} %}
-    {% set valid = {} %}
-    {% for name in ('dbt_valid_from', 'dbt_valid_to', 'dbt_is_deleted') %}
-        {% do valid.update({name: dbt_gate.column_named(renamed.get(name) or name, to, 'as_of', [] if name == 'dbt_is_deleted' else problems)}) %}
-    {% endfor %}
-    {% if problems %}{{ return({}) }}{% endif %}
-
-    {% set seconds = '%.6f' | format(moment.timestamp()) %}
-    {{ return({
-        'pin': moment.isoformat(),
-        'filter': dbt_gate.epoch_seconds(valid.dbt_valid_from.sql) ~ ' <= ' ~ seconds
-            ~ ' and (' ~ valid.dbt_valid_to.sql ~ ' is null or ' ~ dbt_gate.epoch_seconds(valid.dbt_valid_to.sql) ~ ' > ' ~ seconds ~ ')'
-            ~ (' and lower(' ~ dbt_gate.as_text(valid.dbt_is_deleted.sql) ~ ") <> 'true'" if valid.dbt_is_deleted else ''),
-    }) }}
-{% endmacro %}
-
-
 {#- For `dbt_gate.pin` where there is no build to ask: SQL for the pin that one would take. -#}
 {% macro unbuilt_pin(test) %}
+    {% if test.args.as_of %}{{ return(dbt_gate.literal(dbt_gate.snapshot_moment(test, dbt_gate.clock(), 'dbt_gate.pin').isoformat())) }}{% endif %}
     {% set pointer = dbt_gate.node_of(dbt_gate.node_named(test.args.pointer, test.reads)) if test.args.pointer else none %}
     {% if not pointer %}{{ return(dbt_gate.literal(test.args.pin)) }}{% endif %}
     {% set table = (pointer.get('defer_relation') or pointer).relation_name %}

@@ -39,26 +39,47 @@
     {% set gaps = dbt_gate.reconciled_groups(test, subject, line) %}
     {% set missed = 'difference is null or currencies > 1 or abs(difference) > ' ~ args.tolerance %}
 
+    {% set night = subject.window.start %}
+    {% set drifts = dbt_gate.drift_warnings(test, night) if args.tolerance | float else {} %}
+    {% set drift = [] %}
+    {% for sign, words in drifts.items() %}{% do drift.append(dbt_gate.either('difference ' ~ sign ~ ' 0', dbt_gate.literal(words))) %}{% endfor %}
+    {% set drift = dbt_gate.joined(drift) %}
+    {#- A miss has been reported for what it is, and says nothing of a drift. -#}
+    {% set remembered = 'coalesce(' ~ dbt_gate.either('misses = 0', dbt_gate.number_text('difference')) ~ ", 'null')" %}
+
     {% set against = args.ledger.label if args.ledger else 'the expected total' %}
     {% set message %}case
         when mixed > 0 then {{ dbt_gate.literal('The lines are in several currencies, which cannot be added together. Add the currency to `by`.') }}
         when misses > 0 then {{ dbt_gate.joined([
-            dbt_gate.sentence('{} of {} totals miss ' ~ against ~ '.', dbt_gate.figure('misses'), dbt_gate.figure('totals')),
-            dbt_gate.either('one_sided > 0', dbt_gate.sentence(' {} with a total on one side only.', dbt_gate.figure('one_sided'))),
+            dbt_gate.either(
+                'totals = 1',
+                dbt_gate.literal('The total misses ' ~ against ~ '.'),
+                dbt_gate.sentence('{} of {} totals miss ' ~ against ~ '.', dbt_gate.figure('misses'), dbt_gate.figure('totals')),
+            ),
+            dbt_gate.either('unlisted > 0', dbt_gate.sentence(' ' ~ against ~ ' has no total for {}.', dbt_gate.figure('unlisted'))),
+            dbt_gate.either('one_sided > unlisted', dbt_gate.sentence(' ' ~ subject.label ~ ' has no total for {}.', dbt_gate.figure('one_sided - unlisted'))),
             dbt_gate.either('misses > one_sided', dbt_gate.sentence(
                 ' The widest gap is {}, and the tolerance ' ~ args.tolerance ~ '.', dbt_gate.number_text('widest')
             )),
         ]) }}
-        else {{ dbt_gate.sentence('{} totals match ' ~ against ~ ', to within {}.', dbt_gate.figure('totals'), dbt_gate.number_text('widest')) }}
+        else {{ dbt_gate.sentence(
+            '{} ' ~ against ~ ', to within {}.{}',
+            dbt_gate.either('totals = 1', "'The total matches'", dbt_gate.sentence('{} totals match', dbt_gate.figure('totals'))),
+            dbt_gate.number_text('widest'), drift,
+        ) }}
     end{% endset %}
 
     {% set sql %}
-select {{ dbt_gate.finding(failures='misses', outcome=test.outcome, denominator='totals', observed='difference', message=message) }}
+select {{ dbt_gate.finding(
+    failures='misses', warnings=dbt_gate.either(drift ~ " <> ''", 1, 0), outcome=test.outcome, denominator='totals', observed='difference',
+    message=message, measures=dbt_gate.measures_sql({night: dbt_gate.sentence('{"difference": {}}', remembered)}),
+) }}
 from (
     select
         count(*) as totals,
         count(case when {{ missed }} then 1 end) as misses,
         count(case when difference is null then 1 end) as one_sided,
+        count(case when ledger is null then 1 end) as unlisted,
         count(case when currencies > 1 then 1 end) as mixed,
         coalesce(max(abs(difference)), 0) as widest,
         sum(difference) as difference
@@ -67,7 +88,7 @@ from (
     ) as gaps
 ) as summary
     {%- endset %}
-    {% set query = 'select * from (\n' ~ dbt_gate.reconciled_groups(test, subject, line, explained=true) ~ '\n) as gaps\nwhere ' ~ missed %}
+    {% set query = 'select * from (\n' ~ dbt_gate.reconciled_groups(test, subject, line, explained=true) ~ '\n) as gaps\nwhere ' ~ missed ~ (' or difference <> 0' if drifts else '') %}
     {{ return({'sql': sql, 'query': query, 'breakdown': {'title': 'Missed totals', 'query': query}}) }}
 {% endmacro %}
 

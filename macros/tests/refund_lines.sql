@@ -11,6 +11,8 @@
             'quantity': {'type': 'column', 'default': 'quantity'},
             'unit_price': {'type': 'column', 'default': 'unit_price_cents'},
             'currency': {'type': 'column', 'default': 'currency'},
+            'sale_key': {'type': 'columns', 'required': 'refund_key' in given},
+            'refund_key': {'type': 'columns'},
         },
     }) }}
 {% endmacro %}
@@ -47,7 +49,8 @@
             'passes': dbt_gate.as_text(args.currency.sql) ~ ' in (' ~ dbt_gate.literals(args.currencies) ~ ')',
         },
     ] %}
-    {{ return({'checks': checks, 'traits': {'keeps_history': true}}) }}
+    {% set rule = dbt_gate.sale_rule(test, subject, checks) if args.sale_key and not subject.without_sales else {'checks': checks} %}
+    {{ return(dict(rule, traits={'keeps_history': true})) }}
 {% endmacro %}
 
 

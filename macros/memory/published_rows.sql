@@ -1,0 +1,32 @@
+{#-
+    For a row rule that compares a batch with the model's own published rows:
+      mode      how the model is published, or none
+      rows      SQL for the published rows, with the batch's columns. none while there are none to compare with.
+      columns   those of the batch's columns that the published table has
+      outside   SQL that is true of a published row outside tonight's window
+      earlier   the same, before it
+      marks     for the stamp, so that the build only counts while the table is as it was read
+-#}
+{% macro published_rows(subject) %}
+    {% set publish = dbt_gate.settings_of(subject.node).publish if subject.building else none %}
+    {% if not publish %}{{ return({'mode': none, 'rows': none, 'columns': subject.columns, 'marks': []}) }}{% endif %}
+
+    {% set readers = dbt_gate.readers_table_of(subject.node) %}
+    {% set read = {'mode': publish.mode, 'marks': [{'read': subject.node.unique_id, 'version': readers.version if readers else 0}]} %}
+    {% if not readers %}{{ return(dict(read, rows=none, columns=subject.columns)) }}{% endif %}
+
+    {% set day = dbt_gate.column_named(publish.column, subject, 'gate_publish.column', []) if publish.column %}
+    {% set inside = dbt_gate.window_filter(day.sql, subject.window) if day else '1 = 0' %}
+    {{ return(dict(read,
+        rows='(select ' ~ dbt_gate.aligned_columns(subject.columns, readers.columns) ~ ' from ' ~ readers.sql ~ ')',
+        columns=subject.columns | selectattr('name', 'in', readers.columns | map(attribute='name') | list) | list,
+        outside='not coalesce(' ~ inside ~ ', false)',
+        earlier=dbt_gate.day_of(day, subject.window.zone) ~ ' < ' ~ dbt_gate.date_value(subject.window.start) if day else '1 = 1',
+    )) }}
+{% endmacro %}
+
+
+{#- The rows of the batch that a test compares with each other. A rejected row has been settled by its owner, and takes no part. -#}
+{% macro rows_in_play(test, subject) %}
+    {{ return(dbt_gate.judged(test, dbt_gate.judged({'where': 'not ' ~ subject.rejected if subject.get('rejected')}, subject.rows))) }}
+{% endmacro %}
