@@ -13,7 +13,10 @@ from dbt_gate.output.console import say
 from dbt_gate.output.listings import show_status
 from dbt_gate.output.verdicts import show_outcome
 from dbt_gate.project.carried import package_folder
+from dbt_gate.report import write_report
 from dbt_gate.session import like_last_run, open_session
+
+REPORT = "dbt-gate-report.html"
 
 
 @click.command()
@@ -39,7 +42,9 @@ def demo(folder: Path | None) -> None:
         announce("The ledger has every decision, and both pins.", "dbt-gate status progress --history")
         with open_session(like_last_run(location)) as session:
             show_status({"products": [status(session, session.project.product("progress"), RECENT)]})
+            write_report(session, folder / REPORT)
 
+    announce(f"The report is in {folder / REPORT}", "dbt-gate report")
     announce("Look around. The rules are in models/.", f"cd {shlex.quote(str(folder))}", "dbt-gate quarantine list progress_events")
 
 
