@@ -70,3 +70,10 @@ models:
             ledger_amount: net_pence
             ledger_day: day
             tolerance: 100
+      # These two compare the day with earlier published days. They warn the owner, and hold nothing.
+      - dbt_gate.volume:
+          name: invoice_lines_volume
+          arguments: {calendar: "source('raw', 'closed_days')"}
+      - dbt_gate.distribution:
+          name: invoice_lines_distribution
+          arguments: {columns: [line_type, unit_price_pence, customer_id]}
