@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from dbt_gate.facts import Json
+from dbt_gate.facts.graph import TestNode
 from dbt_gate.facts.product import Product, Test
 from dbt_gate.project.manifest import test_of
 from dbt_gate.project.parsed import Project
@@ -47,19 +49,35 @@ class Declared:
 
 def declared_tests(project: Project, products: list[Product]) -> list[Declared]:
     manifest, graph = project.manifest, project.graph
-    sources = {(node.source_name, node.name): name for name, node in manifest.sources.items()}
     disabled = {node.unique_id: node for versions in manifest.disabled.values() for node in versions if node.resource_type == "test"}
     nodes = disabled | manifest.nodes
-    tests = {name: test_of(node, dict(graph.nodes), sources) for name, node in disabled.items()} | dict(graph.tests)
+    tests = {name: disabled_test(project, node) for name, node in disabled.items()} | dict(graph.tests)
 
     found = []
     for name, test_node in tests.items():
         if bearing := tuple(product.name for product in products if not product.scope.lineage.isdisjoint(test_node.subjects)):
             test, node = project.test(test_node), nodes[name]
+            test = test if test_node.enabled else with_own_terms(test, node.config.meta or {})
             generic = getattr(node, "test_metadata", None)
             asserts = test.rule.asserts if test.rule else ASSERTS.get(generic.name) if generic else None
             found.append(Declared(test, bearing, asserts, frozenset(node.depends_on.nodes) - set(test_node.subjects), mutes_of(test, node)))
     return sorted(found, key=lambda each: (each.test.model, each.test.node.check, each.test.id))
+
+
+def disabled_test(project: Project, node: Any) -> TestNode:
+    """The graph has only dbt_gate's. dbt leaves a disabled test's `ref()` unresolved, so a singular one is placed by name."""
+    manifest, nodes = project.manifest, project.graph.nodes
+    test = test_of(node, dict(nodes), {(source.source_name, source.name): name for name, source in manifest.sources.items()})
+    if test.subjects or getattr(node, "test_metadata", None):
+        return test
+    labels = {ref.name for ref in node.refs} | {".".join(source) for source in node.sources}
+    return replace(test, subjects=tuple(each.id for each in nodes.values() if each.label in labels))
+
+
+def with_own_terms(test: Test, meta: Json) -> Test:
+    """Jinja cannot see a disabled test, so the package has not read its meta."""
+    review_by = re.fullmatch(r"\d{4}-\d\d-\d\d", str(meta.get("gate_review_by")))
+    return replace(test, owner=str(meta.get("gate_owner") or "") or test.owner, review_by=review_by[0] if review_by else None)
 
 
 def mutes_of(test: Test, node: Any) -> dict[str, str | None]:

@@ -60,7 +60,8 @@ def plot(points: list[Json], calendar: list[Json]) -> Plot:
     usual += [point[side] for point in points for side in ("low", "high") if point[side] is not None]
     reach = REACH * max(map(abs, usual), default=0) or math.inf
     shown = [0, *usual, *(min(max(value, -reach), reach) for value in values)]
-    return Plot(calendar[0]["day"], len(calendar), ticks_over(min(shown), max(shown)))
+    first = min(calendar[0]["day"], points[0]["day"])
+    return Plot(first, (calendar[-1]["day"] - first).days + 1, ticks_over(min(shown), max(shown)))
 
 
 def ticks_over(low: float, high: float) -> list[float]:
