@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -9,10 +10,13 @@ from postgres_server import postgres_server  # noqa: E402
 from workshop import DuckDB, Postgres, Workshop  # noqa: E402
 
 os.environ.update(DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false", DBT_GATE_DEBUG="1")
+# dbt makes many lasting objects, and searching them for garbage is a fifth of its time.
+gc.set_threshold(100_000)
 # dbt then parses each macro once for the whole process.
 os.environ["DBT_TEST_CACHING_ENABLED"] = "true"
-for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_ACTOR"):
-    os.environ.pop(name, None)
+# A test run must not page anyone, or write to the outputs of the job that it runs in.
+for name in [name for name in os.environ if name.startswith(("GITHUB_", "DBT_GATE_ALERT_URLS"))]:
+    del os.environ[name]
 
 
 @pytest.fixture(scope="session")

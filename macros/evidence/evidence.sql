@@ -60,6 +60,8 @@
 
 {#- `finding` holds either its values, or `sql` that selects those that `dbt_gate.finding` lists. -#}
 {% macro evidence_row(test, build_id, finding) -%}
+{#- An ephemeral model is a CTE of this statement alone, so no later query can list its rows. -#}
+{%- set finding = dict(finding, query=none, breakdown=none) if api.Relation.add_ephemeral_prefix('') in finding.get('query') | string else finding -%}
 select
     {{ dbt_gate.versions().format }} as format,
     {{ dbt_gate.text_value(invocation_id) }} as invocation_id,

@@ -55,8 +55,9 @@ from {{ rows }} as _gate_input
     {% for check in bound.checks %}
         {% set count = 'breaches_' ~ loop.index %}
         {% do by_outcome.setdefault(dbt_gate.outcome_of(bound, check), []).append(count) %}
+        {% set says = dbt_gate.literal(check.get('says') or 'with the reason "' ~ check.reason ~ '"') %}
         {% do details.append(dbt_gate.either(count ~ ' > 0', dbt_gate.sentence(
-            ' {} {}.', dbt_gate.figure(count), dbt_gate.literal(check.get('says') or 'with the reason "' ~ check.reason ~ '"')
+            '{} {}', dbt_gate.either(count ~ ' = breaches', "','", dbt_gate.sentence('; {}', dbt_gate.figure(count))), says
         ))) %}
     {% endfor %}
     {% set outcome %}case
@@ -65,7 +66,7 @@ from {{ rows }} as _gate_input
     {%- endset %}
     {% set message = dbt_gate.either(
         'breaches > 0',
-        dbt_gate.sentence('{} of {} rows break the rule.' ~ '{}' * details | length, dbt_gate.figure('breaches'), dbt_gate.figure('judged'), *details),
+        dbt_gate.sentence('{} of {} rows break the rule' ~ '{}' * details | length ~ '.', dbt_gate.figure('breaches'), dbt_gate.figure('judged'), *details),
         dbt_gate.sentence('All {} rows pass.', dbt_gate.figure('judged')),
     ) %}
 

@@ -32,7 +32,7 @@
     {#- With a checkpoint, a build has already read its answer, so only another build can change it. -#}
     {% set advice = ' Check the load, then rebuild: a retry of the test cannot pass.' if subject.building else ' Check the load.' %}
     {% set message %}case
-        when age_seconds is null then {{ dbt_gate.literal(place ~ ' has no commit.' ~ advice) }}
+        when age_seconds is null then {{ dbt_gate.literal(place ~ ' has no commit' ~ (' that matches the filter.' if args.filter else '.') ~ advice) }}
         when age_seconds < -3600 then {{ dbt_gate.sentence(newest ~ 'in the future. Check its writer\'s clock and zone.', hours) }}
         when {{ stale }} then {{ dbt_gate.sentence(newest ~ 'old, over the bound of ' ~ args.max_age_hours ~ '.' ~ advice, hours) }}
         else {{ dbt_gate.sentence(newest ~ ('old. Its age is waived for this backfill.' if dbt_gate.is_backfill() else 'old.'), hours) }}

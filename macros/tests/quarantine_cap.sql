@@ -46,10 +46,11 @@
         '{} of {} rows ({}) ' ~ verb, dbt_gate.figure('flagged'), dbt_gate.figure('judged'), 'coalesce(' ~ dbt_gate.percent('flagged', 'judged') ~ ", '0%')"
     ) %}
     {% set verdict %}case
-        when over_cap > 0 then {{ dbt_gate.sentence(
+        when over_cap > 0 and group_count > 1 then {{ dbt_gate.sentence(
             '. {} of {} ' ~ unit ~ ' are over the cap of ' ~ cap ~ '; the worst has {}.',
             dbt_gate.figure('over_cap'), dbt_gate.figure('group_count'), dbt_gate.percent('worst', '1'),
-        ) if groups else dbt_gate.literal(', over the cap of ' ~ cap ~ '.') }}
+        ) }}
+        when over_cap > 0 then {{ dbt_gate.literal(', over the cap of ' ~ cap ~ '.') }}
         when over_warning > 0 then {{ dbt_gate.literal(', over the warning rate of %g%% (the cap is %s).' | format((args.warn_rate or 0) | float * 100, cap)) }}
         else {{ dbt_gate.literal(', within the cap of ' ~ cap ~ '.') }}
     end{% endset %}

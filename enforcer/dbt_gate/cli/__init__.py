@@ -1,5 +1,7 @@
 """The `dbt-gate` command."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -17,6 +19,7 @@ COMMANDS = {
     **dict.fromkeys(("status", "explain"), "seeing"),
     **dict.fromkeys(("audit", "report"), "reviewing"),
     "quarantine": "queue",
+    **dict.fromkeys(("init", "contract"), "starting"),
     **dict.fromkeys(("backfill", "rollback", "adopt"), "versions"),
     **dict.fromkeys(("demo", "package"), "demo"),
 }
@@ -47,6 +50,10 @@ def cli() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Whatever goes wrong, exit 2: Python's own 1 would read as a hold."""
+    if arguments is None:
+        # Importing dbt makes many lasting objects. Searching them for garbage, then and at exit, is a fifth of a decision's time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     words = list(sys.argv[1:] if arguments is None else arguments)
     try:
         return int(cli.main(words, prog_name="dbt-gate", standalone_mode=False) or 0)

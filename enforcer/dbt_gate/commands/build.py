@@ -19,7 +19,7 @@ from dbt_gate.facts.window import DAY
 from dbt_gate.project.artifacts import read_runs, refusals_in
 from dbt_gate.project.invoke import SILENTLY, invoke
 from dbt_gate.project.location import Location
-from dbt_gate.session import LOCK_TIMEOUT, open_session
+from dbt_gate.session import LOCK_TIMEOUT, Session, open_session
 
 #: dbt events that hold names, counts and times, and no error text.
 PROGRESS = {
@@ -42,6 +42,7 @@ def build(
     lock_timeout: timedelta = LOCK_TIMEOUT,
     progress: Callable[[str], None] = lambda _: None,
     complete_selection: bool = True,
+    then: Callable[[Session, Outcome], None] = lambda *_: None,
 ) -> Outcome:
     from dbt_common.invocation import get_invocation_id
 
@@ -58,7 +59,9 @@ def build(
     if runs[-1].invocation_id != invocation_id:
         raise GateError("This build wrote no run_results.json, so there is no evidence. Run it without --no-write-json.")
     with open_session(location, runs[-1], lock_timeout) as session:
-        return enforce(session, runs, policy, only, progress)
+        outcome = enforce(session, runs, policy, only, progress)
+        then(session, outcome)
+    return outcome
 
 
 def dbt_options(arguments: Sequence[str]) -> Json:

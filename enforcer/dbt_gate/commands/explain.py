@@ -1,6 +1,7 @@
 """Why rows were set aside or a test failed. This is the one place that shows rows, and only to the person who asks."""
 
 import json
+import re
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -33,13 +34,15 @@ def explain(session: Session, name: str, limit: int, run_queries: bool) -> Json:
     failed = {test: finding for test, finding in findings.items() if finding["outcome"] not in ("pass", "skipped")}
     prohibited = any((rule := model.rules[test].rule) and rule.asserts == "privacy" for test in failed)
     sections = quarantine_sections(session, model, stamp) if stamp and not prohibited else []
+    quarantine = session.project.gate_table("quarantine", model)
     for test, finding in failed.items():
         breakdown = finding.get("breakdown")
         if breakdown := json.loads(breakdown) if isinstance(breakdown, str) else breakdown:
             sections.append(Section(breakdown["title"], breakdown["query"], withheld=prohibited))
         # What a build set aside is already shown by reason.
-        shown = stamp and finding["outcome"] != "warn" and "_gate_input" in (finding.get("query") or "") and not prohibited
-        if finding.get("query") and not shown and finding["query"] not in (section.query for section in sections):
+        query = finding.get("query") or ""
+        shown = stamp and not prohibited and re.search(rf"(?m)^(select \* )?from {re.escape(quarantine.sql)}", query)
+        if query and not shown and query not in (section.query for section in sections):
             sections.append(Section(f"Failing {model.rules[test].node.check}", finding["query"], withheld=prohibited))
 
     return {

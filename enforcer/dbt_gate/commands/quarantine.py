@@ -13,7 +13,7 @@ from dbt_gate.facts.window import Window, real_now, spans
 from dbt_gate.ledger import runs
 from dbt_gate.queue.fixes import Fixed, Fixes
 from dbt_gate.queue.purge import purge
-from dbt_gate.queue.tables import ModelTables
+from dbt_gate.queue.tables import ModelTables, with_queue
 from dbt_gate.session import Session
 
 
@@ -58,6 +58,7 @@ def list_repairs(session: Session, name: str, limit: int) -> Json:
 
 
 def fix(session: Session, name: str, done: str, action: Callable[[Fixes], Fixed]) -> Json:
+    with_queue(session.engine)
     with session.store.locked():
         tables = tables_for(session, name)
         fixed = action(Fixes(tables, window_of(session, tables)))
@@ -73,6 +74,7 @@ def fix(session: Session, name: str, done: str, action: Callable[[Fixes], Fixed]
 
 def purge_rows(session: Session, name: str, where: str, why: str) -> Json:
     store = session.store
+    with_queue(session.engine)
     with store.locked():
         tables = tables_for(session, name)
         erased = purge(tables, where, why)

@@ -18,7 +18,7 @@ def decide(product: Product, evidence: Evidence, policy: Policy, now: datetime, 
     oldest = now - policy.max_age
     findings, test_objections = judge_tests(product, evidence, oldest, policy.max_age)
     objections = (
-        *build_objections(product, evidence, oldest),
+        *build_objections(product, evidence, oldest, any(finding.outcome == "fail" for finding in findings)),
         *test_objections,
         *lineage_objections(product, evidence),
         *read_objections(product, evidence, as_if_published),

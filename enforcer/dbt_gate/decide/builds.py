@@ -8,11 +8,14 @@ from dbt_gate.facts.product import Model, Product
 from dbt_gate.facts.verdict import Objection, doubt, hold
 
 
-def build_objections(product: Product, evidence: Evidence, oldest: datetime) -> Iterator[Objection]:
+def build_objections(product: Product, evidence: Evidence, oldest: datetime, tests_failed: bool) -> Iterator[Objection]:
     for model in product.models.values():
         broken = broken_result(model, evidence)
         yield from map(hold, model.mistakes)
-        if broken and not model.mistakes:
+        if broken and broken.status == "skipped" and tests_failed:
+            # The failed test is the cause, and its finding says so.
+            yield hold(None)
+        elif broken and not model.mistakes:
             yield from map(hold, why_broken(model.label, broken))
         elif not model.mistakes:
             # Other products' models are built on their own schedules.
@@ -35,7 +38,8 @@ def broken_result(model: Model, evidence: Evidence) -> Result | None:
 
 
 def current_stamps(product: Product, evidence: Evidence) -> dict[str, Stamp]:
-    return {node: stamp for node, stamp in evidence.stamps.items() if not broken_result(product.models[node], evidence)}
+    built = [model for model in product.gated if model.id in evidence.stamps]
+    return {model.id: evidence.stamps[model.id] for model in built if not broken_result(model, evidence)}
 
 
 def why_broken(label: str, result: Result) -> tuple[str, ...]:

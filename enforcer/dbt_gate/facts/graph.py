@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from graphlib import TopologicalSorter
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,9 @@ class Graph:
 
     def with_ancestors(self, ids: Iterable[str]) -> set[str]:
         return reachable(ids, lambda node: self.nodes[node].parents)
+
+    def in_build_order(self, ids: frozenset[str]) -> list[str]:
+        return list(TopologicalSorter({node: [p for p in self.nodes[node].parents if p in ids] for node in sorted(ids)}).static_order())
 
     def with_descendants(self, ids: Iterable[str], within: set[str] | frozenset[str]) -> set[str]:
         return reachable(ids, lambda node: (child for child in self.children.get(node, ()) if child in within))

@@ -82,7 +82,7 @@ class Model:
 class Product:
     scope: Scope
     graph: Graph
-    #: The required nodes, by id.
+    #: The required nodes by id, parents first.
     models: Mapping[str, Model]
     #: The tests on them, and disabled dbt_gate tests.
     tests: tuple[Test, ...]

@@ -118,7 +118,8 @@ class Verdict:
     @property
     def message(self) -> str:
         mend = f"To mend it: {self.next_step}" if self.next_step and self.problems else None
-        return " ".join(filter(None, (self.headline, *self.problems, mend)))
+        failed = dict.fromkeys(f"{each.check} on {each.model}" for each in self.findings if each.outcome in ("fail", "error"))
+        return " ".join(filter(None, (self.headline, f"Failed: {', '.join(failed)}." if failed else None, *self.problems, mend)))
 
 
 @dataclass(frozen=True)

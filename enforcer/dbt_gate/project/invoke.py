@@ -47,9 +47,9 @@ def safe_text(error: BaseException) -> str:
     text = str(error).strip()
     if refusals := refusals_in(text):
         return " ".join(refusals)
-    if isinstance(error, DbtProfileError):
-        return f"{profile_mistake(text)} Check profiles.yml with `dbt debug`."
-    if isinstance(error, DbtUsageException | DbtProjectError | ParsingError | CompilationError | DbtValidationError):
+    if about_the_profile := profile_mistake(text):
+        return f"{about_the_profile} `dbt debug` says more."
+    if isinstance(error, DbtUsageException | DbtProfileError | DbtProjectError | ParsingError | CompilationError | DbtValidationError):
         return scrubbed(text)
     if cause := connection_cause(text):
         return cannot_connect(cause)
@@ -58,14 +58,16 @@ def safe_text(error: BaseException) -> str:
     return "The cause may quote the database, so it is only in dbt's own output: run the same dbt command, or see logs/dbt.log."
 
 
-def profile_mistake(text: str) -> str:
+def profile_mistake(text: str) -> str | None:
     """dbt quotes the lines or the value that it could not take, and that may be a password."""
-    if "Syntax error" in text or "encountered an error while trying to read" in text:
-        return "profiles.yml is not valid YAML."
-    if invalid := re.search(r'Credentials in profile "(.*?)", target "(.*?)" invalid: (.*)', text):
+    if (line := re.search(r"Syntax error near line (\d+)", text)) and "Error reading" not in text:
+        return f"profiles.yml, or another file of settings, is not valid YAML near line {line[1]}."
+    if "Could not render" in text:
+        return "A value in profiles.yml, or another file of settings, is not valid Jinja."
+    if invalid := re.search(r'Credentials in profile "(.*?)", target "(.*?)" invalid', text):
         cause = re.search(r"'\w+' is a required property|Could not find adapter type \w+", text)
         return f"Target {invalid[2]} of profile {invalid[1]} is invalid{f': {cause[0]}' if cause else ''}."
-    return scrubbed(text)
+    return None
 
 
 def connection_cause(text: str) -> str | None:

@@ -79,7 +79,7 @@ class Project:
         return Product(
             scope,
             self.graph,
-            {node: self.model(node) for node in sorted(scope.required)},
+            {node: self.model(node) for node in self.graph.in_build_order(scope.required)},
             tuple(map(self.test, required)),
             tuple(self.test(others[name]) for name in sorted(others.keys() - {test.id for test in required})),
         )

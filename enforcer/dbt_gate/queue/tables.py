@@ -43,13 +43,17 @@ REPAIRS = IDENTITY | {
 }
 
 
+def with_queue(engine: Engine) -> TransactionalEngine:
+    if not isinstance(engine, TransactionalEngine):
+        raise GateError(f"There is no queue on {engine.name}, and nothing was changed. docs/engines.md says what works where.")
+    return engine
+
+
 class ModelTables:
     """The tables that the gate keeps for one gated model."""
 
     def __init__(self, engine: Engine, model: Model, stamp: Stamp) -> None:
-        if not isinstance(engine, TransactionalEngine):
-            raise GateError(f"There is no queue on {engine.name}, and nothing was changed. docs/engines.md says what works where.")
-        self.engine, self.model, self.stamp = engine, model, stamp
+        self.engine, self.model, self.stamp = with_queue(engine), model, stamp
         self.candidate = engine.project.own_table(model.id)
         names = ("quarantine", "queue", "repairs", "applied", "replaced")
         self.quarantine, self.queue, self.repairs, self.applied, self.replaced = (engine.project.gate_table(n, model) for n in names)

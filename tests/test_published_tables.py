@@ -1,0 +1,99 @@
+"""Who owns a published table, what is fitted to it, and how models read it."""
+
+from workshop import APPEND, DAILY, KEY, MERGE, MON, REPLACE, TUE, in_window, numbered, one, raw, rule, select_from
+
+
+def total_of(helper, model):
+    return f"select coalesce(sum(amount), 0) as total from {{{{ dbt_gate.{helper}(ref('{model}')) }}}} as history"
+
+
+def test_helpers_read_history_and_products_publish_in_the_order_that_they_need(shop):
+    shop.table("days", numbered(2, day=TUE), publish=DAILY, sql=in_window("days"))
+    shop.table("keys", numbered(2), KEY, publish=MERGE)
+    shop.table("log", numbered(2), KEY, publish=APPEND, sql=select_from(raw("log"), "where id > {{ dbt_gate.watermark('id', '0') }}"))
+    shop.model("running", sql=total_of("as_published", "days"), publish=REPLACE, product="days")
+    shop.model("after", sql=total_of("as_published", "keys"), publish=REPLACE)
+    shop.model("after_log", sql=total_of("as_published", "log"), publish=REPLACE)
+    shop.model("until_now", sql=total_of("published", "keys"), publish=REPLACE)
+    totals = ("running", "after", "after_log", "until_now")
+
+    assert shop.night(TUE).code == 0
+    assert [shop.published(name) for name in totals] == [[(20,)], [(20,)], [(20,)], [(0,)]]
+
+    # An earlier day: a running total holds all of history, so that is no rewind.
+    shop.load("days", one(3, day=MON))
+    shop.load("keys", numbered(2, 3, amount=1))
+    shop.load("log", numbered(5))
+    shop.dbt("build", day=MON)
+    assert "keys has not published that" in shop.gate("enforce", "--product", "after")["after"]["message"]
+    assert shop.gate("enforce", "--dry-run").code == 0
+    reply = shop.gate("enforce", *(word for name in ("days", "keys", "log", "after", "after_log") for word in ("--product", name)))
+    assert (reply.code, reply["log"].counts()) == (0, (3, 3, 0, 0))
+    assert [shop.published(name) for name in totals[:3]] == [[(30,)], [(12,)], [(50,)]]
+    assert "which has changed since" in shop.gate("enforce", "--product", "until_now")["until_now"]["message"]
+
+
+def test_later_models_get_the_same_pin(duck):
+    duck.load("codes", [{"code": "a", "version": "o'brien \\ $$"}])
+    reference = rule("pinned_reference", to=raw("codes"), field="code", pin_column="version", pointer=raw("codes"))
+    duck.table("a", one(1, code="a"), columns={"code": [reference]}, publish=None)
+    duck.model("b", sql="select {{ dbt_gate.pin(ref('a'), 'code') }} as pin", publish=REPLACE, product="a")
+    assert duck.dbt("compile").code == 0
+    duck.night()
+    assert duck.published("b") == duck.kept("findings", "pin") == [("o'brien \\ $$",)]
+
+
+def test_other_peoples_tables_are_left_alone_until_adopted(shop):
+    shop.table("was_incremental", numbered(2, day=MON), materialized="incremental", publish=None)
+    shop.table("replaced_by_hand", numbered(2))
+    shop.night()
+    shop.sql("drop table main_dw_curated.replaced_by_hand; create table main_dw_curated.replaced_by_hand as select 7 as id, 1 as amount")
+    shop.table("was_incremental", one(3, day=TUE), publish=DAILY)
+
+    reply = shop.night(TUE)
+    assert all(f"dbt-gate adopt {name}" in reply[name]["message"] for name in ("was_incremental", "replaced_by_hand"))
+    assert (shop.ids("replaced_by_hand"), len(shop.rows("main_dw.was_incremental"))) == ([7], 2)
+
+    assert [shop.gate("adopt", name).code for name in ("was_incremental", "replaced_by_hand", "replaced_by_hand")] == [0, 0, 2]
+    assert shop.night(TUE).code == 0
+    assert (shop.ids("was_incremental"), shop.ids("replaced_by_hand")) == ([1, 2, 3], [1, 2])
+    assert shop.status("was_incremental") == [(MON, True, "adopt"), (TUE, True, "publish")]
+
+
+def test_another_target_changes_neither_the_table_nor_its_status(pg):
+    pg.write("macros/schemas.sql", "{% macro generate_schema_name(custom, node) %}{{ custom or target.schema }}{% endmacro %}")
+    pg.table("a", numbered(2))
+    pg.night()
+    pg.profile(schema="laptop")
+    pg.load("a", numbered(3))
+    assert "another target's ledger" in pg.night()["a"]["message"]
+    assert pg.gate("adopt", "a").code == 2
+    assert (len(pg.rows("curated.a")), pg.rows("curated.gate_status", "last_decision")) == (2, [("publish",)])
+
+
+def test_grants_indexes_docs_and_readers_views(pg):
+    first, second, by_hand = (f"{pg.warehouse.login['dbname']}_{name}" for name in ("first", "second", "by_hand"))
+    pg.sql(f"create role {first}; create role {second}; create role {by_hand}")
+
+    def night(rows, reader):
+        columns = {"id": {"description": "It's the key"}}
+        config = {"grants": {"select": [reader]}, "indexes": [{"columns": ["amount"]}], "persist_docs": {"columns": True}}
+        pg.table("a", rows, KEY, publish=DAILY, columns=columns, **config)
+        return pg.night()["a"]
+
+    def can_read(table):
+        return [pg.sql(f"select has_table_privilege('{role}', '{table}', 'select')")[0][0] for role in (first, second, by_hand)]
+
+    night(numbered(2, day=MON), first)
+    pg.sql(f"grant select on main_dw_curated.a to {by_hand}; create view public.readers as select amount from main_dw_curated.a")
+    night(numbered(3, day=MON, note="new"), second)
+    assert (can_read("main_dw_curated.a"), can_read("main_dw.a")) == ([False, True, True], [False] * 3)
+    assert pg.sql(f"set role {second}; select count(*) from main_dw_curated.gate_status") == [(1,)]
+    assert len(pg.rows("public.readers")) == 3
+    assert pg.sql("select col_description('main_dw_curated.a'::regclass, 1)") == [("It's the key",)]
+    indexes = pg.sql("select indexdef ~ 'UNIQUE', substring(indexdef from '\\((.*)\\)') from pg_indexes where tablename = 'a' order by 2")
+    assert indexes == [(False, "amount"), (False, "day"), (True, "id")]
+
+    night(numbered(3, day=MON, note="new", amount=1.5), second)
+    held = pg.gate("enforce", "--product", "a", "--allow", "schema-change", "--reason", "agreed")["a"]
+    assert held.decision == "hold" and "readers" in held["message"]
