@@ -157,6 +157,7 @@ def lived(new_workshop):
     def write(max_rate, tolerance=2000, small=None, unique=None):
         tests = [
             must("amount > 0"),
+            rule("volume", min_ratio=0.5 if max_rate < 0.3 else 0.1, max_ratio=2 if max_rate < 0.3 else 1.5),
             must("amount < 99", config=small),
             rule("quarantine_cap", max_rate=max_rate),
             rule("reconciles", {"meta": FAR}, expected=0, amount="amount", tolerance=tolerance),
@@ -199,12 +200,13 @@ def test_raised_limits_that_still_stand(audited):
     assert listed(audited, "loosened", "argument", "before", "after", "after_hold") == [
         ("max_rate", "0.02", "0.2", True),
         ("max_rate", "0.2", "0.3", False),
+        ("min_ratio", "0.5", "0.1", False),
     ]
     assert audited["loosened"][1]["first_run_at"] is None
 
 
 def test_quiet_and_noisy_tests_count_a_rerun_night_once(audited):
-    assert listed(audited, "never_failed", "check", "nights") == [("reconciles", 3), ("row_rules", 3), ("unique", 3)]
+    assert listed(audited, "never_failed", "check", "nights") == [("reconciles", 3), ("row_rules", 3), ("unique", 3), ("volume", 3)]
     assert listed(audited, "noisy", "check", "warned", "nights") == [("not_null", 3, 3)]
 
 

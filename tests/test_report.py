@@ -97,6 +97,7 @@ def test_it_holds_no_row_value(week, report):
 def test_a_ledger_that_stopped_long_ago_shows_its_last_days_and_says_so(week):
     (product,) = week.gate("report", "--output", "new/folder/late.html", "--vars", "{gate_now: '2030-01-02'}").json["products"]
     assert (product["today"]["day"], product["today"]["state"]) == ("2030-01-01", "missing")
+    assert product["on_time"] == {"days": 89, "on_time": 0, "share": 0}
     assert (len(product["calendar"]), product["calendar"][-1]["day"]) == (33, "2026-03-06")
     assert "Readers have Tue 3 Mar 2026." in (week.folder / "new/folder/late.html").read_text(encoding="utf-8")
 

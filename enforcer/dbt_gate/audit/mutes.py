@@ -50,7 +50,7 @@ def loosened(tests: Sequence[Declared], histories: Mapping[str, History]) -> lis
     found: dict[tuple[object, ...], Json] = {}
     for each in tests:
         for name in each.products:
-            for change in raises(each.test.rule, histories[name].verdicts) if each.test.rule else ():
+            for change in raises(each.test.rule, histories[name].verdicts) if each.test.rule and each.test.rule.limits else ():
                 key = (each.slot, change["argument"], change["before"], change["after"])
                 if key not in found or change["after_hold"]:
                     found[key] = each.named | change

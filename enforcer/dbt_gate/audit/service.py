@@ -44,7 +44,8 @@ def on_time(history: History) -> Json:
     """A day is on time if it was published by the end of the day on which it fell due. Days before the gate ran are not counted."""
     grace, by_day = history.today - history.due, runs_by_day(history)
     punctual = []
-    for day in history.span.days:
+    # Always up to the day that is due: a product that stopped long ago has a span of good days, and is not on time.
+    for day in (history.due - n * DAY for n in range(len(history.span.days))):
         kept = any(run.stands and run.today <= day + grace for run in by_day[day])
         if history.first and day + grace >= history.first.today and (kept or day < history.due):
             punctual.append(kept)

@@ -1,9 +1,15 @@
 """Numbers, as people read them."""
 
+from decimal import Decimal
+
+
+def significant(value: float, digits: int) -> str:
+    return f"{Decimal(f'{value:.{digits}g}'):f}"
+
 
 def number(value: float) -> str:
     """Whole where it is whole or large, and to three significant digits below 100."""
-    return f"{value:,.0f}" if abs(value) >= 100 or value == int(value) else f"{value:.3g}"
+    return f"{round(value):,}" if abs(value) >= 100 or value == int(value) else significant(value, 3)
 
 
 def compact(value: float) -> str:
@@ -13,7 +19,7 @@ def compact(value: float) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{number(float(f'{100 * share:.3g}'))}%"
+    return significant(100 * share, 3 if share >= 0.01 else 2) + "%"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

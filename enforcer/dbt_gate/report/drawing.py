@@ -12,6 +12,7 @@ from dbt_gate.facts.window import DAY
 #: A value beyond this many times the usual range is drawn at the edge, so that one bad day does not flatten all the others.
 REACH = 2.5
 DATES_SHOWN = 4
+LABEL_WIDTH = 16
 AGE_EDGES = (0, 1, 3, 7, 14)
 
 
@@ -33,8 +34,14 @@ class Plot:
         bottom, top = self.ticks[0], self.ticks[-1]
         return round(100 * (top - min(max(value, bottom), top)) / (top - bottom), 2)
 
-    def cuts(self, value: float) -> bool:
-        return not self.ticks[0] <= value <= self.ticks[-1]
+    def cut_off(self, points: list[Json]) -> list[Json]:
+        """The points beyond the edge, the farthest first, as many as have room for their numbers."""
+        labelled: list[Json] = []
+        for point in sorted(points, key=lambda point: -abs(point["value"])):
+            crowded = any(abs(self.x(point["day"]) - self.x(other["day"])) < LABEL_WIDTH for other in labelled)
+            if not crowded and not self.ticks[0] <= point["value"] <= self.ticks[-1]:
+                labelled.append(point)
+        return labelled
 
     @property
     def dates(self) -> list[date]:
@@ -60,14 +67,14 @@ def plot(points: list[Json], calendar: list[Json]) -> Plot:
     usual += [point[side] for point in points for side in ("low", "high") if point[side] is not None]
     reach = REACH * max(map(abs, usual), default=0) or math.inf
     shown = [0, *usual, *(min(max(value, -reach), reach) for value in values)]
+    if not any(shown):
+        shown = [0, 1] if points[0]["low"] is None else [-1, 1]
     first = min(calendar[0]["day"], points[0]["day"])
     return Plot(first, (calendar[-1]["day"] - first).days + 1, ticks_over(min(shown), max(shown)))
 
 
 def ticks_over(low: float, high: float) -> list[float]:
     """Round numbers, from at most `low` to at least `high`."""
-    if low == high:
-        return [0, 1]
     rough = (high - low) / 4
     unit = 10 ** math.floor(math.log10(rough))
     step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
@@ -80,6 +87,7 @@ def months(calendar: list[Json]) -> list[tuple[date, list[list[Json | None]]]]:
     grids = []
     for first, _ in groupby(known, key=lambda day: day.replace(day=1)):
         weeks = Calendar().monthdatescalendar(first.year, first.month)
+        weeks = [week for week in weeks if any(day in known and day.month == first.month for day in week)]
         grids.append((first, [[known.get(day, {"day": day}) if day.month == first.month else None for day in week] for week in weeks]))
     return grids
 
@@ -89,7 +97,8 @@ def age_bands(queue: Json) -> list[Json]:
     limit = queue["limit_days"]
     edges = [*(edge for edge in AGE_EDGES if edge < limit), limit]
     bands = [("Under 1 day" if low == 0 else f"{low} to {high - 1} days", low, high) for low, high in pairwise(edges)]
-    return [
+    counted = [
         {"label": label, "overdue": low == limit, "rows": sum(age["rows"] for age in queue["ages"] if low <= age["days"] < high)}
         for label, low, high in [*bands, (f"{limit} days or more", limit, math.inf)]
     ]
+    return [band for band in counted if band["rows"]]

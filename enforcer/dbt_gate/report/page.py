@@ -4,6 +4,7 @@ from datetime import date
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from dbt_gate.audit.service import PUBLISHED
 from dbt_gate.facts import Json
 from dbt_gate.output.figures import compact, counted, hours, number, percent
 from dbt_gate.report.drawing import age_bands, months, plot
@@ -15,7 +16,7 @@ def page(report: Json) -> str:
     )
     environment.filters |= {helper.__name__: helper for helper in (compact, counted, hours, number, percent, short_day, long_day)}
     environment.globals |= {helper.__name__: helper for helper in (age_bands, months, plot)}
-    return environment.get_template("report.html").render(report)
+    return environment.get_template("report.html").render(report, PUBLISHED=PUBLISHED)
 
 
 def short_day(day: date) -> str:
