@@ -56,7 +56,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         atexit.register(gc.freeze)
     words = list(sys.argv[1:] if arguments is None else arguments)
     try:
-        return int(cli.main(words, prog_name="dbt-gate", standalone_mode=False) or 0)
+        return int(cli.main(words or ["--help"], prog_name="dbt-gate", standalone_mode=False) or 0)
     except click.UsageError as error:
         problem = f"{error.format_message()} See `{error.ctx.command_path if error.ctx else 'dbt-gate'} --help`."
     except click.Abort:
