@@ -1,4 +1,4 @@
-"""GitHub Actions: the publish bit as a step output."""
+"""GitHub Actions: the publish bit as a step output, and the verdicts as the step's summary."""
 
 import os
 import re
@@ -22,3 +22,7 @@ def write_outputs(outcome: Outcome) -> None:
     bits = {f"publish_{re.sub(r'[^A-Za-z0-9_-]', '_', verdict.product)}": verdict.publish for verdict in outcome.verdicts}
     lines = (f"{name}={str(bit and not outcome.dry_run).lower()}\n" for name, bit in ({"publish": outcome.publish} | bits).items())
     append_to("GITHUB_OUTPUT", "".join(lines))
+
+
+def write_summary(markdown: str) -> None:
+    append_to("GITHUB_STEP_SUMMARY", f"{markdown}\n")

@@ -1,0 +1,87 @@
+"""`dbt-gate build` and `dbt-gate enforce`, for orchestrators. dbt runs in this process, so make one call at a time."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any, TypedDict
+
+from typing_extensions import Unpack
+
+from dbt_gate.commands import gate
+from dbt_gate.errors import GateError
+from dbt_gate.facts.verdict import GUARDS, Decision, Finding, Outcome, Policy, Verdict
+from dbt_gate.output.as_json import outcome_json as as_dict
+from dbt_gate.output.junit import junit as as_junit
+from dbt_gate.output.markdown import markdown as as_markdown
+from dbt_gate.project.location import Location
+from dbt_gate.session import LOCK_TIMEOUT
+
+__all__ = ["Decision", "Finding", "Options", "Outcome", "Verdict", "as_dict", "as_junit", "as_markdown", "build", "enforce"]
+
+log = logging.getLogger("dbt_gate")
+
+
+class Options(TypedDict, total=False):
+    """The command's options, with the same defaults."""
+
+    project_dir: str | Path
+    profiles_dir: str | Path
+    target: str
+    target_path: str | Path
+    vars: Mapping[str, Any]
+    products: Sequence[str]
+    results: Sequence[str | Path]
+    dry_run: bool
+    allow: Sequence[str]
+    reason: str
+    max_age: timedelta
+    lock_timeout: timedelta
+    alerts: bool
+
+
+def build(*dbt_arguments: str, day: date | str | None = None, **options: Unpack[Options]) -> Outcome:
+    """Run `dbt build`, then enforce. What the command would exit 2 for is returned, in `Outcome.error`, and not raised."""
+    request = request_of(options)
+    # A datetime is a date too, and its time must not reach the window.
+    window = date.fromisoformat(str(day)[:10]) if day else None
+    try:
+        return gate.build(request, dbt_arguments, window)
+    except GateError as error:
+        return Outcome(None, dry_run=request.policy.dry_run, error=str(error))
+
+
+def enforce(**options: Unpack[Options]) -> Outcome:
+    """Decide each product of the last dbt run, publish those that pass, and record it. Errors are as for `build`."""
+    request = request_of(options)
+    try:
+        return gate.enforce(request)
+    except GateError as error:
+        return Outcome(None, dry_run=request.policy.dry_run, error=str(error))
+
+
+def request_of(options: Options) -> gate.Request:
+    """A misspelt `dry_run` must not publish."""
+    if wrong := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"Unknown option {', '.join(sorted(wrong))}. There is: {', '.join(Options.__annotations__)}.")
+    only, allow, reason = several(options.get("products", ())), frozenset(several(options.get("allow", ()))), options.get("reason")
+    if allow and not (only and reason and reason.strip() and allow.issubset(GUARDS)):
+        raise ValueError(f"`allow` takes {', '.join(GUARDS)}. It needs `products`, and a `reason` for the ledger.")
+
+    paths = {name: Path(str(path)) for name in ("project_dir", "profiles_dir", "target_path") if (path := options.get(name))}
+    location = Location(target=options.get("target"), vars=dict(options.get("vars") or {}))
+    return gate.Request(
+        location=replace(location, **paths),  # type: ignore[arg-type]
+        policy=Policy(options.get("max_age", Policy.max_age), allow, reason, options.get("dry_run", False)),
+        only=only,
+        results=[Path(each) for each in several(options.get("results", ()))],
+        lock_timeout=options.get("lock_timeout", LOCK_TIMEOUT),
+        alerts=options.get("alerts", True),
+        progress=log.info,
+        warn=log.warning,
+    )
+
+
+def several(given: str | Path | Iterable[str | Path]) -> list[str]:
+    return [str(given)] if isinstance(given, str | Path) else list(map(str, given))
