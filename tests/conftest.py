@@ -56,7 +56,11 @@ def duck(new_workshop):
 
 
 @pytest.fixture(scope="session")
-def dbt_utils():
-    if not os.environ.get("DBT_UTILS_PATH"):
-        pytest.skip("DBT_UTILS_PATH does not name a copy of the dbt-utils repository")
-    return Path(os.environ["DBT_UTILS_PATH"]).resolve()
+def dbt_utils_if_any():
+    path = os.environ.get("DBT_UTILS_PATH")
+    return Path(path).resolve() if path else None
+
+
+@pytest.fixture(scope="session")
+def dbt_utils(dbt_utils_if_any):
+    return dbt_utils_if_any or pytest.skip("DBT_UTILS_PATH does not name a copy of the dbt-utils repository")

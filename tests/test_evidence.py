@@ -91,7 +91,7 @@ def test_one_task_a_model(pg):
 
     # The table between still holds the batch before.
     pg.load("first", numbered(3))
-    undecided(pg.night(MON, "--select", "first", "mart"), "mart", "between was built before its parent first")
+    undecided(pg.night(MON, "--select", "first", "mart"), "mart", "between was last seen built before its parent first")
     undecided(pg.night(MON, "--select", "first", "between", "mart,test_name:grain"), "mart", "another build of first")
     assert pg.ids("mart") == [1, 2]
 

@@ -82,7 +82,9 @@ CASES = {
     "warning_keeps_rows": Case(
         one(1, amount=0), [must("amount > 0", config=lowered(NEXT_MONTH))], "publish", {"row_rules": ("warn", 1)}, (1, 1, 0, 0)
     ),
-    "warning_has_ended": Case(one(1, amount=0), [must("amount > 0", config=lowered(TUE))], "hold", {"row_rules": ("fail", 1)}),
+    "warning_has_ended": Case(
+        one(1, amount=0), [must("amount > 0", config=lowered(TUE))], "hold", {"row_rules": ("fail", 1)}, says="a warning until"
+    ),
     "severity_warn_has_ended": Case(
         one(1, amount=0), [must("amount > 0", config={"severity": "warn", "meta": {"gate_review_by": str(TUE)}})], "hold"
     ),

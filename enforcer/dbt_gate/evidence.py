@@ -22,7 +22,7 @@ def gather(store: Store, product: Product, invocation_id: str, given: Mapping[st
     present = sorted(engine.existing(candidates), key=str)
     engine.hold_still(present)
 
-    results = merged_results(store, given, nodes_of(product))
+    results = merged_results(store, given, product.graph.evidence_of([product.scope]))
     builds: list[Stamp | Result] = [*stamps.values(), *results.values()]
     marks = [mark for build in builds for mark in build.marks]
     publishing = {model.id for model in product.gated if model.publish} | {mark["read"] for mark in marks if "read" in mark}
@@ -40,10 +40,6 @@ def gather(store: Store, product: Product, invocation_id: str, given: Mapping[st
         publications=current_publications(store, publishing),
         last_published_at=last_publish.decided_at if last_publish else None,
     )
-
-
-def nodes_of(product: Product) -> set[str]:
-    return {*product.scope.lineage, *(test.id for test in product.tests + product.watched)}
 
 
 def read_stamps(engine: Engine, models: Iterable[Model]) -> dict[str, Stamp]:

@@ -12,7 +12,7 @@
     {{ return(dict(settings, **{
         'tests': tests,
         'mistakes': dbt_gate.mistakes_in_build(node) if gated else settings.mistakes + tests | sum(attribute='mistakes', start=[]),
-        'published': dbt_gate.published_table_of(node, settings.publish) if gated and settings.publish else none,
+        'published': dbt_gate.published_table_of(node, settings.publish) if settings.publish and not settings.mistakes else none,
     })) }}
 {% endmacro %}
 

@@ -1,5 +1,8 @@
 {#- The `gate_` keys of a node's meta, checked against `declared`. Mistakes are added to `mistakes`. -#}
 {% macro gate_meta(node, declared, mistakes) %}
+    {% for name in node.config if name.startswith('gate_') %}
+        {% do mistakes.append('`' ~ name ~ '` does nothing as a config. Put it under `meta`.') %}
+    {% endfor %}
     {% set given = {} %}
     {% for name, value in dict(node.get('source_meta') or {}, **dict(node.get('meta') or {}, **(node.config.get('meta') or {}))).items()
         if modules.re.match('(?i)gate[_-]', name | string) %}
@@ -27,8 +30,10 @@
     {% if publish and not dbt_gate.is_gated(node) %}
         {% do mistakes.append('`gate_publish` needs `materialized: gated`; got `' ~ node.config.get('materialized', 'source') ~ '`.') %}
     {% endif %}
-    {% for name in node.config if name.startswith('gate_') %}
-        {% do mistakes.append('`' ~ name ~ '` does nothing as a config. Put it under `meta`.') %}
+    {% for column in node.columns.values() %}
+        {% for name in dict(column.meta, **(column.get('config') or {}).get('meta', {})) if (name | string).startswith('gate_') %}
+            {% do mistakes.append('`' ~ name ~ '` does nothing on the column ' ~ column.name ~ '. Put it in the meta of the test or the model.') %}
+        {% endfor %}
     {% endfor %}
 
     {% set label = dbt_gate.label_of(node) %}

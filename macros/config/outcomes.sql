@@ -76,7 +76,11 @@
 {% macro mistakes_in_other_test(test_node, subject_node) %}
     {% set mistakes = [] %}
     {% set on_fail = dbt_gate.terms_of(test_node, subject_node, mistakes).on_fail %}
-    {% if on_fail == 'warn' %}
+    {% set metadata = test_node.get('test_metadata') or {} %}
+    {% if metadata.get('namespace') == 'dbt_gate' %}
+        {% set tests = modules.re.findall('(?m)^test_(.*)$', dbt_gate | sort | join('\n')) %}
+        {% do mistakes.append(dbt_gate.not_allowed('dbt_gate test', metadata.name, tests)) %}
+    {% elif on_fail == 'warn' %}
         {% do mistakes.append('`gate_on_fail: warn` is for dbt_gate\'s tests. Use `severity: warn` on this one.') %}
     {% elif on_fail and not dbt_gate.promotion_of(test_node) %}
         {% do mistakes.append(
@@ -84,6 +88,5 @@
             ~ 'and dbt-utils\' expression_is_true, accepted_range and not_empty_string.'
         ) %}
     {% endif %}
-    {% set name = (test_node.get('test_metadata') or test_node).name %}
-    {{ return(dbt_gate.blame((dbt_gate.label_of(subject_node) ~ ', ' if subject_node else '') ~ 'test ' ~ name, mistakes)) }}
+    {{ return(dbt_gate.blame((dbt_gate.label_of(subject_node) ~ ', ' if subject_node else '') ~ 'test ' ~ (metadata or test_node).name, mistakes)) }}
 {% endmacro %}

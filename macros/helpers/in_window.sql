@@ -1,5 +1,6 @@
 {% macro in_window(column) -%}
     {%- if not execute %}{{ return('1 = 1') }}{% endif -%}
     {%- set window = dbt_gate.clock().window -%}
-    {{ return('(' ~ dbt_gate.mark({'window': window}) ~ ' ' ~ dbt_gate.window_filter(column, window) ~ ')') }}
+    {#- On one line, so that a `--` before the call comments all of it out. -#}
+    {{ return('(' ~ dbt_gate.mark({'window': window}) ~ ' ' ~ dbt_gate.window_filter(column, window).split('\n') | map('trim') | join(' ') ~ ')') }}
 {%- endmacro %}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from dbt_gate.commands.build import build, day_vars
+from dbt_gate.commands.windows import has_window
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.verdict import Decision, Policy, Verdict
@@ -48,6 +49,8 @@ def backfill(
 ) -> list[Day]:
     with open_session(location) as session:
         product, literal = session.project.product(name), session.engine.literal
+        if not has_window(session, product):
+            raise GateError(f"{name} has no window, so every day would be the same. It needs dbt_gate.in_window or `mode: window`.")
         in_span = f"window_start < {literal(span.end)} and window_end > {literal(span.start)}"
         published = runs.standing_publishes(session.store, name, in_span)
         earlier = [entry.details.get("backfill") or "" for entry in runs.entries(session.store, name, in_span)] if resume else []
@@ -71,10 +74,5 @@ def backfill(
                 complete_selection=False,
             )
             days.append(Day(day, outcome.verdicts[0]))
-            if outcome.verdicts[0].window is None:
-                raise GateError(
-                    f"{name} has no window, so every day would be the same. It was built once: {outcome.verdicts[0].headline} "
-                    "A backfill needs dbt_gate.in_window or `mode: window`."
-                )
         on_day(days[-1])
     return days

@@ -35,11 +35,11 @@ def config_mistakes(project: Project) -> tuple[str, ...]:
     graph = project.graph
     project.clock  # noqa: B018 - reading it checks the vars
     queue_limit(project)
-    with_meta = {name for name, node in project.manifest.nodes.items() if any("gate" in str(key) for key in node.config.meta or ())}
     nodes = {node for scope in graph.scopes.values() for node in scope.required}
-    nodes |= {node.id for node in graph.nodes.values() if node.gated or node.id in with_meta}
+    nodes |= {node.id for node in graph.nodes.values() if node.gated or project.has_gate_config(node.id)}
     mistakes = [mistake for node in sorted(nodes) for mistake in project.model(node).mistakes]
-    mistakes += [mistake for name in sorted(with_meta & graph.tests.keys()) for mistake in project.test(graph.tests[name]).mistakes]
+    tests = [test for test in graph.tests_on(graph.nodes) if test.enabled and (test.ours or project.has_gate_config(test.id))]
+    mistakes += [mistake for test in tests for mistake in project.test(test).mistakes]
     return tuple(dict.fromkeys(mistakes))
 
 

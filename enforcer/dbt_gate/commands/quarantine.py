@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable
 from datetime import date
 
+from dbt_gate.commands.windows import has_window
 from dbt_gate.errors import GateError
 from dbt_gate.evidence import read_stamps
 from dbt_gate.facts import Json
@@ -90,13 +91,7 @@ def purge_rows(session: Session, name: str, where: str, why: str) -> Json:
 
 def window_of(session: Session, tables: ModelTables) -> Window | None:
     """The last build's window, if the model or a product that it feeds goes by windows."""
-    products = session.project.products_requiring(tables.model)
-    by_window = any(publish.mode == "window" for product in products for _, publish in product.published)
-    stamps = read_stamps(session.engine, {model.id: model for product in products for model in product.gated}.values())
-    decided = [
-        entry for product in products for entry in runs.entries(session.store, product.name, "decision in ('publish', 'hold')", limit=1)
-    ]
-    windowed = by_window or any(stamp.reads_window for stamp in stamps.values()) or any(entry.window_start for entry in decided)
+    windowed = any(has_window(session, product) for product in session.project.products_requiring(tables.model))
     return tables.stamp.window if windowed or tables.stamp.reads_window else None
 
 

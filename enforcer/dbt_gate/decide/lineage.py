@@ -23,7 +23,7 @@ def lineage_objections(product: Product, evidence: Evidence) -> Iterator[Objecti
         for reader in sorted(product.readers_of(node, through_tables=False)):
             read = build_span(reader, product, evidence)
             if read and read[0] < built[1] and not (node in evidence.stamps and reader in evidence.stamps):
-                yield doubt(f"{labels[reader]} was built before its parent {labels[node]}, and holds an earlier batch.")
+                yield doubt(f"{labels[reader]} was last seen built before its parent {labels[node]}, so it holds an earlier batch.")
 
 
 def build_span(node: str, product: Product, evidence: Evidence) -> tuple[datetime, datetime] | None:

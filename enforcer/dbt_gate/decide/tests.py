@@ -31,6 +31,8 @@ def judge_tests(product: Product, evidence: Evidence, oldest: datetime, max_age:
             continue
         else:
             finding = finding_from(test, result, evidence.rows.get(test.id), evidence.stamps.get(test.node.subjects[0]))
+        if test.on_fail == "warn" and test.rule and test.rule.outcome != "warn" and finding.outcome in ("fail", "quarantine"):
+            finding = replace(finding, summary=f"{finding.summary} It was a warning until {test.review_by}.")
         findings.append(finding)
         if finding.outcome in HOLDING:
             objections.append(hold(None))

@@ -37,8 +37,7 @@ def window_objections(product: Product, evidence: Evidence) -> Iterator[Objectio
 def window_of(product: Product, evidence: Evidence) -> Window | None:
     """The window of the newest build or, if the run broke before it built one, of the run."""
     built = windows_built(product, evidence).values()
-    declared = any(model.node.calls_in_window for model in product.models.values() if model.id not in evidence.stamps)
-    if not built and not declared and not any(publish.mode == "window" for _, publish in product.published):
+    if not built and not product.declares_window:
         return None
     broken = [result for model in product.models.values() if (result := broken_result(model, evidence))]
     if not built or any(result.finished_at > max(built)[0] for result in broken):

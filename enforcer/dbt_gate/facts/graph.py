@@ -1,7 +1,7 @@
 """The project's nodes and tests, and the products that they form."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import TopologicalSorter
@@ -88,7 +88,7 @@ class Graph:
     def in_build_order(self, ids: frozenset[str]) -> list[str]:
         return list(TopologicalSorter({node: [p for p in self.nodes[node].parents if p in ids] for node in sorted(ids)}).static_order())
 
-    def with_descendants(self, ids: Iterable[str], within: set[str] | frozenset[str]) -> set[str]:
+    def with_descendants(self, ids: Iterable[str], within: Set[str]) -> set[str]:
         return reachable(ids, lambda node: (child for child in self.children.get(node, ()) if child in within))
 
     @cached_property
@@ -106,6 +106,15 @@ class Graph:
             name = self.project_name if self.project_name not in scopes else f"{self.project_name}_unassigned"
             scopes[name] = self._scope(name, rest, tested)
         return scopes
+
+    def products_touched_by(self, ids: Set[str]) -> list[str]:
+        """Those with one of their own models, or a test on one, among `ids`."""
+        return [name for name, scope in self.scopes.items() if not ids.isdisjoint([*scope.own, *(t.id for t in self.tests_on(scope.own))])]
+
+    def evidence_of(self, scopes: Iterable[Scope]) -> set[str]:
+        """The nodes and tests whose results can bear on these products."""
+        lineage = {node for scope in scopes for node in scope.lineage}
+        return lineage | {test.id for test in self.tests_on(lineage)}
 
     def _scope(self, name: str, own: set[str], tested: set[str]) -> Scope:
         lineage = self.with_ancestors(own)

@@ -114,6 +114,12 @@ class Product:
     def runbook(self) -> str | None:
         return next((model.runbook for model in self.own if model.runbook), None)
 
+    @property
+    def declares_window(self) -> bool:
+        """As far as the project tells. A build also knows of an `in_window` that is inside a user's macro."""
+        by_window = any(publish.mode == "window" for _, publish in self.published)
+        return by_window or any(self.graph.nodes[node].calls_in_window for node in self.scope.lineage)
+
     def readers_of(self, node: str, through_tables: bool) -> set[str]:
         """The nearest nodes below `node` that keep what they read from it: gated models, or any kind of table."""
         nodes, lineage = self.graph.nodes, self.scope.lineage

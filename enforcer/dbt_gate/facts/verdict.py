@@ -1,7 +1,7 @@
 """What the enforcer concludes."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from enum import IntEnum
 
@@ -96,6 +96,13 @@ class Verdict:
     runbook: str | None = None
     #: Its row in the ledger, once recorded.
     run_id: int | None = None
+
+    def objecting(self, *objections: Objection) -> "Verdict":
+        return replace(self, objections=(*self.objections, *objections))
+
+    def finding(self, *findings: Finding) -> "Verdict":
+        failures = [hold(None) for finding in findings if finding.outcome == "fail"]
+        return replace(self.objecting(*failures), findings=(*self.findings, *findings))
 
     @property
     def decision(self) -> Decision:

@@ -82,12 +82,8 @@ class Store:
         self.exists = True
 
 
-class NewerFormatError(GateError):
-    pass
-
-
 def refuse_newer(stored: int, table: Table) -> None:
     if stored > FORMAT:
-        raise NewerFormatError(
+        raise GateError(
             f"{table.label} is in format {stored}, and this dbt-gate knows format {FORMAT}. Nothing was changed. Upgrade dbt-gate."
         )

@@ -1,11 +1,12 @@
 """Call the dbt package's macros, so that config, names and row SQL are each written once, in Jinja."""
 
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Any
 
 from dbt_gate.errors import GateError
+from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import FORMAT
 from dbt_gate.facts.tables import Column, Table
 from dbt_gate.facts.window import Window
@@ -16,14 +17,11 @@ INTERFACE = 1
 
 class Macros:
     def __init__(self, manifest: Any, config: Any, run_started_at: datetime | None) -> None:
-        from dbt.context.providers import generate_runtime_macro_context
-
-        entry = manifest.macros.get("macro.dbt_gate.versions")
-        if entry is None:
+        if "macro.dbt_gate.versions" not in manifest.macros:
             raise GateError("This project does not have the dbt_gate package. Add it to packages.yml and run `dbt deps`.")
-        self.context = generate_runtime_macro_context(entry, config, manifest, config.project_name)
-        if run_started_at:
-            self.context["run_started_at"] = run_started_at
+        self.manifest, self.config, self.run_started_at = manifest, config, run_started_at
+        self.contexts: dict[str, Json] = {}
+        self.context = self.context_in(config.project_name)
 
         versions = self.call("versions")
         if versions != {"format": FORMAT, "interface": INTERFACE}:
@@ -32,12 +30,23 @@ class Macros:
                 f"dbt-gate (format {FORMAT}, interface {INTERFACE}) do not work together. Install the same release of both."
             )
 
-    def call(self, name: str, *arguments: Any) -> Any:
+    def context_in(self, package: str) -> Json:
+        """What Jinja sees in a node of that package: vars and macros can be scoped to one."""
+        from dbt.context.providers import generate_runtime_macro_context
+
+        if package not in self.contexts:
+            caller = replace(self.manifest.macros["macro.dbt_gate.versions"], package_name=package)
+            self.contexts[package] = generate_runtime_macro_context(caller, self.config, self.manifest, package)
+            if self.run_started_at:
+                self.contexts[package]["run_started_at"] = self.run_started_at
+        return self.contexts[package]
+
+    def call(self, name: str, *arguments: Any, package: str | None = None) -> Any:
         from dbt_common.exceptions import DbtBaseException
         from jinja2 import TemplateError
 
         try:
-            return self.context["dbt_gate"][name](*arguments)
+            return self.context_in(package or self.config.project_name)["dbt_gate"][name](*arguments)
         except TemplateError as error:
             raise GateError(f"The gate's config cannot be rendered: {error}.") from None
         except DbtBaseException as error:
@@ -57,6 +66,14 @@ class Macros:
 
     def canonical_text(self, column: Column, alias: str) -> str:
         return str(self.call("canonical_text", asdict(column) | {"sql": f"{alias}.{column.sql}"}))
+
+    def same_key(self, key: Sequence[str], old_columns: Iterable[Column], new_columns: Iterable[Column]) -> str:
+        """SQL: `old_row` and `new_row` have one key, though its columns may since have been retyped."""
+        old, new = ({column.name: column for column in columns} for columns in (old_columns, new_columns))
+        if not key or not old.keys() >= set(key):
+            return "1 = 0"
+        forms = {name: self.comparable if old[name].kind == new[name].kind else self.canonical_text for name in key}
+        return " and ".join(f"{form(old[name], 'old_row')} = {form(new[name], 'new_row')}" for name, form in forms.items())
 
     def window_filter(self, sql: str, window: Window) -> str:
         return f"({self.call('window_filter', sql, window.to_json())})"

@@ -111,15 +111,19 @@ class Project:
         if test.id in model.rules:
             return model.rules[test.id]
         plain = Test(test, model.label, model.owner, model.runbook, None, None)
-        if not test.enabled or not self.manifest.nodes[test.id].config.meta:
+        if not test.enabled or not (test.ours or self.has_gate_config(test.id)):
             return plain
         terms = self.macros.call("describe_other_test", test.id, model.id)
         return replace(plain, **{name: terms[name] for name in TERMS}, mistakes=tuple(terms["mistakes"]))
 
+    def has_gate_config(self, node_id: str) -> bool:
+        config = self.flat_node(node_id)["config"]
+        return any(str(key).lower().startswith("gate") for key in (*config, *(config.get("meta") or ())))
+
     def _describe(self, node: Node) -> Model:
-        described = self.macros.call("describe", node.id)
+        described = self.macros.call("describe", node.id, package=self.flat_node(node.id)["package_name"])
         mistakes, publish = list(described["mistakes"]), None
-        if described["published"] is not None and not mistakes:
+        if described["published"] is not None:
             settings = described["publish"]
             table = table_of(described["published"])
             publish = Publish(table, settings["mode"], settings["column"], settings["allow_empty"], Decimal(settings["max_shrink"]))

@@ -52,14 +52,7 @@ class ChangeSet:
     @cached_property
     def same_key(self) -> str:
         """SQL: `old_row` and `new_row` have one key."""
-        macros, old = self.engine.macros, {column.name: column for column in self.old_columns}
-        if not self.stamp.key or not old.keys() >= set(self.stamp.key):
-            return "1 = 0"
-        tests = []
-        for new in only(self.columns, self.stamp.key):
-            form = macros.comparable if old[new.name].kind == new.kind else macros.canonical_text
-            tests.append(f"{form(old[new.name], 'old_row')} = {form(new, 'new_row')}")
-        return " and ".join(tests)
+        return self.engine.macros.same_key(self.stamp.key, self.old_columns, self.columns)
 
     @property
     def key_in_candidate(self) -> str:

@@ -19,14 +19,18 @@ class Intake:
 
     def accepted(self) -> str:
         """SQL for the hashes of open rows that this build accepted, as they were or repaired."""
-        tables, literal = self.tables, self.engine.literal
-        # A row of another day cannot be in this window, and most nights that spares hashing the candidate at all.
-        days = self.window and f"_gate_day >= {literal(self.window.start)} and _gate_day < {literal(self.window.end)}"
-        due = f"coalesce({days or 'null'}, true)"
-        sources = [
-            f"select {self.engine.macros.row_hash(columns, 'accepted')} as row_hash from {tables.candidate} as accepted"
-            for columns in tables.hash_lists(tables.queue, f"{self.mine} and _gate_state = 'open' and {due}").values()
-        ]
+        tables, literal, macros = self.tables, self.engine.literal, self.engine.macros
+        waiting = f"{self.mine} and _gate_state = 'open'"
+        # Hashing a whole candidate is slow. Only rows of this window can be in one that is published by window,
+        # and only rows with a waiting key need be hashed.
+        if self.window and "window_column" in tables.stamp.traits:
+            waiting += f" and coalesce(_gate_day >= {literal(self.window.start)} and _gate_day < {literal(self.window.end)}, true)"
+        rows = f"{tables.candidate} as new_row"
+        if tables.stamp.key:
+            same_key = macros.same_key(tables.stamp.key, tables.payload_of(tables.queue), tables.columns)
+            rows += f" where exists (select 1 from {tables.queue} as old_row where {waiting} and {same_key})"
+        lists = tables.hash_lists(tables.queue, waiting).values()
+        sources = [f"select {macros.row_hash(columns, 'new_row')} as row_hash from {rows}" for columns in lists]
         if tables.stamp.repairs["applied"]:
             sources.append(f"select _gate_row_hash from {tables.applied}")
         return f"""

@@ -1,14 +1,15 @@
 """A product's queues, as the enforcer sees them."""
 
-from collections.abc import Mapping
-from datetime import datetime, timedelta
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
 
 from dbt_gate.engines.base import Engine
 from dbt_gate.engines.transactional import TransactionalEngine
 from dbt_gate.errors import GateError
-from dbt_gate.facts.evidence import Stamp
+from dbt_gate.facts.evidence import Evidence, Stamp
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.verdict import Finding
+from dbt_gate.facts.window import Window
 from dbt_gate.project.parsed import Project
 from dbt_gate.queue.intake import Intake
 from dbt_gate.queue.tables import ModelTables
@@ -28,15 +29,24 @@ def queue_limit(project: Project) -> timedelta:
     return timedelta(days=int(days or 30))
 
 
-def overdue_findings(intakes: list[Intake], now: datetime, publishing: bool) -> list[Finding]:
-    """A quarantine that nobody works is a silent drop. With an owner that is a warning, and without one a failure."""
-    findings = []
-    for intake in intakes:
-        model, limit = intake.tables.model, queue_limit(intake.engine.project)
-        if count := intake.overdue(now, limit, publishing):
-            unowned = "" if model.owner else ", and it has no gate_owner"
-            summary = f"{count:,} rows have been open in its queue for over {limit.days} days{unowned}."
-            advice = f"Repair or reject them: dbt-gate quarantine list {model.label} --state open"
-            name, outcome = f"{model.id}/queue_age", "warn" if model.owner else "fail"
-            findings.append(Finding(name, "queue_age", model.label, outcome, count, summary, model.owner, model.runbook, advice, slot=name))
-    return findings
+class Queues:
+    def __init__(self, engine: Engine, product: Product, evidence: Evidence, window: Window | None) -> None:
+        self.intakes = [Intake(tables, product.name, window) for tables in tables_of(engine, product, evidence.stamps)]
+        self.now, self.limit = evidence.now, queue_limit(engine.project)
+
+    def overdue(self, publishing: bool) -> Iterator[Finding]:
+        """A quarantine that nobody works is a silent drop. With an owner that is a warning, and without one a failure."""
+        for intake in self.intakes:
+            if count := intake.overdue(self.now, self.limit, publishing):
+                model = intake.tables.model
+                unowned = "" if model.owner else ", and it has no gate_owner"
+                summary = f"{count:,} rows have been open in its queue for over {self.limit.days} days{unowned}."
+                advice = f"Repair or reject them: dbt-gate quarantine list {model.label} --state open"
+                name, outcome = f"{model.id}/queue_age", "warn" if model.owner else "fail"
+                yield Finding(name, "queue_age", model.label, outcome, count, summary, model.owner, model.runbook, advice, slot=name)
+
+    def update(self, run_id: int, publishing: bool) -> None:
+        for intake in self.intakes:
+            if publishing:
+                intake.publish(run_id)
+            intake.expire(self.now, self.limit, run_id)
