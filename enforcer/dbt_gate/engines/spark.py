@@ -20,6 +20,8 @@ MARK = "dbt_gate.mark"
 
 class Spark(VersioningEngine):
     def prepare(self) -> None:
+        self.last_turn = 0
+        self.schemas: set[str] = set()
         # With method `session` the next dbt build of this process shares our settings, so they are left alone.
         self.in_process = self.adapter.config.credentials.method == "session"
         try:
@@ -52,7 +54,10 @@ class Spark(VersioningEngine):
     def lock_ledger(self, ledger: Table) -> None:
         """The last holder may have written to the ledger's own tables. Those kept for one model have `__` in their names."""
         super().lock_ledger(ledger)
-        self.refresh(self.project.gate_table(name) for name in self.names_beside(ledger) if "__" not in name)
+        if self.writes:
+            if self.lease.turn != self.last_turn + 1:
+                self.refresh(self.project.gate_table(name) for name in self.names_beside(ledger) if "__" not in name)
+            self.last_turn = self.lease.turn
 
     def existing(self, tables: Iterable[Table]) -> set[Table]:
         """Whoever asks is about to read."""
@@ -73,7 +78,9 @@ class Spark(VersioningEngine):
         return {name.lower() for _, name, temporary in self.rows(f"show tables in {self.schema_sql(table)}") if not temporary}
 
     def has_schema(self, table: Table) -> bool:
-        return bool(self.rows(f"show databases like {self.literal(table.schema)}"))
+        if table.schema.lower() not in self.schemas:
+            self.schemas = {name.lower() for (name,) in self.rows("show databases")}
+        return table.schema.lower() in self.schemas
 
     def ensure_schema(self, table: Table) -> None:
         try:

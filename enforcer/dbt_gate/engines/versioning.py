@@ -9,7 +9,8 @@ from dbt_gate.engines.lease import Lease
 from dbt_gate.facts.tables import Column, Table
 
 #: The column that says which part a row is in. A part is written once, and never changed.
-PART = "_gate_part"
+#: A Hive metastore cannot filter by a name that starts with `_`, as our other columns do.
+PART = "dbt_gate_part"
 SUCCESSOR = "__gate_next"
 
 
