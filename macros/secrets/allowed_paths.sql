@@ -26,7 +26,7 @@ nested_pieces as (
         piece,
         is_match and piece like '%:' as is_key,
         sum(case piece when '{' then 1 when '}' then -1 else 0 end) {{ so_far }} as depth
-    from ({{ dbt_gate.pieces('documents', '"(?:[^"\\\\]|\\\\.)*"(?:\\s*:)?|[{}]') }}) as pieces
+    from ({{ dbt_gate.pieces('documents', '"[^"\\\\]*(?:\\\\.[^"\\\\]*)*"(?:\\s*:)?|[{}]') }}) as pieces
     where piece <> ''
 ),
 
@@ -65,7 +65,7 @@ kept_pieces as (
 unallowed_cells as (
     select row_id, column_name, content from {{ cells }} where not ({{ has_path }})
     union all
-    select row_id, column_name, {{ dbt.listagg('piece', "''", 'order by piece_number') }}
+    select row_id, column_name, {{ dbt_gate.listed('piece', "''", 'piece_number') }}
     from kept_pieces
     group by row_id, column_name
 )

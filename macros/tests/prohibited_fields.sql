@@ -37,7 +37,7 @@
         if can_search and (searched or is_ephemeral) else none %}
 
     {% if is_ephemeral %}
-        {% set named_sql = '(select ' ~ dbt.listagg('column_name', "', '", 'order by column_name')
+        {% set named_sql = '(select ' ~ dbt_gate.listed('column_name', "', '", 'column_name')
             ~ ' from (' ~ dbt_gate.found_columns(rows, names, allow) ~ ') as named)' %}
     {% else %}
         {% set named_sql = dbt_gate.text_value(named | sort | join(', ') if named else none) %}
@@ -59,7 +59,7 @@ places as (
         {%- if search %}
         (select count(distinct row_id) from finds) as found_rows,
         (
-            select {{ dbt.listagg("case when place_number <= 10 then place else 'There are more.' end", "' '", 'order by place_number') }}
+            select {{ dbt_gate.listed("case when place_number <= 10 then place else 'There are more.' end", "' '", 'place_number') }}
             from places
             where place_number <= 11
         ) as found_places,
