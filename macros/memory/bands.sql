@@ -14,9 +14,9 @@
 {% endmacro %}
 
 
-{#- The value that `share` of the way along the sorted series has reached. It rounds inward, so one outlier never sets it. -#}
-{% macro quantile_of(series, share, reverse=false) %}
-    {{ return((series | sort(reverse=reverse))[(share * (series | length - 1)) | int]) }}
+{#- The value that `share` of the way along the sorted series has reached. It rounds down, so one outlier never sets it. -#}
+{% macro quantile_of(series, share) %}
+    {{ return((series | sort)[(share * (series | length - 1)) | int]) }}
 {% endmacro %}
 
 
@@ -38,23 +38,23 @@
 {% endmacro %}
 
 
-{#-
-    The band of a share of `rows` rows. It allows for the chance in a small day, and never widens more than halfway from
-    the common values to none or all, so that a column that is lost whole always shows.
--#}
-{% macro share_band(series, rows, written, narrowest) %}
-    {% set usual = dbt_gate.median_of(series) %}
-    {% if written is not none %}
-        {{ return({'usual': usual, 'low': usual - written | float, 'high': usual + written | float}) }}
-    {% endif %}
-    {% set bottom, top = dbt_gate.quantile_of(series, 0.9, reverse=true), dbt_gate.quantile_of(series, 0.9) %}
-    {% set least = [narrowest, 4 * (usual * (1 - usual) / rows) ** 0.5] | max %}
-    {% set reach = 3 * [usual - bottom, top - usual] | max %}
-    {{ return({
-        'usual': usual,
-        'low': [usual - least, [usual - reach, bottom / 2] | max] | min,
-        'high': [usual + least, [usual + reach, (top + 1) / 2] | min] | max,
-    }) }}
+{#- How far chance alone can move a share of so many rows: four standard errors. -#}
+{% macro sampling_error(share, rows) %}
+    {{ return(4 * (share * (1 - share) / rows) ** 0.5) }}
+{% endmacro %}
+
+
+{#- The band of the share of NULLs. It never widens more than halfway from its common highs to all, so a column that is lost whole shows. -#}
+{% macro null_band(series, rows, written) %}
+    {% set usual, top = dbt_gate.median_of(series), dbt_gate.quantile_of(series, 0.9) %}
+    {% set widened = [usual + [3 * (top - usual), dbt_gate.sampling_error(usual, rows)] | max, (top + 1) / 2] | min %}
+    {{ return({'usual': usual, 'low': 0, 'high': [usual + 0.05, widened] | max if written is none else usual + written | float}) }}
+{% endmacro %}
+
+
+{#- How far a category's share may move, given how far the shares moved on earlier days. -#}
+{% macro shift_bound(swings, rows, written) %}
+    {{ return([0.1, 3 * dbt_gate.quantile_of(swings, 0.9), dbt_gate.sampling_error(0.5, rows)] | max if written is none else written | float) }}
 {% endmacro %}
 
 

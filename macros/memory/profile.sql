@@ -1,7 +1,7 @@
 {#-
     What `distribution` keeps of each day: {day: {rows, columns: {name: figures}}}. A column's figures are
       nulls                   blank text counts too
-      median, range           of a number, to three digits. The range is from the 5th to the 95th percentile.
+      median, range           of a number, to three digits. The range is from the 10th to the 90th percentile.
       distinct, categories    of a text or a boolean: how many values, and the rows of each by a short hash
     They reach the ledger, so none may give a row's value away: a few numbers have no median, and many values no categories.
 -#}
@@ -33,7 +33,7 @@
 
 {% macro is_category(column) %}{{ return(column.kind in ('text', 'boolean')) }}{% endmacro %}
 
-{% macro most_categories() %}{{ return(50) }}{% endmacro %}
+{% macro most_categories() %}{{ return(25) }}{% endmacro %}
 
 {% macro three_digits(number) %}{{ return('%.3g' | format(number | float) | float) }}{% endmacro %}
 
@@ -60,7 +60,7 @@ select
     {%- elif dbt_gate.is_quantity(column) %}
     {%- set percentile = 'percentile_cont(%s) within group (order by value_' ~ n ~ ')' %}
     {{ percentile | format(0.5) }} as median_{{ n }},
-    {{ percentile | format(0.95) }} - {{ percentile | format(0.05) }} as range_{{ n }},
+    {{ percentile | format(0.9) }} - {{ percentile | format(0.1) }} as range_{{ n }},
     {%- endif %}
     {%- endfor %}
     count(*) as row_count
@@ -76,9 +76,14 @@ group by row_day
 {%- endmacro %}
 
 
-{#- Add a column's categories to the days on which it has few, and they repeat. -#}
+{#- Add a column's categories to the days on which it has few, and they repeat. A quiet day's few customers are still no categories. -#}
 {% macro count_categories(test, view, column, days) %}
-    {% set wanted = [] %}
+    {% set counts, wanted = [], [] %}
+    {% for profile in dict(view.history, **days).values() if profile.columns.get(column.name, {}).get('distinct') %}
+        {% do counts.append(profile.columns[column.name].distinct) %}
+    {% endfor %}
+    {% if not counts or dbt_gate.median_of(counts) > dbt_gate.most_categories() %}{{ return(none) }}{% endif %}
+
     {% for day, profile in days.items() if profile.rows %}
         {% set figures = profile.columns[column.name] %}
         {% if 0 < figures.distinct <= [dbt_gate.most_categories(), (profile.rows - figures.nulls) / 2] | min %}
@@ -88,7 +93,7 @@ group by row_day
     {% endfor %}
     {% if not wanted %}{{ return(none) }}{% endif %}
 
-    {#- Sixteen bits tell fifty categories apart, and are too few to single out a person. -#}
+    {#- Sixteen bits tell the categories apart, and are too few to single out a person. -#}
     {% set hash = 'substr(' ~ dbt_gate.md5(dbt_gate.joined([dbt_gate.literal(test.slot), 'category'])) ~ ', 1, 4)' %}
     {% set sql %}
 select row_day, short_hash, sum(row_count) as row_count

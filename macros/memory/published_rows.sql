@@ -15,11 +15,18 @@
     {% set read = {'mode': publish.mode, 'marks': [{'read': subject.node.unique_id, 'version': readers.version if readers else 0}]} %}
     {% if not readers %}{{ return(dict(read, rows=none, columns=subject.columns)) }}{% endif %}
 
+    {#- A column that has become text must still compare, or the build would fail before anyone could allow the change. -#}
+    {% set kinds, values = dict(zip(readers.columns | map(attribute='name'), readers.columns | map(attribute='kind'))), [] %}
+    {% for column in subject.columns %}
+        {% set retyped = column.kind == 'text' and kinds.get(column.name, 'text') != 'text' %}
+        {% do values.append(dbt_gate.as_text(column.sql) ~ ' as ' ~ column.sql if retyped else dbt_gate.aligned_columns([column], readers.columns)) %}
+    {% endfor %}
+
     {% set day = dbt_gate.column_named(publish.column, subject, 'gate_publish.column', []) if publish.column %}
     {% set inside = dbt_gate.window_filter(day.sql, subject.window) if day else '1 = 0' %}
     {{ return(dict(read,
-        rows='(select ' ~ dbt_gate.aligned_columns(subject.columns, readers.columns) ~ ' from ' ~ readers.sql ~ ')',
-        columns=subject.columns | selectattr('name', 'in', readers.columns | map(attribute='name') | list) | list,
+        rows='(select ' ~ values | join(', ') ~ ' from ' ~ readers.sql ~ ')',
+        columns=subject.columns | selectattr('name', 'in', kinds) | list,
         outside='not coalesce(' ~ inside ~ ', false)',
         earlier=dbt_gate.day_of(day, subject.window.zone) ~ ' < ' ~ dbt_gate.date_value(subject.window.start) if day else '1 = 1',
     )) }}

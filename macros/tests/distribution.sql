@@ -67,11 +67,11 @@
     {% endfor %}
     {% if before | length < dbt_gate.fewest_days() %}{{ return([]) }}{% endif %}
 
-    {% set share, band = figures.nulls / tonight.rows, dbt_gate.share_band(null_shares, tonight.rows, args.max_null_rise, 0.05) %}
-    {% if dbt_gate.is_outside(share, dict(band, low=0)) %}
+    {% set share, band = figures.nulls / tonight.rows, dbt_gate.null_band(null_shares, tonight.rows, args.max_null_rise) %}
+    {% if dbt_gate.is_outside(share, band) %}
         {% do moves.append('is NULL or blank in {:.1%} of rows, against a usual {usual:.1%} and a bound of {high:.1%}'.format(share, **band)) %}
     {% endif %}
-    {{ return(moves + dbt_gate.number_moves(figures, before, args) + dbt_gate.category_moves(figures, before, args)) }}
+    {{ return(moves + dbt_gate.number_moves(figures, before, args) + dbt_gate.category_moves(figures, tonight.rows - figures.nulls, before, args)) }}
 {% endmacro %}
 
 
