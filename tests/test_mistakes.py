@@ -131,5 +131,5 @@ def test_the_console_tells_the_person_on_call_what_to_do(duck, monkeypatch):
         "  Then rebuild: dbt-gate build --select +events",
     ]
     assert "logs/dbt.log" in reply.out and "private-remark" not in reply.out + reply.err
-    assert [place for place in duck.holders_of("private-remark") if place.startswith("main_dw")] == []
+    assert duck.holders_of("private-remark") == ["dbt.log", "run_results.json"]
     assert {"publish=false", "publish_events=false", "publish_fine=true"} <= set((duck.folder / "outputs").read_text().splitlines())

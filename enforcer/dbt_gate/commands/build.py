@@ -24,7 +24,7 @@ from dbt_gate.session import LOCK_TIMEOUT, Session, open_session
 #: dbt events that hold names, counts and times, and no error text.
 PROGRESS = {
     *("FoundStats", "LogModelResult", "LogSeedResult", "LogSnapshotResult", "LogTestResult", "LogHookEndLine"),
-    *("SkippingDetails", "StatsLine", "NoNodesForSelectionCriteria", "NothingToDo"),
+    *("StatsLine", "NoNodesForSelectionCriteria", "NothingToDo"),
 }
 
 
@@ -46,14 +46,15 @@ def build(
 ) -> Outcome:
     from dbt_common.invocation import get_invocation_id
 
-    options = dbt_options(dbt_arguments)
+    options = dbt_options([*location.dbt_options(), *dbt_arguments])
     location = replace(location, profile=location.profile or options["profile"])
     arguments = list(dbt_arguments)
     if complete_selection and (options["select"] or options["selector"]):
         arguments = with_changed_rules(location, arguments, options, progress)
 
-    colors = [] if sys.stderr.isatty() else ["--no-use-colors"]
-    invoke(["build", "--log-level", "none", *colors, *location.dbt_options(), *arguments], lambda event: relay(event, progress))
+    # Without a level of its own, dbt's log file would fall silent along with its console.
+    logging = ["--log-level", "none", "--log-level-file", options["log_level_file"], *([] if sys.stderr.isatty() else ["--no-use-colors"])]
+    invoke(["build", *logging, *location.dbt_options(), *arguments], lambda event: relay(event, progress))
     invocation_id = get_invocation_id()
     runs = read_runs(location.artifacts, results)
     if runs[-1].invocation_id != invocation_id:
@@ -76,7 +77,7 @@ def dbt_options(arguments: Sequence[str]) -> Json:
 
 def relay(event: Any, progress: Callable[[str], None]) -> None:
     name, text = event.info.name, event.info.msg
-    if name in PROGRESS or (name == "LogStartLine" and event.data.node_info.resource_type != "test"):
+    if name in PROGRESS or (name in ("LogStartLine", "SkippingDetails") and event.data.node_info.resource_type != "test"):
         progress(text.strip())
     elif name == "RunResultError" and event.data.node_info.node_status == "error":
         refusals = refusals_in(text) or [f"{event.data.node_info.node_name} ended in an error. The text is in dbt's log, logs/dbt.log."]

@@ -138,8 +138,8 @@ def finding_from(test: Test, result: Result, row: EvidenceRow | None, stamp: Sta
         values = stamp.tests[test.id]["finding"]
     else:
         outcome = "fail" if result.status == "warn" and test.on_fail else result.status
-        summary = "It passed." if outcome == "pass" else f"It returned {result.failures:,} failing rows."
-        advice = None if outcome == "pass" else "Its SQL is in target/compiled"
+        summary = "It passed." if outcome == "pass" else f"Failing rows: {result.failures:,}."
+        advice = None if outcome == "pass" else f"See the test's SQL: {test.node.compiled_path}"
         return replace(finding_for(test, outcome, summary, advice), failures=result.failures)
 
     advice = (

@@ -43,6 +43,9 @@ class TestNode:
     enabled: bool
     #: A digest of its SQL and of the config that changes its meaning.
     definition: str
+    #: Every node that it reads, its subjects too.
+    reads: tuple[str, ...]
+    compiled_path: str
 
 
 @dataclass(frozen=True)

@@ -135,10 +135,11 @@ class Product:
 
     @cached_property
     def selection(self) -> list[str]:
-        """dbt selectors that build and test all of it."""
+        """dbt selectors that build and test all of it, and the other models that its tests read."""
         nodes = self.graph.nodes
-        upstream = self.graph.with_ancestors(parent for node in self.scope.own for parent in nodes[node].parents)
-        return sorted(f"+{nodes[node].selector}" for node in self.scope.own - upstream)
+        wanted = self.scope.own | {node for test in self.tests for node in test.node.reads if nodes[node].materialized != "source"}
+        upstream = self.graph.with_ancestors(parent for node in wanted for parent in nodes[node].parents)
+        return sorted(f"+{nodes[node].selector}" for node in wanted - upstream)
 
     def rebuild_command(self, window: Window | None) -> str:
         command = f"dbt-gate build --select {' '.join(self.selection)}"

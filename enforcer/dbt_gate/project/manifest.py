@@ -60,6 +60,8 @@ def test_of(node: Any, nodes: dict[str, Node], sources: dict[tuple[str, str], st
         check=metadata.name if metadata else node.name,
         subjects=tuple(subject for subject in subjects if subject in nodes),
         ours=is_ours(node),
+        reads=tuple(parent for parent in node.depends_on.nodes if parent in nodes),
+        compiled_path=node.get_target_write_path("target", "compiled"),
         enabled=node.config.enabled,
         definition=definition_of(node.raw_code, {name: node.config.get(name) for name in MEANING_OF_A_TEST}),
     )
