@@ -151,6 +151,8 @@ def test_in_a_browser(browser, week, report, scheme, width):
     assert (requests, complaints) == ([address], [])
     assert "No: Fri 6 Mar 2026 is not published." in page.locator("#today").inner_text()
 
+    assert "2 earlier days are not published, most recently Thu 5 Mar 2026." in page.locator("#today").inner_text()
+
     assert page.locator("img, script, a[href^=javascript]").count() == 0
     assert MARKUP in page.locator("#today").inner_text() and MARKUP in page.locator(".bars").first.inner_text()
 

@@ -61,10 +61,13 @@ class Plot:
         return "".join(f"M{left} {low}H{right}V{high}H{left}z" for left, right, low, high in boxes)
 
 
-def plot(points: list[Json], calendar: list[Json]) -> Plot:
+def plot(series: Json, calendar: list[Json]) -> Plot:
+    points = series["points"]
     values = [point["value"] for point in points]
     usual = [point["value"] for point in points if point["outcome"] == "pass"]
-    usual += [point[side] for point in points for side in ("low", "high") if point[side] is not None]
+    limits = [point[side] for point in points for side in ("low", "high") if point[side] is not None]
+    # A cap is always in view. A band that adapts can be far wider than the days are, and may run off the top.
+    usual += [min(limit, 1.5 * max(values) or limit) for limit in limits] if series["kind"] == "volume" else limits
     reach = REACH * max(map(abs, usual), default=0) or math.inf
     shown = [0, *usual, *(min(max(value, -reach), reach) for value in values)]
     if not any(shown):
