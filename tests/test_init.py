@@ -42,12 +42,12 @@ def drafted(new_workshop, engine):
     shop.load("clashing", [{"id": n % 99, "batch_id": n // 99, "amount": n} for n in range(100)])
     shop.load("daily", [{"id": n, "day": MON} for n in range(5)])
     shop.load("cards", [{"id": n, "cardNumber": "secret"} for n in range(20)])
-    shop.load("keyless", [{"amount": n} for n in range(5)])
+    shop.load("keyless", [{"visitor_id": n // 2, "day": MON} for n in range(6)])
     for name in MODELS:
         shop.write(f"models/{name}.sql", in_window(name) if name == "daily" else select_from(raw(name)))
     shop.write("models/lines.sql", select_from(raw("lines"), "-- depends_on: {{ ref('orders') }}"))
-    shop.write("models/described.sql", "{{ config(materialized='incremental') }} select 1 as id")
-    shop.write("models/schema.yml", {"models": [{"name": "described"}]})
+    shop.write("models/described.sql", "{{ config(materialized='incremental') }} select 1 as id, 2 as price")
+    shop.write("models/schema.yml", {"models": [{"name": "described", "columns": [{"name": "price", "data_tests": ["not_null"]}]}]})
     shop.write("models/unbuilt.sql", "select 1 as id")
     assert shop.dbt("run", "--exclude", "unbuilt").code == 0
     replies = {name: shop.gate("init", name) for name in MODELS}
@@ -63,6 +63,7 @@ def test_the_yaml_builds_and_publishes_every_row(drafted):
     assert {name: night[name].decision for name in MODELS} == dict.fromkeys(MODELS, "publish") | {"cards": "hold"}
     assert night["orders"].counts() == (100, 100, 0, 0)
     assert night["retried"].counts() == (52, 50, 0, 2)
+    assert night["keyless"].counts() == (6, 6, 0, 0)
     assert night["daily"]["window"]["start"] == str(MON)
     assert night["cards"].finding("prohibited_fields")["outcome"] == "fail"
 
@@ -102,6 +103,7 @@ def test_limits_files_and_refusals(drafted):
     first = shop.text("init", "described", "--rows", "1", "--output", "draft.yml")
     text = (shop.folder / "draft.yml").read_text()
     assert first.code == 0
+    assert "negative price" in text and "missing price" not in text
     for words in ("the first 1 rows", "models/schema.yml has one", "mode: merge", "dbt-gate adopt described", "remove `materialized`"):
         assert words in " ".join(text.replace("# ", "").split())
 

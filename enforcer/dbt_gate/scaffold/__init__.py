@@ -45,7 +45,8 @@ def scaffold(session: Session, name: str, limit: int) -> Scaffold:
     day = window_column(parsed, profiler.columns)
     config, notes = suggest_config(model, parsed, day, keyed=bool(key) or "grain" in present)
     gated = model.node.gated or "materialized" in config
-    rows, rules = suggest_rules(profiler, spreads, key)
+    not_null = [*map(str.lower, key), *present.get("not_null", ())]
+    rows, rules = suggest_rules(profiler, spreads, not_null, present.get("accepted_values", ()))
     unchecked = [each.column for each in spreads if each.column.name.lower() not in present.get("relationships", ())]
 
     tests = [grain, privacy_test(profiler.columns, prohibited), cap_test(day) if gated else None]
@@ -54,6 +55,8 @@ def scaffold(session: Session, name: str, limit: int) -> Scaffold:
     draft.tests += suggest_references(profiler, model.node, unchecked, gated)
     if not grain and "grain" not in present:
         notes.append("No id, day or label, alone or with up to two others, identifies a row. If you know the key, add dbt_gate.grain.")
+    if gated and (promotable := sorted(present.keys() & {"not_null", "accepted_values"})):
+        notes.append(f"Its {' and '.join(promotable)} tests hold the batch. `gate_on_fail: quarantine` in one's meta sets its rows aside.")
     if unlisted := [each.column.name for each in spreads if has_few_values(each) and not names.is_label(each.column.name)]:
         notes.append(f"These have few values, which are not shown in case they are personal: {', '.join(unlisted)}.")
     if len(profiler.columns) > MOST_COLUMNS:

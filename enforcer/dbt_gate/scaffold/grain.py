@@ -28,7 +28,7 @@ def suggest_grain(profiler: Profiler, model: str, spreads: Sequence[Spread], dec
     own = [key for key, count in zip(guesses, counts, strict=True) if is_own_id(key, model) and count >= NEARLY * different]
     trials = []
     for key in list(dict.fromkeys(map(tuple, stated or own or exact)))[:MOST_TRIALS]:
-        trials.append(tried(profiler, only(profiler.columns, names_of(key))))
+        trials.append(tried(profiler, only(profiler.columns, names_of(key)), is_known=bool(stated or own)))
         if trials[-1].active:
             return trials[-1]
     return next(iter(trials), None)
@@ -49,12 +49,12 @@ def guessed_keys(model: str, spreads: Sequence[Spread]) -> list[list[Column]]:
     return keys + list(islice((list(key) for size in (2, 3) for key in combinations(pool, size)), MOST_GUESSES))
 
 
-def tried(profiler: Profiler, key: Sequence[Column]) -> Test:
+def tried(profiler: Profiler, key: Sequence[Column], is_known: bool) -> Test:
+    """Under a key that is only a guess, equal rows may be separate events, which collapsing would lose."""
     counts = profiler.key_counts(key)
     faults = {"have no key": counts.missing, "share a key with a different row": counts.conflicts}
     found = " and ".join(f"{count:,} {what}" for what, count in faults.items() if count)
-    retries = f" {counts.retries:,} repeat another row exactly, and would be collapsed into it." if counts.retries else ""
-    evidence = (
-        f"Of {counts.rows:,} rows, {found}, so this would fail." if found else f"No two of {counts.rows:,} rows differ under one key."
-    )
-    return Test("dbt_gate.grain", evidence + retries, {"key": names_of(key)}, active=not found)
+    evidence = f"Of {counts.rows:,} rows, {found}." if found else f"No two of {counts.rows:,} rows differ under one key."
+    if counts.retries:
+        evidence += f" {counts.retries:,} repeat another row exactly, and this test collapses them: right only if they are retries."
+    return Test("dbt_gate.grain", evidence, {"key": names_of(key)}, active=not found and (is_known or not counts.retries))

@@ -50,7 +50,9 @@ class Profiler:
         return rows, list(map(Spread, columns, counts[::2], counts[1::2]))
 
     def comparable(self, column: Column) -> str:
-        return self.engine.macros.comparable(column, "head")
+        """Some types, such as PostgreSQL's point and xml, have no order."""
+        macros = self.engine.macros
+        return macros.canonical_text(column, "head") if column.kind in ("other", "nested") else macros.comparable(column, "head")
 
     def distinct(self, columns: Sequence[Column], limit: int) -> str:
         values = ", ".join(f"{self.comparable(column)} as value_{n}" for n, column in enumerate(columns))
