@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -45,7 +45,7 @@ def build(*dbt_arguments: str, day: date | str | None = None, **options: Unpack[
     """Run `dbt build`, then enforce. What the command would exit 2 for is returned, in `Outcome.error`, and not raised."""
     request = request_of(options)
     # A datetime is a date too, and its time must not reach the window.
-    window = date.fromisoformat(str(day)[:10]) if day else None
+    window = date.fromisoformat(day) if isinstance(day, str) else day.date() if isinstance(day, datetime) else day
     try:
         return gate.build(request, dbt_arguments, window)
     except GateError as error:
