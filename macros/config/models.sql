@@ -81,6 +81,10 @@
         {% do mistakes.append('`mode: ' ~ settings.publish.mode ~ '` matches rows by key, so it needs exactly one dbt_gate.grain test, without `where`.') %}
     {% endif %}
 
+    {% for name, reason in dbt_gate.engine().get('refused_configs', {}).items() if node.config.get(name) %}
+        {% do mistakes.append('`' ~ name ~ '` cannot be set on a gated model: ' ~ reason) %}
+    {% endfor %}
+
     {% for between in dbt_gate.gated_lineage(node).between if between.config.materialized in ('incremental', 'snapshot') %}
         {% do mistakes.append(
             between.name ~ ' (' ~ between.config.materialized ~ ') lies between two gated models, where it would keep the rows of a held night. '
