@@ -3,6 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
+from dbt_common.tests import enable_test_caching
 
 pytest.register_assert_rewrite("workshop")
 
@@ -13,7 +14,7 @@ os.environ.update(DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false", DBT_
 # dbt makes many lasting objects, and searching them for garbage is a fifth of its time.
 gc.set_threshold(100_000)
 # dbt then parses each macro once for the whole process.
-os.environ["DBT_TEST_CACHING_ENABLED"] = "true"
+enable_test_caching()
 # A test run must not page anyone, or write to the outputs of the job that it runs in.
 for name in [name for name in os.environ if name.startswith(("GITHUB_", "DBT_GATE_ALERT_URLS"))]:
     del os.environ[name]
