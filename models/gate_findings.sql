@@ -5,8 +5,12 @@ with findings as (
         'run_id': whole, 'model': text, 'check_name': text, 'test': text, 'slot': text, 'outcome': text, 'failures': whole,
         'denominator': whole, 'observed': dbt.type_float(), 'pin': text, 'owner': text, 'message': text,
     }) }}
+),
+
+runs as (
+    select * from {{ ref('dbt_gate', 'gate_runs') }}
 )
 
 select runs.product, runs.decision, runs.decided_at, runs.window_start, runs.window_end, findings.*
 from findings
-join {{ ref('dbt_gate', 'gate_runs') }} as runs on runs.run_id = findings.run_id
+join runs on runs.run_id = findings.run_id

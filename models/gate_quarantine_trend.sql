@@ -1,4 +1,8 @@
-with judged_models as (
+with runs as (
+    select * from {{ ref('dbt_gate', 'gate_runs') }}
+),
+
+judged_models as (
     select distinct run_id, model from {{ ref('dbt_gate', 'gate_findings') }}
 ),
 
@@ -16,7 +20,7 @@ counted as (
         {%- endfor %}
         runs.window_start is null
             or runs.run_id = max(runs.run_id) over (partition by runs.product, runs.window_start, runs.window_end) as is_latest
-    from {{ ref('dbt_gate', 'gate_runs') }} as runs
+    from runs
     join judged_models on judged_models.run_id = runs.run_id
     where runs.decision in ('hold', 'publish')
 )

@@ -86,6 +86,8 @@ def add_refunds(shop):
     ]
     for name, mode in LEDGERS.items():
         shop.model(name, *tests, sql=in_window("lines") if mode is DAILY else select_from(raw("lines")), publish=mode)
+    keyless = [line(1, "sale", "one", 100, MON), line(2, "refund", "one", 60)]
+    shop.table("keyless", keyless, tests[1], sql=in_window("keyless"), publish=DAILY)
     named = "select *, case when line_type = 'refund' then order_id end as refunds from {{ source('raw', 'lines') }} where id < 14"
     plain = rule("refund_lines", currencies=["USD"], sale_key=["order_id"], refund_key=["refunds"])
     shop.model("lines_plain", plain, sql=named, materialized="ephemeral")
@@ -156,6 +158,12 @@ def test_the_first_night_needs_no_history(story):
 def test_a_refund_needs_a_good_sale_that_covers_it(story, name):
     assert set_aside(story, name) == reasons(TUESDAY_LINES)
     assert story.tuesday[name].decision == "publish"
+
+
+def test_a_rerun_day_does_not_count_its_own_published_refunds(story):
+    verdict = story.night(TUE, "--select", "keyless")["keyless"]
+    assert (verdict.decision, verdict.counts()) == ("publish", (1, 1, 0, 0))
+    assert story.ids("keyless") == [1, 2]
 
 
 def test_a_plain_model_is_its_own_history(story):

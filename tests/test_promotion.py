@@ -1,6 +1,9 @@
 """Tests of dbt and dbt-utils as row rules. The oracle is the same test, unpromoted, on a plain copy of the rows."""
 
-from workshop import ANY_SHARE, raw, select_from
+import os
+
+import pytest
+from workshop import ANY_SHARE, REPLACE, raw, select_from
 
 ROWS = [
     dict(zip(("id", "code", "amount", "parent", "Label", "flag"), values, strict=True))
@@ -29,6 +32,7 @@ UTILS = [
     (("Label", "dbt_utils.not_empty_string", {}, {}), {5, 6}),
     (("Label", "dbt_utils.not_empty_string", {"trim_whitespace": False}, {}), {6}),
 ]
+CASES = {"dbt": DBT, "dbt_utils": UTILS}
 
 
 def add_model(shop, name, cases, meta, *own, **model):
@@ -41,34 +45,42 @@ def add_model(shop, name, cases, meta, *own, **model):
     shop.model(name, *own, *on_model, columns=columns, sql=select_from(raw("items")), **model)
 
 
-def promote(shop, cases):
+@pytest.fixture(scope="module")
+def story(new_workshop, engine, request):
+    shop = new_workshop(engine)
     shop.load("items", ROWS)
     shop.load("parents", [{"id": 1}, {"id": 1}, {"id": None}])
-    add_model(shop, "promoted", cases, {"meta": {"gate_on_fail": "quarantine"}}, ANY_SHARE, publish={"mode": "replace"})
-    add_model(shop, "oracle", cases, {}, materialized="view")
-    night = shop.night()
+    packages = ["dbt"]
+    if os.environ.get("DBT_UTILS_PATH"):
+        shop.install("dbt_utils", request.getfixturevalue("dbt_utils"))
+        packages.append("dbt_utils")
 
-    def results(product):
-        found = {finding["test"].split(".")[2]: finding for finding in night[product]["findings"]}
-        return [(found[f"{product}_{number}"]["outcome"], found[f"{product}_{number}"]["failures"]) for number in range(len(cases))]
-
-    assert results("promoted") == [("quarantine" if broken else "pass", len(broken)) for _, broken in cases]
-    assert results("oracle") == [("fail" if broken else "pass", len(broken)) for _, broken in cases]
-    assert set(shop.ids("promoted")) == {row["id"] for row in ROWS}.difference(*(broken for _, broken in cases))
-    return night
-
-
-def test_dbts_tests_set_aside_the_rows_that_they_would_fail(shop):
-    promoted = {"config": {"meta": {"gate_on_fail": "quarantine"}}}
-    shop.model("uncapped", columns={"code": [{"not_null": promoted}]}, sql=select_from(raw("items")))
-    shop.model("unpromotable", ANY_SHARE, columns={"id": [{"unique": promoted}]}, sql=select_from(raw("items")))
-    night = promote(shop, DBT)
-
-    assert (night["uncapped"].decision, night["uncapped"].outcome("not_null")) == ("hold", ("fail", 1))
-    assert night["unpromotable"].decision == "hold"
-    assert "cannot promote this test" in night["unpromotable"].finding("unique")["message"]
+    promoted = {"meta": {"gate_on_fail": "quarantine"}}
+    for package in packages:
+        add_model(shop, f"promoted_{package}", CASES[package], promoted, ANY_SHARE, publish=REPLACE)
+        add_model(shop, f"oracle_{package}", CASES[package], {}, materialized="view")
+    shop.model("uncapped", columns={"code": [{"not_null": {"config": promoted}}]}, sql=select_from(raw("items")))
+    shop.model("unpromotable", columns={"id": [{"unique": {"config": promoted}}]}, sql=select_from(raw("items")))
+    shop.verdicts = shop.night()
+    return shop
 
 
-def test_dbt_utils_tests_set_aside_the_rows_that_they_would_fail(shop, dbt_utils):
-    shop.install("dbt_utils", dbt_utils)
-    promote(shop, UTILS)
+@pytest.mark.parametrize("package", CASES)
+def test_a_promoted_test_sets_aside_the_rows_that_it_would_fail(story, package, request):
+    if package == "dbt_utils":
+        request.getfixturevalue("dbt_utils")
+    broken = [ids for _, ids in CASES[package]]
+
+    for product, outcome in ((f"promoted_{package}", "quarantine"), (f"oracle_{package}", "fail")):
+        found = {each["test"].split(".")[2]: (each["outcome"], each["failures"]) for each in story.verdicts[product]["findings"]}
+        assert [found[f"{product}_{number}"] for number in range(len(broken))] == [(outcome if ids else "pass", len(ids)) for ids in broken]
+    assert set(story.ids(f"promoted_{package}")) == {row["id"] for row in ROWS}.difference(*broken)
+
+
+def test_without_a_cap_a_breach_holds_the_batch(story):
+    assert (story.verdicts["uncapped"].decision, story.verdicts["uncapped"].outcome("not_null")) == ("hold", ("fail", 1))
+
+
+def test_a_test_that_cannot_be_promoted_is_a_mistake(story):
+    assert story.verdicts["unpromotable"].decision == "hold"
+    assert "cannot promote this test" in story.verdicts["unpromotable"].finding("unique")["message"]
