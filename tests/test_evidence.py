@@ -122,14 +122,14 @@ def test_run_then_test_and_retry(pg):
 @pytest.mark.parametrize("test", [KEY, {"unique": {"arguments": {"column_name": "id"}}}], ids=["required", "other ancestor"])
 def test_a_failed_source_test_stands_until_the_rebuild(duck, test):
     duck.load("a", one(1) * 2, tests=[test])
-    duck.model("a", publish=REPLACE)
+    duck.model("a", must("amount > 0"), publish=REPLACE)
     duck.dbt("run")
     duck.dbt("test")
     assert duck.gate("enforce")["a"].decision == "hold"
     duck.load("a", one(1))
     duck.dbt("test")
     verdict = duck.gate("enforce", "--product", "a")["a"]
-    assert verdict.decision == "hold" and "stands until the candidate is rebuilt" in verdict["findings"][0]["message"]
+    assert verdict.decision == "hold" and "stands until the candidate is rebuilt" in str(verdict["findings"])
     assert (duck.night().code, duck.ids("a")) == (0, [1])
 
 

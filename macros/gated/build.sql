@@ -51,7 +51,7 @@
 {#- A table that lasts until the build ends. -#}
 {% macro scratch_table(build, purpose, title, select) %}
     {% set relation = dbt_gate.table_for(build.node, 'tmp_' ~ purpose) %}
-    {% do dbt_gate.clear_leftover(relation) %}
+    {% do dbt_gate.drop_own_table(relation) %}
     {% do dbt_gate.step(build, title, dbt_gate.create_scratch_sql(relation, select)) %}
     {% do build.scratch.append(relation) %}
     {{ return(relation) }}

@@ -31,7 +31,7 @@
     {% set brought = unmatched ~ " and _gate_state = 'pending' and " ~ carried %}
 
     {% set applied = dbt_gate.table_for(build.node, 'tmp_applied') %}
-    {% do dbt_gate.clear_leftover(applied) %}
+    {% do dbt_gate.drop_own_table(applied) %}
     {% do dbt_gate.step(build, 'The repairs in this build', dbt_gate.create_kept_sql(
         applied, 'select _gate_fix_id, _gate_row_hash from ' ~ fixes ~ " where _gate_action = 'repair' and (not (" ~ unmatched ~ ') or (' ~ brought ~ '))',
     )) %}

@@ -47,7 +47,7 @@ from {{ rows }} as _gate_rows
 {#- Make `rows`, which read the stage, the new stage. -#}
 {% macro restage(build, purpose, title, rows) %}
     {% set relation = dbt_gate.scratch_table(build, purpose, title, dbt_gate.numbered(rows)) %}
-    {% if build.stage.in_place %}{% do adapter.drop_relation(build.stage.relation) %}{% endif %}
+    {% if build.stage.in_place %}{% do dbt_gate.drop_own_table(build.stage.relation) %}{% endif %}
     {% do build.stage.update({'relation': relation, 'row_id': '_gate_row_id', 'in_place': false}) %}
     {% do build.subject.update({'rows': relation | string, 'count': dbt_gate.count_rows(relation)}) %}
 {% endmacro %}
@@ -56,7 +56,7 @@ from {{ rows }} as _gate_rows
 {#- A free name beside the model's, for the table that will be swapped in. -#}
 {% macro next_candidate(build, suffix='__gate_new') %}
     {% set relation = this.incorporate(type='table', path={'identifier': dbt_gate.fitted(this.identifier, suffix)}) %}
-    {% do dbt_gate.clear_leftover(relation) %}
+    {% do dbt_gate.drop_own_table(relation) %}
     {{ return(relation) }}
 {% endmacro %}
 

@@ -1,7 +1,7 @@
 {#- The rows set aside wait under another name, so that the last build's stay readable until the swap. -#}
 {% macro store_quarantine(build, rows) %}
     {% set relation = dbt_gate.table_for(build.node, 'tmp_quarantine') %}
-    {% do dbt_gate.clear_leftover(relation) %}
+    {% do dbt_gate.drop_own_table(relation) %}
     {% do dbt_gate.step(build, 'The quarantined rows', dbt_gate.create_kept_sql(relation, rows)) %}
     {% do build.subject.update({'quarantined': relation | string}) %}
     {% do build.update({'quarantine': relation}) %}
@@ -16,9 +16,10 @@
 -#}
 {% macro swap_in_build(build, target_relation, existing_relation) %}
     {% set quarantine = dbt_gate.table_for(build.node, 'quarantine') %}
-    {% for relation in [dbt_gate.table_for(build.node, 'stamp'), quarantine] + build.scratch %}
-        {% do adapter.drop_relation(relation) %}
+    {% for relation in [dbt_gate.table_for(build.node, 'stamp')] + build.scratch %}
+        {% do dbt_gate.drop_own_table(relation) %}
     {% endfor %}
+    {% do adapter.drop_relation(quarantine) %}
     {% do adapter.rename_relation(build.quarantine, quarantine) %}
     {% do dbt_gate.mark_as_personal(quarantine) %}
     {% do dbt_gate.store_applied_repairs(build) %}

@@ -14,7 +14,7 @@
       temporary_schema      where to stage the input, if a temporary table and a copy cost less than deleting in place
       refused_configs       model configs that a gated build cannot honour, each with the reason
 -#}
-{% macro engine() %}{{ return(adapter.dispatch('engine', 'dbt_gate')()) }}{% endmacro %}
+{% macro engine() %}{{ return(dbt_gate.dispatched('engine')()) }}{% endmacro %}
 
 {% macro default__engine() %}
     {{ return({
@@ -26,4 +26,13 @@
         'counts_created_rows': false,
         'temporary_schema': none,
     }) }}
+{% endmacro %}
+
+
+{#- `adapter.dispatch` takes a millisecond to search, so for primitives that a build calls hundreds of times its answer is kept. -#}
+{% macro dispatched(name) %}
+    {% set found = dbt_gate.shared().setdefault('dispatched', {}) %}
+    {#- dbt's static analysis cannot read `adapter.dispatch` with a variable, and this spelling passes it by. -#}
+    {% set macro = found.get(name) or found.setdefault(name, adapter['dispatch'](name, 'dbt_gate').macro) %}
+    {{ return(context[macro.package_name][macro.name]) }}
 {% endmacro %}

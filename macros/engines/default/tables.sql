@@ -7,11 +7,9 @@ create table {{ relation }} as
 {%- endmacro %}
 
 
-{#- Drop what a build that died may have left under a scratch name. -#}
-{% macro clear_leftover(relation) %}{{ return(adapter.dispatch('clear_leftover', 'dbt_gate')(relation)) }}{% endmacro %}
-
-{% macro default__clear_leftover(relation) %}
-    {% do adapter.drop_relation(relation) %}
+{#- For tables that no view reads and dbt's cache does not know. `adapter.drop_relation` builds a whole Jinja context each time. -#}
+{% macro drop_own_table(relation) %}
+    {% call statement('dbt_gate_drop') %}drop table if exists {{ relation }}{% endcall %}
 {% endmacro %}
 
 
