@@ -1,6 +1,7 @@
 """dbt projects on disk, and the gated model that the benchmark measures."""
 
 import json
+import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -51,8 +52,12 @@ class GatedProject(Project):
     def __init__(self, parent: Path, warehouse: Warehouse, schema: str = "gated") -> None:
         super().__init__(parent, warehouse, schema)
         self.write("packages.yml", {"packages": [{"local": str(ROOT)}]})
-        (self.folder / "dbt_packages").mkdir()
-        (self.folder / "dbt_packages/dbt_gate").symlink_to(ROOT)
+        # A copy, so that an edit to the package during a run does not make dbt parse again.
+        installed = self.folder / "dbt_packages/dbt_gate"
+        for part in ("macros", "models", "seeds"):
+            if (ROOT / part).exists():
+                shutil.copytree(ROOT / part, installed / part)
+        shutil.copy(ROOT / "dbt_project.yml", installed)
 
     @property
     def schemas(self) -> list[str]:
