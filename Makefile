@@ -4,7 +4,7 @@ UV := .venv-tools/bin/uv
 export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 
-.PHONY: demo test test-spark lint bench install
+.PHONY: demo test test-spark lint bench bench-spark install install-spark
 
 demo: $(UV)
 	$(UV) sync --quiet --frozen --compile-bytecode --inexact --no-dev --extra demo
@@ -13,8 +13,7 @@ demo: $(UV)
 test: install
 	.venv/bin/pytest -n 2 --dist loadfile $(ARGS)
 
-test-spark: $(UV)
-	UV_PROJECT_ENVIRONMENT=.venv-spark $(UV) sync --quiet --frozen --compile-bytecode --extra spark --extra postgres
+test-spark: install-spark
 	.venv-spark/bin/pytest tests/spark $(ARGS)
 
 lint: install
@@ -25,8 +24,14 @@ lint: install
 bench: install
 	.venv/bin/python -m benchmarks $(ARGS)
 
+bench-spark: install-spark
+	.venv-spark/bin/python -m benchmarks.spark $(ARGS)
+
 install: $(UV)
 	$(UV) sync --quiet --frozen --compile-bytecode --inexact --extra postgres --extra demo
+
+install-spark: $(UV)
+	UV_PROJECT_ENVIRONMENT=.venv-spark $(UV) sync --quiet --frozen --compile-bytecode --extra spark --extra postgres --extra duckdb
 
 $(UV):
 	$(PYTHON) -m venv .venv-tools
