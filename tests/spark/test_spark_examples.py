@@ -1,0 +1,74 @@
+"""The examples give the same decisions, counts and published rows on Spark as on PostgreSQL."""
+
+import os
+import shutil
+from datetime import date, datetime, timedelta, timezone
+from pathlib import Path
+
+import pytest
+from workshop import ROOT, Workshop
+
+from dbt_gate.commands.demo import LEFT_BY_RUNS, NIGHTS
+
+
+def with_example(shop: Workshop, name):
+    shutil.copytree(ROOT / "examples" / name, shop.folder, ignore=LEFT_BY_RUNS, dirs_exist_ok=True)
+    shop.write("packages.yml", {"packages": shop.packages})
+    shop.write("profiles.yml", {name: {"target": "dev", "outputs": {"dev": shop.warehouse.target | {"schema": "main_dw", "threads": 2}}}})
+    return shop
+
+
+def told(reply):
+    """All of a reply that does not depend on the clock."""
+    assert "error" not in reply.json, reply.out
+    return reply.code, {
+        product["name"]: (
+            product["decision"],
+            product["models"],
+            [(each["test"], each["outcome"], each["failures"], each.get("pin")) for each in product["findings"]],
+        )
+        for product in reply.json["products"]
+    }
+
+
+def play_learning(shop):
+    nights = []
+    for night in NIGHTS:
+        if night.operation:
+            assert shop.dbt("run-operation", night.operation).code == 0
+        reply = shop.gate("build", "--day", night.day, *night.selection)
+        nights.append((told(reply), shop.published("completion"), shop.published("purchase_lines"), shop.status("progress")))
+    return nights
+
+
+def test_learning_plays_its_three_nights(new_spark_shop, pg):
+    on_spark, on_postgres = (play_learning(with_example(shop, "learning")) for shop in (new_spark_shop(), pg))
+
+    assert [code for (code, _), *_ in on_spark] == [night.expected for night in NIGHTS]
+    for night, expected in zip(on_spark, on_postgres, strict=True):
+        assert night == expected
+
+
+def play_retail(shop, deliveries, columns):
+    now = datetime.now(timezone.utc).replace(tzinfo=None)
+    shop.load("lines", [{"day": each.day, **dict(zip(columns, line, strict=True))} for each in deliveries for line in each.lines])
+    shop.load("deliveries", [{"day": each.day, "net_pence": each.net_pence, "loaded_at": now} for each in deliveries])
+    shop.load("closed_days", [{"day": date(2010, 12, 18)}])
+    shop.write("models/sources.yml", (ROOT / "examples/online_retail/models/sources.yml").read_text().replace("retail_raw", "raw"))
+    nights = [told(shop.gate("build", "--day", each.day)) for each in deliveries]
+    return nights, shop.published("invoice_lines", "day, invoice_no, stock_code, description, quantity, unit_price_pence, customer_id")
+
+
+@pytest.mark.skipif(
+    not os.environ.get("ONLINE_RETAIL_PATH"), reason="ONLINE_RETAIL_PATH does not name the folder of the shop's daily files"
+)
+def test_retail_plays_four_days(new_spark_shop, pg, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples/online_retail")
+    from daily_files import COLUMNS, delivery_of
+
+    deliveries = [delivery_of(Path(os.environ["ONLINE_RETAIL_PATH"]), date(2010, 12, 20) + timedelta(days=n)) for n in range(4)]
+    on_spark, on_postgres = (play_retail(with_example(shop, "online_retail"), deliveries, COLUMNS) for shop in (new_spark_shop(), pg))
+
+    print(*((code, products["retail"][1]) for code, products in on_spark[0]), sep="\n")
+    assert {code for code, _ in on_spark[0]} == {0, 1}
+    assert on_spark == on_postgres
