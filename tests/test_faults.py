@@ -108,7 +108,7 @@ def test_a_fault_at_every_statement_of_a_publish(pg, fault, record_property):
     record_property("fault_points", statement)
     assert statement > 60
     assert [[row[0] for row in table] for table in after[:2]] == [[2, 4, 5], [1, 2, 3, 4, 5, 6]]
-    assert after[2] == [(4, "released"), (6, "open")] and after[3] > before[3] and after[4] == 2
+    assert after[2] == [(4, "open"), (6, "open")] and after[3] > before[3] and after[4] == 2
     pg.profile()
     assert "already published" in pg.gate("enforce")["p"]["message"]
     assert state(pg) == after

@@ -114,6 +114,7 @@ def test_backfill_keeps_pins_goes_past_held_days_and_resumes(pg):
     assert (backfill(MON), pg.ids("a")) == ((1, ["hold", "publish"]), [1])
     assert "waived" in pg.kept("runs", "run_id, message")[-1][1]
     assert [pg.gate("status", "--require", day).code for day in (MON, TUE)] == [1, 0]
+    assert pg.gate("quarantine", "list", "a", "--day", MON).json["rebuild"] == ["dbt-gate build --select +a --day 2026-03-02"]
     assert backfill(MON, "--resume") == (1, ["hold", "skipped"])
     assert (backfill(TUE, "--repin"), pg.ids("a"), queue(pg, "a")) == ((0, ["publish"]), [1, 2], [(2, "released")])
 

@@ -1,7 +1,6 @@
 """Names, types, settings and roles that real projects have."""
 
 import sys
-import time
 import types
 from datetime import date, datetime
 from pathlib import Path
@@ -166,10 +165,10 @@ def untested_adapter(tmp_path, monkeypatch):
     from dbt.adapters import duckdb
     from dbt.adapters.base import AdapterPlugin
 
-    for file in Path(duckdb.Plugin.include_path).rglob("*.sql"):
+    (tmp_path / "macros").mkdir()
+    for number, file in enumerate(Path(duckdb.Plugin.include_path).rglob("*.sql")):
         text = file.read_text().replace("duckdb__", "other__").replace('adapter="duckdb"', 'adapter="other"')
-        (tmp_path / "macros").mkdir(exist_ok=True)
-        (tmp_path / "macros" / f"{time.monotonic_ns()}_{file.name}").write_text(text.replace("adapter='duckdb'", "adapter='other'"))
+        (tmp_path / "macros" / f"{number}.sql").write_text(text.replace("adapter='duckdb'", "adapter='other'"))
     (tmp_path / "dbt_project.yml").write_text("name: dbt_other")
 
     class Credentials(duckdb.DuckDBCredentials):
@@ -181,7 +180,7 @@ def untested_adapter(tmp_path, monkeypatch):
     class Adapter(duckdb.DuckDBAdapter):
         ConnectionManager = Connections
 
-    plugin = AdapterPlugin(adapter=Adapter, credentials=Credentials, include_path=str(tmp_path))
+    plugin = AdapterPlugin(adapter=Adapter, credentials=Credentials, include_path=str(tmp_path), project_name="dbt_other")
     monkeypatch.setitem(sys.modules, "dbt.adapters.other", types.SimpleNamespace(Plugin=plugin))
     monkeypatch.setitem(sys.modules, "dbt.adapters.other.__version__", types.SimpleNamespace(version="1.11.0"))
     return Connections

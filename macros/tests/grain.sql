@@ -70,10 +70,12 @@
     {#- A key has one payload if each of its rows ties for both first and last. -#}
     {% set by_payload = 'over (partition by ' ~ same_key | join(', ') ~ ' order by ' ~ (payload or [group]) | join(', ') ~ ')' %}
 
+    {#- As a subquery, it has no hidden columns that could clash with the model's. -#}
+    {% set digests = '(select * from ' ~ dbt_gate.table_for(subject.node, 'tmp_' ~ purpose) ~ ')' %}
     {% set conflicting = dbt_gate.table_for(subject.node, 'quarantine') %}
     {{ return({
         'repeats': {'purpose': purpose, 'select': dbt_gate.repeated_digests_sql(subject.rows, digest, repeated ~ '_digest')},
-        'joins': ['left join ' ~ dbt_gate.table_for(subject.node, 'tmp_' ~ purpose) ~ ' as ' ~ repeated ~ ' on ' ~ repeated ~ '_digest = ' ~ digest],
+        'joins': ['left join ' ~ digests ~ ' as ' ~ repeated ~ ' on ' ~ repeated ~ '_digest = ' ~ digest],
         'suspect': repeated ~ '_digest is not null',
         'computed': {group: 'case when ' ~ takes_part ~ ' then ' ~ digest ~ ' end'},
         'checks': [whole_key, {

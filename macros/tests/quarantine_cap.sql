@@ -74,11 +74,19 @@ from (
 ) as totals
     {%- endset %}
 
+    {% set worst %}
+select {% for name in (['day'] if args.day else []) + args.by %}group_{{ loop.index }} as {{ dbt_gate.quoted(name) }}, {% endfor %}flagged, judged
+from (
+    {{ tallies | indent(4) }}
+) as tallies
+where flagged > 0
+order by 1.0 * flagged / judged desc
+    {%- endset %}
     {% set flagged_rows = dbt_gate.judged(test, subject.rows) ~ ' as judged where ' ~ dbt_gate.bracketed(args.when) if args.when else subject.quarantined %}
     {{ return({
         'sql': sql,
         'query': 'select * from ' ~ flagged_rows,
-        'breakdown': {'title': unit | capitalize ~ ' over the cap', 'query': 'select * from (\n' ~ tallies ~ '\n) as tallies where ' ~ over} if groups else none,
+        'breakdown': {'title': 'The worst ' ~ unit ~ (', without their duplicates' if subject.building), 'query': worst} if groups else none,
         'traits': {'day': args.day.name} if args.day else {},
     }) }}
 {% endmacro %}

@@ -1,6 +1,5 @@
 """`backfill`, `rollback` and `adopt`."""
 
-from collections import Counter
 from datetime import date, timedelta
 
 import click
@@ -14,12 +13,10 @@ from dbt_gate.commands import backfill as backfilling
 from dbt_gate.commands import rollback as rolling_back
 from dbt_gate.facts.verdict import Policy
 from dbt_gate.output.as_json import verdict_json
-from dbt_gate.output.console import say, show_table
+from dbt_gate.output.backfill import show_days
 from dbt_gate.output.listings import show_done
 from dbt_gate.project.location import Location
 from dbt_gate.session import like_last_run, open_session
-
-COUNTS = ("input", "accepted", "quarantined", "duplicate")
 
 
 @click.command()
@@ -63,21 +60,8 @@ def backfill(
     listed = [
         {"day": each.day, **(verdict_json(each.verdict) if each.verdict else {"decision": "publish", "resumed": True})} for each in days
     ]
-    report(form, {"product": product, "days": listed}, lambda _: show_days(days))
+    report(form, {"product": product, "days": listed}, lambda _: show_days({each.day: each.verdict for each in days}))
     return max(day.decision for day in days)
-
-
-def show_days(days: list[backfilling.Day]) -> None:
-    """Each day with the counts of the model that read the most rows, and for a day that is not published, why."""
-    rows = []
-    for day in days:
-        verdict = day.verdict
-        counts = max(verdict.counts.values(), key=lambda each: each["input"], default=None) if verdict else None
-        failed = [finding.summary for finding in verdict.findings if finding.outcome in ("fail", "error")] if verdict else ["Done before."]
-        why = " ".join(failed or (verdict.problems if verdict else ()))
-        rows.append([day.day, day.decision.name, *(f"{counts[name]:,}" if counts else "" for name in COUNTS), why])
-    show_table(["day", "decision", *COUNTS, ""], rows)
-    say(", ".join(f"{count} {name}" for name, count in Counter(day.decision.name for day in days).items()) + ".")
 
 
 @click.command()

@@ -5,12 +5,13 @@ import shlex
 from collections.abc import Callable
 from datetime import date
 
+from dbt_gate.commands.status import day_rows
 from dbt_gate.commands.windows import has_window
 from dbt_gate.errors import GateError
 from dbt_gate.evidence import read_stamps
 from dbt_gate.facts import Json
 from dbt_gate.facts.tables import column_list
-from dbt_gate.facts.window import Window, real_now, spans
+from dbt_gate.facts.window import DAY, Window, real_now, spans
 from dbt_gate.ledger import runs
 from dbt_gate.queue.fixes import Fixed, Fixes
 from dbt_gate.queue.purge import purge
@@ -43,7 +44,17 @@ def list_rows(session: Session, name: str, reason: str | None, day: date | None,
         sources = [queued, f"{held} where _gate_row_hash not in (select _gate_row_hash from {tables.queue})"]
     chosen = [f"({source}) as listed where {where}" for source in sources]
     rows = [row for each in chosen for row in engine.records(f"select * from {each} order by _gate_day, _gate_row_hash", limit)]
-    return {"model": tables.model.label, "total": sum(map(engine.count, chosen)), "rows": rows[:limit]}
+    listing = {"model": tables.model.label, "total": sum(map(engine.count, chosen)), "rows": rows[:limit]}
+    return listing | {"rebuild": built_over(session, tables, day) if day else []}
+
+
+def built_over(session: Session, tables: ModelTables, day: date) -> list[str]:
+    """A held day's rows are in no queue, so once a later build has taken their place, only building that day again shows them."""
+    if day in tables.stamp.window.days:
+        return []
+    products = session.project.products_requiring(tables.model)
+    held = [product for product in products if (row := day_rows(session, product).get(day)) and row["last_decision"] == "hold"]
+    return [product.rebuild_command(Window(day, day + DAY)) for product in held]
 
 
 def list_repairs(session: Session, name: str, limit: int) -> Json:

@@ -78,6 +78,8 @@ def show_queue(report: Json) -> None:
     if report["rows"]:
         show_rows(report["rows"])
     say(f"{len(report['rows']):,} of {report['total']:,} rows.")
+    for command in report["rebuild"]:
+        say(f"That day is held, and its batch has been built over. To see its rows, build it again: {command}")
 
 
 def show_repairs(report: Json) -> None:

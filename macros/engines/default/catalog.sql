@@ -47,8 +47,9 @@
 
 
 {% macro quoted(name) %}
-    {% set mark = adapter.quote('')[-1:] %}
-    {{ return(adapter.quote(name | replace(mark, mark * 2))) }}
+    {#- Some adapters escape a quote mark inside a name, and others do not. -#}
+    {% set opening, closing = adapter.quote('x').split('x') %}
+    {{ return(opening ~ name | replace(closing, closing * 2) ~ closing) }}
 {% endmacro %}
 
 
