@@ -33,6 +33,10 @@
 {% macro dispatched(name) %}
     {% set found = dbt_gate.shared().setdefault('dispatched', {}) %}
     {#- dbt's static analysis cannot read `adapter.dispatch` with a variable, and this spelling passes it by. -#}
-    {% set macro = found.get(name) or found.setdefault(name, adapter['dispatch'](name, 'dbt_gate').macro) %}
-    {{ return(context[macro.package_name][macro.name]) }}
+    {% if name not in found %}
+        {% set macro = adapter['dispatch'](name, 'dbt_gate').macro %}
+        {#- Names only: what is kept during parsing goes into dbt's parse cache. -#}
+        {% do found.update({name: [macro.package_name, macro.name]}) %}
+    {% endif %}
+    {{ return(context[found[name][0]][found[name][1]]) }}
 {% endmacro %}
