@@ -6,6 +6,8 @@ import shutil
 import pytest
 from workshop import ANY_SHARE, DAILY, KEY, MON, REPLACE, TUE, in_window, must, numbered, one, raw, rule, select_from
 
+from dbt_gate.cli import main
+
 NOT_NULL = {"id": ["not_null"]}
 
 
@@ -186,3 +188,18 @@ def test_a_newer_format_or_another_package_is_refused(duck):
     duck.write("dbt_packages/dbt_gate/dbt_project.yml", {"name": "dbt_gate"})
     duck.write("dbt_packages/dbt_gate/macros/v.sql", "{% macro versions() %}{{ return({'format': 1, 'interface': 9}) }}{% endmacro %}")
     assert "Install the same release of both" in duck.gate("status").json["error"]
+
+
+def test_enforce_follows_the_runs_project_target_and_scoped_vars(pg, tmp_path, monkeypatch, capsys):
+    target = pg.warehouse.target | {"threads": 1}
+    pg.write(
+        "profiles.yml", {"shop": {"target": "dev", "outputs": {"dev": target | {"schema": "dev"}, "prod": target | {"schema": "main_dw"}}}}
+    )
+    pg.settings(vars={"shop": {"least": 5, "gate_schema": "books"}})
+    pg.table("a", numbered(2), must("amount > {{ var('least') }}"))
+    pg.dbt("build", "--target", "prod")
+    assert "about other tables" in pg.gate("enforce", "--target", "dev").json["error"]
+
+    monkeypatch.chdir(tmp_path)
+    assert main(["enforce", "--target-path", str(pg.folder / "target")]) == 0, capsys.readouterr()
+    assert (pg.ids("a"), pg.rows("books.runs", "decision")) == ([1, 2], [("publish",)])

@@ -16,6 +16,8 @@
     {% set end = dbt_gate.parsed_var('gate_end', var('gate_end', none) or start + day, datetime.date.fromisoformat, a_date) %}
     {% if end <= start %}
         {% do dbt_gate.refuse(['the var `gate_end` (' ~ end ~ ') must be after `gate_start` (' ~ start ~ '): the window leaves its end out.']) %}
+    {% elif (end - start).days > 36600 %}
+        {% do dbt_gate.refuse(['the window from `gate_start` (' ~ start ~ ') to `gate_end` (' ~ end ~ ') may be at most 100 years long.']) %}
     {% endif %}
 
     {{ return({'now': now.isoformat(), 'window': {'start': start.isoformat(), 'end': end.isoformat(), 'zone': zone.zone}}) }}

@@ -26,8 +26,5 @@ def cells_of(verdict: Verdict | None) -> list[str]:
     counts = max(verdict.counts.values(), key=lambda each: each["input"], default=None)
     failed = [finding.summary for finding in verdict.findings if finding.outcome in ("fail", "error")]
     warned = [f"Warning: {finding.check}." for finding in verdict.findings if finding.outcome == "warn"]
-    return [
-        verdict.decision.name,
-        *(f"{counts[name]:,}" if counts else "" for name in COUNTS),
-        " ".join(failed or verdict.problems or warned),
-    ]
+    figures = [f"{counts[name]:,}" if counts else "" for name in COUNTS]
+    return [verdict.decision.name, *figures, " ".join(failed or verdict.problems or warned)]

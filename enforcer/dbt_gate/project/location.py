@@ -26,15 +26,21 @@ class Location:
 
     @property
     def root(self) -> Path:
+        if root := self._found_root():
+            return root
+        where = self.project_dir or dbt_variable("PROJECT_DIR") or Path.cwd()
+        raise GateError(f"There is no dbt_project.yml in {where}. Run this in a dbt project, or pass --project-dir.")
+
+    def _found_root(self) -> Path | None:
         given = self.project_dir or dbt_variable("PROJECT_DIR")
         folders = [Path(given)] if given else [Path.cwd(), *Path.cwd().parents]
-        for folder in folders:
-            if (folder / "dbt_project.yml").is_file():
-                return folder.resolve()
-        raise GateError(f"There is no dbt_project.yml in {folders[0]}. Run this in a dbt project, or pass --project-dir.")
+        return next((folder.resolve() for folder in folders if (folder / "dbt_project.yml").is_file()), None)
 
     @property
     def artifacts(self) -> Path:
+        """As in dbt, a relative --target-path starts at the project. Outside any, the run's artifacts say where the project is."""
+        if self.target_path and not self.project_dir and not self._found_root():
+            return self.target_path.resolve()
         return self.root / (self.target_path or dbt_variable("TARGET_PATH") or self._configured_target_path())
 
     def _configured_target_path(self) -> str:
@@ -45,6 +51,8 @@ class Location:
 
     def like(self, run_args: Json) -> "Location":
         """Fill what was not given with what a run used."""
+        if not self.project_dir and not self._found_root() and run_args.get("project_dir"):
+            return replace(self, project_dir=Path(run_args["project_dir"]), target_path=self.artifacts).like(run_args)
         used = run_args.get("profiles_dir")
         # The run may have been on another machine, or have named the folder relative to the project.
         folders = [Path(used), self.root / used] if used else []
