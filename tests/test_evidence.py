@@ -192,9 +192,8 @@ def test_a_newer_format_or_another_package_is_refused(duck):
 
 def test_enforce_follows_the_runs_project_target_and_scoped_vars(pg, tmp_path, monkeypatch, capsys):
     target = pg.warehouse.target | {"threads": 1}
-    pg.write(
-        "profiles.yml", {"shop": {"target": "dev", "outputs": {"dev": target | {"schema": "dev"}, "prod": target | {"schema": "main_dw"}}}}
-    )
+    outputs = {"dev": target | {"schema": "dev"}, "prod": target | {"schema": "main_dw"}}
+    pg.write("profiles.yml", {"shop": {"target": "dev", "outputs": outputs}})
     pg.settings(vars={"shop": {"least": 5, "gate_schema": "books"}})
     pg.table("a", numbered(2), must("amount > {{ var('least') }}"))
     pg.dbt("build", "--target", "prod")

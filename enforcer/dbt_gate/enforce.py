@@ -22,7 +22,7 @@ from dbt_gate.publish.plan import Plan, plan
 from dbt_gate.publish.record import record_of
 from dbt_gate.publish.strategy import Strategy
 from dbt_gate.queue.upkeep import Queues
-from dbt_gate.session import Session
+from dbt_gate.session import Session, check_vars
 
 
 def enforce(
@@ -33,6 +33,7 @@ def enforce(
     progress: Callable[[str], None] = lambda _: None,
 ) -> Outcome:
     project, graph = session.project, session.project.graph
+    check_vars(project)
     given, foreign = results_of(dbt_runs, graph, project.target)
     if foreign and not given:
         raise GateError(f"These results are about other tables than those of the target {project.target}. Pass the run's --target.")

@@ -12,6 +12,7 @@ from dbt_gate.ledger.store import Store
 from dbt_gate.project.artifacts import Run, read_run
 from dbt_gate.project.location import Location
 from dbt_gate.project.parsed import Project
+from dbt_gate.queue.upkeep import queue_limit
 
 LOCK_TIMEOUT = timedelta(seconds=10)
 VARS_OF_ONE_NIGHT = ("gate_start", "gate_end", "gate_now", "gate_pins", "gate_backfill")
@@ -42,3 +43,9 @@ def like_last_run(location: Location) -> Location:
         lasting = {name: value for name, value in (args.get("vars") or {}).items() if name not in VARS_OF_ONE_NIGHT}
         return replace(location.like(args | {"vars": lasting}), cached_vars=args.get("vars") or {})
     return location
+
+
+def check_vars(project: Project) -> None:
+    """A bad var is no one product's fault, so it is refused before any is decided."""
+    project.macros.call("clock")
+    queue_limit(project)

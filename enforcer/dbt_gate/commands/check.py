@@ -11,7 +11,7 @@ from dbt_gate.facts.evidence import Result
 from dbt_gate.facts.verdict import Decision, Finding
 from dbt_gate.project.artifacts import Run
 from dbt_gate.project.parsed import Project
-from dbt_gate.queue.upkeep import queue_limit
+from dbt_gate.session import check_vars
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,7 @@ class Checked:
 
 def config_mistakes(project: Project) -> tuple[str, ...]:
     graph = project.graph
-    project.clock  # noqa: B018 - reading it checks the vars
-    queue_limit(project)
+    check_vars(project)
     nodes = {node for scope in graph.scopes.values() for node in scope.required}
     nodes |= {node.id for node in graph.nodes.values() if node.gated or project.has_gate_config(node.id)}
     mistakes = [mistake for node in sorted(nodes) for mistake in project.model(node).mistakes]
