@@ -3,7 +3,7 @@
 with findings as (
     {{ dbt_gate.ledger_rows('findings', {
         'run_id': whole, 'model': text, 'check_name': text, 'test': text, 'slot': text, 'outcome': text, 'failures': whole,
-        'denominator': whole, 'observed': dbt.type_float(), 'pin': text, 'owner': text, 'message': text,
+        'denominator': whole, 'observed': dbt_gate.engine().double if execute else none, 'pin': text, 'owner': text, 'message': text,
     }) }}
 ),
 

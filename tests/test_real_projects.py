@@ -177,10 +177,10 @@ def untested_adapter(tmp_path, monkeypatch):
     class Connections(duckdb.DuckDBConnectionManager):
         TYPE = "other"
 
-    class Adapter(duckdb.DuckDBAdapter):
+    class OtherAdapter(duckdb.DuckDBAdapter):
         ConnectionManager = Connections
 
-    plugin = AdapterPlugin(adapter=Adapter, credentials=Credentials, include_path=str(tmp_path), project_name="dbt_other")
+    plugin = AdapterPlugin(adapter=OtherAdapter, credentials=Credentials, include_path=str(tmp_path), project_name="dbt_other")
     monkeypatch.setitem(sys.modules, "dbt.adapters.other", types.SimpleNamespace(Plugin=plugin))
     monkeypatch.setitem(sys.modules, "dbt.adapters.other.__version__", types.SimpleNamespace(version="1.11.0"))
     return Connections

@@ -1,6 +1,7 @@
 {#- A dict that all threads of one invocation share. `graph` is the only object that dbt hands to every node. -#}
 {% macro shared() %}
-    {{ return(graph.setdefault('dbt_gate', {}).setdefault(invocation_id, {})) }}
+    {#- While dbt parses, whatever is put in `graph` would be saved with its parse cache. -#}
+    {{ return(graph.setdefault('dbt_gate', {}).setdefault(invocation_id, {}) if execute else {}) }}
 {% endmacro %}
 
 

@@ -69,4 +69,5 @@
         dbt_gate.table_for(node, 'stamp'),
         'select ' ~ dbt_gate.versions().format ~ ' as format, ' ~ dbt_gate.text_value(tojson(stamp)) ~ ' as stamp',
     )) %}
+    {% do adapter.cache_added(dbt_gate.table_for(node, 'stamp')) %}
 {% endmacro %}

@@ -133,8 +133,15 @@ class Engine:
     # Tables
 
     def existing(self, tables: Iterable[Table]) -> set[Table]:
-        create = self.macros.context["api"]["Relation"].create
-        return {t for t in tables if self.macros.call("table_exists", create(database=t.database, schema=t.schema, identifier=t.name))}
+        wanted = set(tables)
+        schemas = {(table.database, table.schema): table for table in wanted}
+        listed = {
+            (*place, relation.identifier.lower())
+            for place, table in schemas.items()
+            if self.has_schema(table)
+            for relation in self.adapter.list_relations_without_caching(self.schema_relation(table))
+        }
+        return {table for table in wanted if (table.database, table.schema, table.name.lower()) in listed}
 
     def exists(self, table: Table) -> bool:
         return bool(self.existing([table]))
@@ -148,7 +155,10 @@ class Engine:
         return bool(self.adapter.check_schema_exists(table.database, table.schema))
 
     def schema_sql(self, table: Table) -> str:
-        return str(self.macros.context["api"]["Relation"].create(database=table.database, schema=table.schema))
+        return str(self.schema_relation(table))
+
+    def schema_relation(self, table: Table) -> Any:
+        return self.macros.context["api"]["Relation"].create(database=table.database, schema=table.schema)
 
     def create(self, table: Table, columns: Mapping[str, str], indexes: Sequence[str] = (), payload: Sequence[Column] = ()) -> None:
         """`columns` gives each name a key of `types`, and each of `indexes` lists columns that rows are looked up by."""

@@ -1,10 +1,8 @@
-{#- Asks the database, since dbt's relation cache does not know the tables that the gate and the enforcer make. -#}
+{#- An engine of ours asks the database, since another process may have made the table since dbt filled its cache. -#}
 {% macro table_exists(relation) %}{{ return(adapter.dispatch('table_exists', 'dbt_gate')(relation)) }}{% endmacro %}
 
 {% macro default__table_exists(relation) %}
-    {% if not adapter.check_schema_exists(relation.database, relation.schema) %}{{ return(false) }}{% endif %}
-    {% set tables = adapter.list_relations_without_caching(relation.without_identifier()) %}
-    {{ return(relation.identifier | lower in tables | map(attribute='identifier') | map('lower')) }}
+    {{ return(adapter.get_relation(relation.database, relation.schema, relation.identifier) is not none) }}
 {% endmacro %}
 
 

@@ -31,11 +31,11 @@
 
 {#- `adapter.dispatch` takes a millisecond to search, so for primitives that a build calls hundreds of times its answer is kept. -#}
 {% macro dispatched(name) %}
-    {% set found = dbt_gate.shared().setdefault('dispatched', {}) %}
     {#- dbt's static analysis cannot read `adapter.dispatch` with a variable, and this spelling passes it by. -#}
+    {% if not execute %}{{ return(adapter['dispatch'](name, 'dbt_gate')) }}{% endif %}
+    {% set found = dbt_gate.shared().setdefault('dispatched', {}) %}
     {% if name not in found %}
         {% set macro = adapter['dispatch'](name, 'dbt_gate').macro %}
-        {#- Names only: what is kept during parsing goes into dbt's parse cache. -#}
         {% do found.update({name: [macro.package_name, macro.name]}) %}
     {% endif %}
     {{ return(context[found[name][0]][found[name][1]]) }}

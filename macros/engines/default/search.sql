@@ -84,3 +84,15 @@
         ) as zipped
         where piece is not null
 {% endmacro %}
+
+
+{#- Never reached while `can_search_values` is false, but dbt will not parse a dispatch that finds no macro. -#}
+{% macro default__searchable_text(sql, kind) %}{{ dbt_gate.cannot_search() }}{% endmacro %}
+{% macro default__byte_length(text) %}{{ dbt_gate.cannot_search() }}{% endmacro %}
+{% macro default__first_capture(text, pattern) %}{{ dbt_gate.cannot_search() }}{% endmacro %}
+{% macro default__cells_of(rows, row_id, contents) %}{{ dbt_gate.cannot_search() }}{% endmacro %}
+{% macro default__pieces(cells, pattern) %}{{ dbt_gate.cannot_search() }}{% endmacro %}
+
+{% macro cannot_search() %}
+    {% do dbt_gate.refuse(['values cannot be searched on ' ~ target.type ~ '. See docs/engines.md.']) %}
+{% endmacro %}
