@@ -62,8 +62,9 @@
 {#- The test's own YAML beats its macro, so any difference was written on the test. -#}
 {% macro weakening_config(test_node) %}
     {% set mistakes = [] %}
-    {% for name, value in dbt_gate.fixed_config().items()
-        if name not in ('severity', 'where') and test_node.unrendered_config.get(name, value) != value %}
+    {#- `store_failures_as` overrides this one, which then shows only in the config() call that dbt wrote for the test. -#}
+    {% set written = dict(test_node.config, store_failures=not modules.re.search('[(,]store_failures=False', test_node.raw_code)) %}
+    {% for name, value in dbt_gate.fixed_config().items() if name not in ('severity', 'where') and written[name] != value %}
         {% do mistakes.append(
             '`' ~ name ~ '` would weaken the test or its evidence. Remove it. Allowed: `where`, a quarantine_cap, or `gate_on_fail` in meta.'
         ) %}
