@@ -97,3 +97,12 @@ def test_grants_indexes_docs_and_readers_views(pg):
     night(numbered(3, day=MON, note="new", amount=1.5), second)
     held = pg.gate("enforce", "--product", "a", "--allow", "schema-change", "--reason", "agreed")["a"]
     assert held.decision == "hold" and "readers" in held["message"]
+
+
+def test_a_view_that_names_a_dropped_column_holds_even_when_allowed(duck):
+    duck.table("a", numbered(2, note="x"))
+    duck.night()
+    duck.sql("create view notes as select note from main_dw_curated.a; create view everything as select * from main_dw_curated.a")
+    duck.load("a", numbered(2))
+    held = duck.night(MON, "--product", "a", "--allow", "schema-change", "--reason", "agreed")["a"]
+    assert held.decision == "hold" and "these views read: main.notes." in held["message"]

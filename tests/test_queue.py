@@ -73,7 +73,8 @@ def test_from_quarantine_to_published(shop):
     assert mend(shop, "withdraw", "orders", "--hash", hashes[3]).code == 0
     assert shop.night(MON, "--select", "orders").code == 0
 
-    assert shop.gate("quarantine", "purge", "orders", "--where", "note in ('private-3', 'private-5')").code == 0
+    assert shop.gate("quarantine", "purge", "orders", "--where", "note = 'private-3'").code == 0
+    assert shop.gate("quarantine", "purge", "--where", "note = 'private-5'").json["skipped"] == ["stream", "twins"]
     assert shop.holders_of("private-3") == shop.holders_of("private-5") == []
     assert len(queue(shop, "orders")) == 3 and shop.decisions("orders")[-1] == "purge"
 

@@ -28,7 +28,7 @@ def quarantine() -> None:
     """
 
 
-def on_model(show: Callable[[Json], None]) -> Callable[[options.Function], options.Function]:
+def on_model(show: Callable[[Json], None], required: bool = True) -> Callable[[options.Function], options.Function]:
     """A subcommand that takes MODEL, gets an open session, and gives a report for `show`."""
 
     def decorate(function: options.Function) -> options.Function:
@@ -38,7 +38,7 @@ def on_model(show: Callable[[Json], None]) -> Callable[[options.Function], optio
                 result = function(session, **given)
             report(form, result, show)
 
-        return options.stack(command, click.argument("model"), options.formats(), options.located)
+        return options.stack(command, click.argument("model", required=required), options.formats(), options.located)
 
     return decorate
 
@@ -132,9 +132,11 @@ def repairs(session: Session, model: str, limit: int) -> Json:
 @quarantine.command()
 @click.option("--where", type=options.words, required=True, metavar="SQL", help="A condition on the model's columns. It is not recorded.")
 @click.option("--reason", default="erasure request", metavar="TEXT", help="Why, for the ledger.")
-@on_model(show_done)
-def purge(session: Session, model: str, where: str, reason: str) -> Json:
+@on_model(show_done, required=False)
+def purge(session: Session, model: str | None, where: str, reason: str) -> Json:
     """Erase rows' payloads from every copy that the gate keeps. Counts and the trail stay.
+
+    Without MODEL, it goes through every gated model that has the condition's columns.
 
     \b
     Example: dbt-gate quarantine purge lines --where "customer_id = 17850"

@@ -13,7 +13,7 @@ from dbt_gate.facts import Json
 from dbt_gate.facts.tables import column_list
 from dbt_gate.facts.window import DAY, Window, real_now, spans
 from dbt_gate.ledger import runs
-from dbt_gate.queue.fixes import Fixed, Fixes
+from dbt_gate.queue.fixes import BadConditionError, Fixed, Fixes
 from dbt_gate.queue.purge import purge
 from dbt_gate.queue.tables import ModelTables, with_queue
 from dbt_gate.session import Session
@@ -84,20 +84,41 @@ def fix(session: Session, name: str, done: str, action: Callable[[Fixes], Fixed]
     }
 
 
-def purge_rows(session: Session, name: str, where: str, why: str) -> Json:
-    store = session.store
+def purge_rows(session: Session, name: str | None, where: str, why: str) -> Json:
+    """Without a model, it goes through every gated model that has the condition's columns."""
+    project = session.project
     with_queue(session.engine)
+    gated = [] if name else [project.model(node.id) for node in project.graph.nodes.values() if node.gated]
+    erased, skipped = {}, []
+    for each in [name] if name else sorted(read_stamps(session.engine, gated)):
+        try:
+            erased |= purge_model(session, each, where, why)
+        except BadConditionError:
+            if name:
+                raise
+            skipped.append(project.model(each).label)
+    if not erased:
+        raise GateError("--where is not a condition on the columns of any gated model that has been built.")
+    passed_over = f" --where does not fit these, which are unchanged: {', '.join(skipped)}." if skipped else ""
+    return {"erased": erased, "skipped": skipped, "message": erasure_text(erased) + passed_over}
+
+
+def purge_model(session: Session, name: str, where: str, why: str) -> dict[str, int]:
+    store = session.store
     with store.locked():
         tables = tables_for(session, name)
         erased = purge(tables, where, why)
-        message = f"Payloads of {tables.model.label} erased: {', '.join(f'{n:,} in {table}' for table, n in erased.items())}."
         # The condition is not kept, since it names the person.
         for product in session.project.products_requiring(tables.model) if any(erased.values()) else ():
-            runs.record(
-                store,
-                runs.Entry(runs.next_run_id(store), None, product.name, "purge", real_now(), None, None, message, reason=why),
+            entry = runs.Entry(
+                runs.next_run_id(store), None, product.name, "purge", real_now(), None, None, erasure_text(erased), reason=why
             )
-    return {"model": tables.model.label, "erased": erased, "message": message}
+            runs.record(store, entry)
+    return erased
+
+
+def erasure_text(erased: dict[str, int]) -> str:
+    return f"Payloads erased: {', '.join(f'{count:,} in {table}' for table, count in erased.items() if count) or 'none'}."
 
 
 def window_of(session: Session, tables: ModelTables) -> Window | None:

@@ -196,6 +196,6 @@ class Engine:
         """SQL: the value does not come back the same from a cast to the new type."""
         return f"try_cast(try_cast({sql} as {new.type}) as {old.type}) is distinct from {sql}"
 
-    def views_on(self, table: Table, columns: Sequence[str]) -> list[str]:
-        """Readers' views that keep these columns from being dropped or retyped."""
+    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str]) -> list[str]:
+        """Readers' views that would stop or break on these changes to its columns."""
         return []

@@ -42,6 +42,15 @@ class DuckDB(TransactionalEngine):
     def hex_to_integer(self, sql: str) -> str:
         return f"cast('0x' || {sql} as bigint)"
 
+    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str]) -> list[str]:
+        """A view is only text here. It follows a retype and a `*`, and breaks at its next read if it names a column that is gone."""
+
+        def names(sql: str, name: str) -> bool:
+            return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", sql.replace('"', "").partition(" AS ")[2]))
+
+        views = self.rows("select schema_name || '.' || view_name, sql from duckdb_views() where not internal order by 1")
+        return [view for view, sql in views if names(sql, table.label) and any(names(sql, column) for column in dropped)]
+
     def prepare_to_alter(self, table: Table) -> None:
         """No column can be dropped or retyped while the table has an index."""
         self.sync_indexes(table, [], create=False)

@@ -97,7 +97,7 @@ class Postgres(TransactionalEngine):
     def oid(self, table: Table) -> str:
         return f"cast({self.literal(table.sql)} as regclass)"
 
-    def views_on(self, table: Table, columns: Sequence[str]) -> list[str]:
+    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str]) -> list[str]:
         return [
             view
             for (view,) in self.rows(f"""
@@ -105,7 +105,7 @@ class Postgres(TransactionalEngine):
                 from pg_depend
                 join pg_rewrite on classid = cast('pg_rewrite' as regclass) and pg_rewrite.oid = objid
                 join pg_attribute on attrelid = refobjid and attnum = refobjsubid
-                where refobjid = {self.oid(table)} and attname in ({self.literals(columns)})
+                where refobjid = {self.oid(table)} and attname in ({self.literals([*dropped, *retyped])})
                 order by 1""")
         ]
 

@@ -11,7 +11,7 @@ from dbt_gate.engines.transactional import TransactionalEngine
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import Publication
-from dbt_gate.facts.tables import Column, Table, column_list, names_of, only
+from dbt_gate.facts.tables import Column, Table, column_list, only
 from dbt_gate.ledger import status
 from dbt_gate.ledger.store import Store
 from dbt_gate.publish.changes import ChangeSet
@@ -122,7 +122,7 @@ class InPlace(Strategy):
 
         # After a first publish there is no older table to go back to, and an empty one keeps readers' views alive.
         schema = SchemaChange.between(columns, old_columns or columns, (), removes=True)
-        if views := engine.views_on(table, names_of([*schema.removed, *(old for old, _ in schema.retyped)])):
+        if views := schema.views_in_the_way(engine, table):
             raise GateError(f"The rollback would drop or retype a column that these views read: {', '.join(views)}. Nothing was changed.")
         self.alter(table, schema)
         if undo["removed"]:

@@ -12,7 +12,6 @@ from dbt_gate.publish.changes import ChangeSet, surplus_sql
 
 def measure(change: ChangeSet, with_totals: bool) -> Impact:
     engine, schema = change.engine, change.schema
-    altered = [*schema.removed, *(old for old, _ in schema.retyped)]
     impact = Impact(
         model=change.model.label,
         table=change.table.label,
@@ -22,7 +21,7 @@ def measure(change: ChangeSet, with_totals: bool) -> Impact:
         new_columns=tuple(names_of(schema.new)),
         dropped_columns=tuple(names_of(schema.dropped)),
         retyped_columns=tuple((new.name, old.type, new.type) for old, new in schema.retyped),
-        views_in_the_way=tuple(engine.views_on(change.table, names_of(altered))) if altered else (),
+        views_in_the_way=tuple(schema.views_in_the_way(engine, change.table)),
     )
     if impact.outside_window or impact.unkeyed:
         return impact

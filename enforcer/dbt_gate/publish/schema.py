@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dbt_gate.facts.tables import Column, names_of, only, without
+from dbt_gate.engines.base import Engine
+from dbt_gate.facts.tables import Column, Table, names_of, only, without
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,10 @@ class SchemaChange:
     def __bool__(self) -> bool:
         """Whether the table's own columns change."""
         return bool(self.new or self.removed or self.retyped)
+
+    def views_in_the_way(self, engine: Engine, table: Table) -> list[str]:
+        dropped, retyped = names_of(self.removed), [new.name for _, new in self.retyped]
+        return engine.views_on(table, dropped, retyped) if dropped or retyped else []
 
     @classmethod
     def between(cls, old: Sequence[Column], new: Sequence[Column], last_published: Sequence[str], removes: bool) -> "SchemaChange":

@@ -17,6 +17,11 @@ IN_FORCE = "_gate_state <> 'withdrawn'"
 TRAIL = "_gate_fix_id, _gate_action, _gate_set, _gate_state, _gate_by, _gate_at, _gate_why"
 
 
+class BadConditionError(GateError):
+    def __init__(self, tables: ModelTables, error: DatabaseError) -> None:
+        super().__init__(f"--where is not a condition on the columns of {tables.model.label}. {error}")
+
+
 @dataclass(frozen=True)
 class Choice:
     """Which rows a command is about: by hash, or the start of one, or by SQL over their columns."""
@@ -70,7 +75,7 @@ class Fixes:
         except DatabaseError as error:
             if not choice.where:
                 raise
-            raise GateError(f"--where is not a condition on the columns of {self.tables.model.label}. {error}") from None
+            raise BadConditionError(self.tables, error) from None
         if not engine.count(table):
             raise GateError(f"--where matches none of {among}. Nothing was changed.")
         return table

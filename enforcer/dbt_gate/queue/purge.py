@@ -1,9 +1,9 @@
 """Erase rows' payloads from every copy that the gate keeps of them. Counts, hashes and the trail stay."""
 
-from dbt_gate.errors import DatabaseError, GateError
+from dbt_gate.errors import DatabaseError
 from dbt_gate.facts.tables import Table, names_of, without
 from dbt_gate.facts.window import real_now
-from dbt_gate.queue.fixes import Fixes
+from dbt_gate.queue.fixes import BadConditionError, Fixes
 from dbt_gate.queue.tables import ModelTables, cast_list
 
 #: Every copy is given these for the condition to use, where it has none of its own.
@@ -17,7 +17,7 @@ def purge(tables: ModelTables, where: str, why: str) -> dict[str, int]:
     try:
         matching = {table: engine.scratch("matching", matches_sql(tables, table, where)) for table in copies}
     except DatabaseError as error:
-        raise GateError(f"--where is not a condition on the columns of {tables.model.label}. {error}") from None
+        raise BadConditionError(tables, error) from None
 
     # A row that matches in one form goes in all: before and after its repair, queued and quarantined.
     hashes = engine.scratch("hashes", " union ".join(f"select _gate_row_hash from {rows}" for rows in matching.values()))
