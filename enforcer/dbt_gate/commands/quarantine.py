@@ -89,7 +89,8 @@ def purge_rows(session: Session, name: str | None, where: str, why: str) -> Json
     project = session.project
     with_queue(session.engine)
     gated = [] if name else [project.model(node.id) for node in project.graph.nodes.values() if node.gated]
-    erased, skipped = {}, []
+    erased: dict[str, int] = {}
+    skipped = []
     for each in [name] if name else sorted(read_stamps(session.engine, gated)):
         try:
             erased |= purge_model(session, each, where, why)
@@ -110,10 +111,8 @@ def purge_model(session: Session, name: str, where: str, why: str) -> dict[str, 
         erased = purge(tables, where, why)
         # The condition is not kept, since it names the person.
         for product in session.project.products_requiring(tables.model) if any(erased.values()) else ():
-            entry = runs.Entry(
-                runs.next_run_id(store), None, product.name, "purge", real_now(), None, None, erasure_text(erased), reason=why
-            )
-            runs.record(store, entry)
+            run_id, message = runs.next_run_id(store), erasure_text(erased)
+            runs.record(store, runs.Entry(run_id, None, product.name, "purge", real_now(), None, None, message, reason=why))
     return erased
 
 
