@@ -49,9 +49,7 @@ suspect_rows as (
     select {{ dbt_gate.engine().new_row_id }} as _gate_suspect_id, searched.*
     from {{ rows }} as searched
     {%- if suspicions %}
-    {#- Planners take an equality to be rare, as this is, and only then find a parallel scan worth its cost. #}
-    where 1 = case when {{ suspicions | join('\n        or ') }}
-    then 1 end
+    where {{ dbt_gate.rarely(suspicions | join('\n        or ')) }}
     {%- endif %}
 ),
 

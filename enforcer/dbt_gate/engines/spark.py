@@ -61,7 +61,7 @@ class Spark(VersioningEngine):
 
     def existing(self, tables: Iterable[Table]) -> set[Table]:
         """Whoever asks is about to read."""
-        found = {t for t in tables if self.macros.call("table_exists", self.schema_relation(t).incorporate(path={"identifier": t.name}))}
+        found = super().existing(tables)
         self.refresh(found)
         return found
 

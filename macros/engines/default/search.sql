@@ -11,6 +11,15 @@
 {% macro default__prepare_search() %}{% endmacro %}
 
 
+{#- A long condition that few rows meet. Planners take an equality to be rare, and only then find a parallel scan worth its cost. -#}
+{% macro rarely(condition) %}{{ return(adapter.dispatch('rarely', 'dbt_gate')(condition)) }}{% endmacro %}
+
+{% macro default__rarely(condition) -%}
+    1 = case when {{ condition }}
+    then 1 end
+{%- endmacro %}
+
+
 {#- A value of any kind as text that compares byte by byte; a nested one as JSON. It fails on no value. -#}
 {% macro searchable_text(sql, kind) %}{{ return(adapter.dispatch('searchable_text', 'dbt_gate')(sql, kind)) }}{% endmacro %}
 

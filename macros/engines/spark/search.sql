@@ -1,6 +1,16 @@
 {% macro spark__can_search_values() %}{{ return(true) }}{% endmacro %}
 
 
+{#-
+    The optimizer restates a filter for each combination of its columns' aliases, and runs out of memory on a view of twenty.
+    It leaves alone one that is not deterministic, as a partition's number is not.
+-#}
+{% macro spark__rarely(condition) -%}
+    spark_partition_id() >= case when {{ condition }}
+    then 0 end
+{%- endmacro %}
+
+
 {% macro spark__searchable_text(sql, kind) -%}
     {{ 'to_json(' ~ sql ~ ')' if kind in ('nested', 'json') else 'cast(' ~ sql ~ ' as string)' }}
 {%- endmacro %}
