@@ -14,7 +14,10 @@
       temporary_schema      where to stage the input, if a temporary table and a copy cost less than deleting in place
       refused_configs       model configs that a gated build cannot honour, each with the reason
 -#}
-{% macro engine() %}{{ return(dbt_gate.dispatched('engine')()) }}{% endmacro %}
+{% macro engine() %}
+    {% set shared = dbt_gate.shared() %}
+    {{ return(shared.get('engine') or shared.setdefault('engine', adapter.dispatch('engine', 'dbt_gate')())) }}
+{% endmacro %}
 
 {% macro default__engine() %}
     {{ return({
@@ -26,17 +29,4 @@
         'counts_created_rows': false,
         'temporary_schema': none,
     }) }}
-{% endmacro %}
-
-
-{#- `adapter.dispatch` takes a millisecond to search, so for primitives that a build calls hundreds of times its answer is kept. -#}
-{% macro dispatched(name) %}
-    {#- dbt's static analysis cannot read `adapter.dispatch` with a variable, and this spelling passes it by. -#}
-    {% if not execute %}{{ return(adapter['dispatch'](name, 'dbt_gate')) }}{% endif %}
-    {% set found = dbt_gate.shared().setdefault('dispatched', {}) %}
-    {% if name not in found %}
-        {% set macro = adapter['dispatch'](name, 'dbt_gate').macro %}
-        {% do found.update({name: [macro.package_name, macro.name]}) %}
-    {% endif %}
-    {{ return(context[found[name][0]][found[name][1]]) }}
 {% endmacro %}

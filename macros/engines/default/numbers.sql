@@ -26,6 +26,6 @@
 
 
 {#- A count as text, with thousands separators. -#}
-{% macro figure(sql) %}{{ return(dbt_gate.dispatched('figure')(sql)) }}{% endmacro %}
+{% macro figure(sql) %}{{ return(adapter.dispatch('figure', 'dbt_gate')(sql)) }}{% endmacro %}
 
 {% macro default__figure(sql) %}{{ return(dbt_gate.as_text(sql)) }}{% endmacro %}

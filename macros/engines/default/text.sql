@@ -1,6 +1,6 @@
 {#- Text as a SQL literal; none as NULL. -#}
 {% macro literal(text) %}
-    {{ return('null' if text is none else dbt_gate.dispatched('literal')(text | string)) }}
+    {{ return('null' if text is none else adapter.dispatch('literal', 'dbt_gate')(text | string)) }}
 {% endmacro %}
 
 {% macro default__literal(text) %}{{ return("'" ~ dbt.escape_single_quotes(text) ~ "'") }}{% endmacro %}
@@ -13,7 +13,7 @@
 
 
 {#- Texts end to end, leaving out the NULL ones. -#}
-{% macro joined(parts) %}{{ return(dbt_gate.dispatched('joined')(parts or ["''"])) }}{% endmacro %}
+{% macro joined(parts) %}{{ return(adapter.dispatch('joined', 'dbt_gate')(parts or ["''"])) }}{% endmacro %}
 
 {% macro default__joined(parts) %}
     {% set filled = [] %}
@@ -49,6 +49,6 @@
 
 
 {#- A column's value as text that is the same on every connection, and for every spelling of one number or JSON document. -#}
-{% macro canonical_text(column) %}{{ return(dbt_gate.dispatched('canonical_text')(column) | trim) }}{% endmacro %}
+{% macro canonical_text(column) %}{{ return(adapter.dispatch('canonical_text', 'dbt_gate')(column) | trim) }}{% endmacro %}
 
 {% macro default__canonical_text(column) %}{{ return(dbt_gate.as_text(column.sql)) }}{% endmacro %}
