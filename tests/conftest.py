@@ -7,7 +7,7 @@ from dbt_common.tests import enable_test_caching
 
 pytest.register_assert_rewrite("workshop")
 
-from postgres_server import postgres_server  # noqa: E402
+from postgres_server import find_pg_ctl, postgres_server  # noqa: E402
 from workshop import DuckDB, Postgres, Workshop  # noqa: E402
 
 os.environ.update(DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false", DBT_GATE_DEBUG="1")
@@ -18,6 +18,11 @@ enable_test_caching()
 # A test run must not page anyone, or write to the outputs of the job that it runs in.
 for name in [name for name in os.environ if name.startswith(("GITHUB_", "DBT_GATE_ALERT_URLS"))]:
     del os.environ[name]
+
+
+def pytest_configure():
+    """Say how to install a missing server once, before any test runs."""
+    find_pg_ctl()
 
 
 @pytest.fixture(scope="session")

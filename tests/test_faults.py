@@ -36,6 +36,7 @@ class Wire:
 
     def __init__(self, server_port):
         self.listener, self.server_port = socket.create_server(("127.0.0.1", 0)), server_port
+        self.listener.settimeout(120)
         self.port = self.listener.getsockname()[1]
 
     def carry(self, strike_at, strike):
