@@ -1,13 +1,14 @@
 """Ten times the rows: the build's time, and the enforcer's memory while it publishes them."""
 
 import sys
+from statistics import median
 
 from benchmarks import contenders
 from benchmarks.batch import Batch
 from benchmarks.project import DBT_GATE, GatedProject
 from benchmarks.report import Result, Target
 from benchmarks.scenarios import Setup
-from benchmarks.timing import in_turn, progress, run_command
+from benchmarks.timing import progress, run_command
 from benchmarks.warehouse import postgres
 
 # A child's peak counts the memory of the process that started it, so a small process starts it.
@@ -37,9 +38,11 @@ def build_and_publish(setup: Setup, rows: int) -> tuple[float, float, float]:
         expected = Batch(rows).load(warehouse)
         project = GatedProject(setup.folder, warehouse)
         project.add_model()
-        [build] = in_turn({f"{rows:,} rows": contenders.gated(project, expected)}, setup.runs).values()
-        progress(f"  publishing {rows:,} rows")
-        project.build()
+        build_and_clear = contenders.gated(project, expected)
+        # The last build stays, to be published, and its counts are checked there.
+        builds = [*(build_and_clear() for _ in range(setup.runs - 1)), project.build()]
+        work = median(build.work for build in builds)
+        progress(f"  built in {work:.1f} s; publishing {rows:,} rows")
         seconds, output = run_command([sys.executable, "-c", PRINT_PEAK_MEMORY, DBT_GATE, "enforce"], project.folder)
         contenders.insist("the publish", warehouse.run("select count(*) from gated_curated.accepted")[0][0], expected.accepted)
-    return build.work, seconds, int(output.splitlines()[-1]) / 1e6
+    return work, seconds, int(output.splitlines()[-1]) / 1e6
