@@ -145,9 +145,8 @@ class Postgres(TransactionalEngine):
         for name in wanted.keys() - present.keys() if create else ():
             index = wanted[name]
             columns = ", ".join(index.columns)
-            # History that was adopted, or published under another grain, may already repeat the key.
             unique = index.unique and not (
-                index.implied and self.rows(f"select 1 from {table} group by {columns} having count(*) > 1 limit 1")
+                index.over_history and self.rows(f"select 1 from {table} group by {columns} having count(*) > 1 limit 1")
             )
             self.run(f"create {'unique ' if unique else ''}index {name} on {table} using {index.method or 'btree'} ({columns})")
 

@@ -23,6 +23,8 @@ class Index:
     method: str | None = None
     #: Ours, for speed and as a last latch, and not one that the model asks for.
     implied: bool = False
+    #: The table may hold rows that were adopted, or published under another grain, and that repeat the key.
+    over_history: bool = False
 
     def name_on(self, table: Table) -> str:
         """A name that changes with the definition, so that comparing names is enough."""

@@ -25,7 +25,7 @@ def indexes_of(change: ChangeSet) -> list[Index]:
         indexes.append(Index(tuple(column.sql for column in only(change.columns, [traits["window_column"]])), implied=True))
     key = [column for name in change.stamp.key for column in only(change.columns, [name])]
     if key and all(column.kind not in ("json", "nested") for column in key):
-        indexes.append(Index(tuple(column.sql for column in key), unique=traits["unique"], implied=True))
+        indexes.append(Index(tuple(column.sql for column in key), unique=traits["unique"], implied=True, over_history=change.exists))
     return indexes
 
 
