@@ -19,6 +19,9 @@ class Spark:
         for (schema,) in self.sql("show databases"):
             if schema != "default":
                 self.sql(f"drop database {schema} cascade")
+        # A real kill ends the session and its scratch views. One that is played in this process leaves them.
+        for _, view, _ in self.sql("show views in default"):
+            self.sql(f"drop view {view}")
 
     def sql(self, statement):
         return [tuple(row) for row in self.session.sql(statement).collect()]
