@@ -12,14 +12,16 @@ from rich.markdown import Markdown
 
 from benchmarks import report
 from benchmarks.project import ROOT
-from benchmarks.scenarios import Setup, cliffs, comparison, history, overhead, scale
+from benchmarks.scenarios import Setup, cliffs, comparison, history, overhead, publishing, scale
 from benchmarks.timing import progress
 
 SCENARIOS = {
     "postgres": comparison.on_postgres,
     "duckdb": comparison.on_duckdb,
-    "cliffs": cliffs.measure,
+    "cliffs": cliffs.on_postgres,
+    "duckdb-cliffs": cliffs.on_duckdb,
     "scale": scale.measure,
+    "publishing": publishing.measure,
     "history": history.measure,
     "ledger": history.measure_ledger,
     "deciding": overhead.measure_deciding,

@@ -31,7 +31,7 @@ class Result:
     def markdown(self) -> str:
         alignment = ["---"] + ["---:"] * (len(self.header) - 1)
         table = [f"| {' | '.join(cells)} |" for cells in (self.header, alignment, *self.rows)]
-        return "\n".join([*table, "", *(f"- {target}" for target in self.targets)])
+        return "\n".join([*table, "", *(f"- {target}" for target in self.targets)]).strip()
 
 
 def record(page: Path, scenario: str, text: str) -> None:

@@ -44,6 +44,7 @@
 {% macro finding_by_scan(test, subject) %}
     {% set bound = dbt_gate.bind(test, subject) %}
     {% if bound.phase == 'rows' %}
+        {% if bound.get('joins') %}{% do dbt_gate.plan_for_lookups() %}{% endif %}
         {% set tally %}(
     select breach, count(*) as row_count
     from (

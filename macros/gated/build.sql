@@ -39,11 +39,17 @@
 {% endmacro %}
 
 
-{#- Run one statement of the build. target/run gets the script so far, so that it ends with the statement that failed. -#}
+{#- Run one statement of the build. target/run gets the script so far, so that it ends with the statement that failed.
+    dbt says nothing between a model's start and its end, so a long step is reported. -#}
 {% macro step(build, title, sql) %}
     {% do build.script.append('-- ' ~ title ~ '\n' ~ sql | trim | trim(';') ~ ';\n') %}
     {% do write(build.script | join('\n')) %}
+    {% set started = modules.datetime.datetime.now().timestamp() %}
     {% call statement('dbt_gate_step') %}{{ sql }}{% endcall %}
+    {% set seconds = (modules.datetime.datetime.now().timestamp() - started) | int %}
+    {% if seconds >= 5 %}
+        {% do log('dbt_gate: ' ~ build.settings.label ~ ' is building. ' ~ title ~ ': ' ~ seconds ~ ' s.', info=true) %}
+    {% endif %}
     {{ return(load_result('dbt_gate_step').response) }}
 {% endmacro %}
 

@@ -6,7 +6,8 @@
       repeats    {purpose, select}, a scratch table with a row for each key that may repeat, which its joins read
       suspect    SQL that is true for a row that it must compare with others
       computed   {name: SQL}, columns for its `among_suspects` checks
-      retries    {applies, same, order}: which good rows are deliveries of one row, and which delivery stays
+      retries    {applies, same, order}: which rows are deliveries of one row, and which good delivery stays.
+                 Its `among_suspects` checks can read each delivery's number, `_gate_nth`.
 -#}
 {% macro suspects_sql(build, rules) -%}
 {%- set columns = dbt_gate.column_list(build.subject.columns) ~ (', _gate_raw_hash, _gate_rejected' if build.stage.get('repaired') else '') -%}
@@ -26,6 +27,13 @@ repeated as (
 {#- The first rule's retries collapse. It comes last, so that they are numbered once the others' conflicts are known. #}
 {%- for rule in comparing | reverse %}
 
+numbered_{{ loop.index }} as (
+    select
+        unnumbered.*,
+        {{ dbt_gate.delivery_sql(build, rules, rule.retries) | indent(8) }} as _gate_nth
+    from {{ 'repeated' if loop.first else 'compared_' ~ loop.index0 }} as unnumbered
+),
+
 compared_{{ loop.index }} as (
     select
         {{ columns }},
@@ -40,10 +48,10 @@ compared_{{ loop.index }} as (
         {%- endif %}
         {%- endfor %}
         {%- if loop.last %}
-        {{ dbt_gate.delivery_sql(build, rules, rule.retries) | indent(8) }} as _gate_nth,
+        _gate_nth,
         {%- endif %}
         _gate_row_id
-    from {{ 'repeated' if loop.first else 'compared_' ~ loop.index0 }} as uncompared
+    from numbered_{{ loop.index }}
 ),
 {%- endfor %}
 
@@ -91,13 +99,13 @@ where {{ condition }}
 
 
 {#-
-    A row's place among the deliveries that are as good as it is. The rule's own conflicts are not known yet and need not
-    be: they fall on all deliveries alike. So this window shares the sort that finds them.
+    A row's place among the deliveries of it, the good ones first. The rule's own conflicts are not known yet and need not
+    be: they fall on all deliveries alike.
 -#}
 {% macro delivery_sql(build, rules, retries) -%}
 case when {{ retries.applies }} then row_number() over (
-    partition by {{ retries.same | join(', ') }}, {{ dbt_gate.reason_sql(build, rules) | indent(4) }} is null
-    order by {{ (retries.order + ['_gate_row_id']) | join(', ') }}
+    partition by {{ retries.same | join(', ') }}
+    order by {{ dbt_gate.reason_sql(build, rules) | indent(4) }} is not null, {{ (retries.order + ['_gate_row_id']) | join(', ') }}
 ) else 1 end
 {%- endmacro %}
 

@@ -66,9 +66,9 @@
 
     {#- The digest comes first in the sort, being the cheapest to compare. It is NULL for a row that takes no part. -#}
     {% set group = dbt_gate.alias_for(test, 'group') %}
-    {% set same_key, payload = [group] + values, dbt_gate.payload(compared) %}
-    {#- A key has one payload if each of its rows ties for both first and last. -#}
-    {% set by_payload = 'over (partition by ' ~ same_key | join(', ') ~ ' order by ' ~ (payload or [group]) | join(', ') ~ ')' %}
+    {% set same_key = [group] + values %}
+    {#- Each payload has one first delivery, so counting those compares no values and needs no second sort. -#}
+    {% set payloads = 'count(case when _gate_nth = 1 then 1 end) over (partition by ' ~ same_key | join(', ') ~ ')' %}
 
     {#- As a subquery, it has no hidden columns that could clash with the model's. -#}
     {% set digests = '(select * from ' ~ dbt_gate.table_for(subject.node, 'tmp_' ~ purpose) ~ ')' %}
@@ -81,10 +81,10 @@
         'checks': [whole_key, {
             'reason': 'conflicting key',
             'says': 'with a key that a different row has too',
-            'passes': group ~ ' is null or (rank() ' ~ by_payload ~ ' = 1 and cume_dist() ' ~ by_payload ~ ' = 1)',
+            'passes': group ~ ' is null or ' ~ payloads ~ ' = 1',
             'among_suspects': true,
         }],
-        'retries': {'applies': group ~ ' is not null', 'same': same_key + payload, 'order': dbt_gate.comparables(test.args.ignore)},
+        'retries': {'applies': group ~ ' is not null', 'same': same_key + dbt_gate.payload(compared), 'order': dbt_gate.comparables(test.args.ignore)},
         'query': dbt_gate.failing_rows(
             dict(test, **dbt_gate.grain_by_scan(test, subject, whole_key)), subject.rows
         ) if test.outcome == 'warn' else (

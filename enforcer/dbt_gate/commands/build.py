@@ -79,6 +79,8 @@ def relay(event: Any, progress: Callable[[str], None]) -> None:
     name, text = event.info.name, event.info.msg
     if name in PROGRESS or (name in ("LogStartLine", "SkippingDetails") and event.data.node_info.resource_type != "test"):
         progress(text.strip())
+    elif name == "JinjaLogInfo" and text.startswith("dbt_gate: "):
+        progress(text.removeprefix("dbt_gate: "))
     elif name == "RunResultError" and event.data.node_info.node_status == "error":
         refusals = refusals_in(text) or [f"{event.data.node_info.node_name} ended in an error. The text is in dbt's log, logs/dbt.log."]
         for line in refusals:

@@ -1,7 +1,8 @@
 """PostgreSQL."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from dbt_gate.engines.transactional import Index, TransactionalEngine
 from dbt_gate.errors import DatabaseError
@@ -21,6 +22,9 @@ class Postgres(TransactionalEngine):
         self.handle.autocommit = True
         self.run("set timezone = 'UTC'; set datestyle = 'ISO'; set standard_conforming_strings = on; set jit = off")
         self.run(f"set lock_timeout = {self.lock_milliseconds}")
+        # Statistics know nothing of a new day or a new queue. The planner then expects one row, and would join by loops that take hours.
+        # It also overprices passing rows from workers, and would hash them on one core.
+        self.run("set enable_nestloop = off; set parallel_tuple_cost = 0.001")
 
     @property
     def lock_milliseconds(self) -> int:
@@ -82,11 +86,19 @@ class Postgres(TransactionalEngine):
         self.scratch_tables.append(table.sql)
         return table.sql
 
+    @contextmanager
+    def seeking(self) -> Iterator[None]:
+        """An error ends the transaction, and the setting with it."""
+        self.run("set local enable_nestloop = on")
+        yield
+        self.run("set local enable_nestloop = off")
+
     def hex_to_integer(self, sql: str) -> str:
         return f"cast(cast('x' || {sql} as bit(60)) as bigint)"
 
-    def computed_once(self, select: str) -> str:
-        return f"({select} offset 0)"
+    def computed_once(self, sql: str) -> str:
+        """`offset 0` would do it too, and leave the query to one core."""
+        return f"unnest(array[{sql}])"
 
     def loses_value(self, sql: str, old: Column, new: Column) -> str:
         """There is no try_cast: a value that cannot be cast at all makes the statement fail, and nothing is published."""

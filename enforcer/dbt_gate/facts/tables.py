@@ -1,7 +1,7 @@
 """Names of things in the warehouse."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,9 @@ class Column:
     sql: str
     type: str
     kind: str
+
+    def of(self, alias: str) -> "Column":
+        return replace(self, sql=f"{alias}.{self.sql}")
 
 
 def column_list(columns: Iterable[Column]) -> str:

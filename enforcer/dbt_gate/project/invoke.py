@@ -31,11 +31,20 @@ def invoke(arguments: Sequence[str], on_event: Callable[[Any], None] | None = No
     # A macro's print() must not land in the JSON on standard output.
     with redirect_stdout(sys.stderr):
         done = dbtRunner(manifest=manifest, callbacks=[on_event] if on_event else []).invoke(list(arguments))
+    forget_repeated_flags()
     if isinstance(done.exception, KeyboardInterrupt):
         raise done.exception
     if done.exception is not None:
         raise GateError(f"`dbt {arguments[0]}` stopped. {safe_text(done.exception)}")
     return done.result
+
+
+def forget_repeated_flags() -> None:
+    """Each new adapter adds its flags to one global list, and inspects the stack for every entry. A backfill would slow day by day."""
+    from dbt.adapters.base import impl
+
+    flags = getattr(impl, "DEFAULT_BASE_BEHAVIOR_FLAGS", [])
+    flags[:] = {flag["name"]: flag for flag in flags}.values()
 
 
 def safe_text(error: BaseException) -> str:

@@ -61,11 +61,17 @@ class Macros:
     def row_hash(self, columns: Iterable[Column], alias: str) -> str:
         return str(self.call("row_hash", list(map(asdict, columns)), alias))
 
+    def payload(self, columns: Iterable[Column]) -> list[str]:
+        return list(self.call("payload", list(map(asdict, columns))))
+
+    def digest_of(self, values: Sequence[str]) -> str:
+        return str(self.call("digest_of", values))
+
     def comparable(self, column: Column, alias: str) -> str:
         return str(self.call("comparable", asdict(column), alias))
 
     def canonical_text(self, column: Column, alias: str) -> str:
-        return str(self.call("canonical_text", asdict(column) | {"sql": f"{alias}.{column.sql}"}))
+        return str(self.call("canonical_text", asdict(column.of(alias))))
 
     def same_key(self, key: Sequence[str], old_columns: Iterable[Column], new_columns: Iterable[Column]) -> str:
         """SQL: `old_row` and `new_row` have one key, though its columns may since have been retyped."""

@@ -1,5 +1,6 @@
 """The change set: each mode says which published rows are in its scope, and all else follows from *removed* and *added*."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,7 @@ from dbt_gate.engines.base import Engine
 from dbt_gate.facts.evidence import Publication, Stamp
 from dbt_gate.facts.product import Model, Publish
 from dbt_gate.facts.tables import Column, Table, names_of, only, without
+from dbt_gate.publish.comparison import Comparison
 from dbt_gate.publish.schema import SchemaChange
 
 
@@ -80,28 +82,35 @@ class ChangeSet:
         if not self.exists:
             return {}
         own = self.key_in_candidate if self.by_key else self.in_window("old_row") if self.publish.mode == "window" else "1 = 1"
-        counts = {scope: self.engine.count(f"{self.table} as old_row where {scope}") for scope in (own, self.moved_scope) if scope}
+        with self.engine.seeking():
+            counts = {scope: self.engine.count(f"{self.table} as old_row where {scope}") for scope in (own, self.moved_scope) if scope}
         return {scope: count for scope, count in counts.items() if count}
 
+    def reaching(self, scope: str) -> AbstractContextManager[None]:
+        """Around a statement that joins one scope's rows to others."""
+        return self.engine.seeking() if self.by_key or scope == self.moved_scope else nullcontext()
+
     @cached_property
-    def texts(self) -> tuple[str, str]:
-        """SQL for `old_row` and `new_row` as text. A published row stays if the candidate has its text as often."""
+    def comparison(self) -> Comparison:
+        """A published row stays if the candidate has an equal one as often."""
         ignored = self.stamp.ignore if self.publish.mode == "append" else []
         old = only(self.old_columns, names_of([*self.columns, *self.schema.removed]))
-        row_text = self.engine.macros.row_text
-        return row_text(without(old, ignored), "old_row"), row_text(without(self.columns, ignored), "new_row")
+        return Comparison.between(self.engine.macros, without(old, ignored), without(self.columns, ignored))
 
     @cached_property
     def in_scope(self) -> str:
         """The published rows in scope, as something that can follow `from`."""
         rows = " union all ".join(f"select * from {self.table} as old_row where {scope}" for scope in self.scopes)
+        if not self.by_key and self.moved_scope not in self.scopes:
+            return f"({rows})"
         # Looking rows up by key is the costly part, so it is done once.
-        return self.engine.scratch("in_scope", rows) if self.by_key or len(self.scopes) > 1 else f"({rows})"
+        with self.engine.seeking():
+            return self.engine.scratch("in_scope", rows)
 
     @cached_property
     def differing(self) -> str:
-        """A table of each text that the two sides have unequally often, and the candidate's surplus."""
-        return self.engine.scratch("differing", surplus_sql(self.in_scope, self.candidate.sql, *self.texts))
+        """A table of each row that the two sides have unequally often, and the candidate's surplus."""
+        return self.engine.scratch("differing", self.comparison.surplus(self.in_scope, self.candidate.sql))
 
     @cached_property
     def removed(self) -> str | None:
@@ -113,14 +122,14 @@ class ChangeSet:
     @property
     def is_removed(self) -> str:
         """SQL: an `old_row` in scope goes."""
-        return f"{self.texts[0]} in (select row_text from {self.differing})"
+        return self.comparison.is_in("old_row", self.differing)
 
     @cached_property
     def added(self) -> str:
         """The candidate rows that come."""
         if not self.scopes:
             return self.candidate.sql
-        rows = f"select * from {self.candidate} as new_row where {self.texts[1]} in (select row_text from {self.differing})"
+        rows = f"select * from {self.candidate} as new_row where {self.comparison.is_in('new_row', self.differing)}"
         return self.engine.scratch("added", rows)
 
     @cached_property
@@ -138,15 +147,3 @@ class ChangeSet:
     @property
     def changes_table(self) -> bool:
         return bool(self.removed_count or self.added_count or self.schema or not self.exists)
-
-
-def surplus_sql(old_rows: str, new_rows: str, old_text: str, new_text: str) -> str:
-    return f"""
-        select row_text, sum(side) as surplus
-        from (
-            select {old_text} as row_text, -1 as side from {old_rows} as old_row
-            union all
-            select {new_text}, 1 from {new_rows} as new_row
-        ) as sides
-        group by row_text
-        having sum(side) <> 0"""

@@ -51,7 +51,8 @@ class InPlace(Strategy):
             engine.create_owned(table, change.columns, self.mark_for(change.model))
         engine.sync_indexes(table, indexes, create=False)
         for scope in change.scopes if change.removed_count else ():
-            engine.run(f"delete from {table} as old_row where {scope}" + ("" if change.clears_scope else f" and {change.is_removed}"))
+            with change.reaching(scope):
+                engine.run(f"delete from {table} as old_row where {scope}" + ("" if change.clears_scope else f" and {change.is_removed}"))
         self.alter(table, change.schema)
         self.insert(table, change.columns, change.added)
 
@@ -75,7 +76,7 @@ class InPlace(Strategy):
         self.engine.run(f"insert into {table} ({column_list(columns)}) select {column_list(columns)} from {rows}")
 
     def save_undo(self, change: ChangeSet) -> Json:
-        """Keep the removed rows, and a way to find the added ones: the scope if they are all of it, or else their hashes."""
+        """Keep the removed rows, and a way to find the added ones: where they lie and, unless they are all that is there, their hashes."""
         engine = self.engine
         replaced, added = (engine.project.gate_table(name, change.model) for name in ("replaced", "added"))
         for table in engine.existing([replaced, added]):
@@ -84,16 +85,14 @@ class InPlace(Strategy):
             engine.run(f"create table {replaced} as select * from {change.removed}")
             engine.mark_as_personal(replaced)
 
-        scope = None
-        if not change.exists or (change.clears_scope and change.publish.mode == "replace"):
-            scope = "1 = 1"
-        elif change.clears_scope and change.publish.mode == "window":
-            scope = change.in_window("new_row")
-        elif change.added_count:
+        fills_scope = not change.exists or (change.clears_scope and not change.by_key)
+        hashed = bool(change.added_count) and not fills_scope
+        if hashed:
             row_hash = engine.macros.row_hash(change.columns, "new_row")
             engine.run(f"create table {added} as select {row_hash} as _gate_row_hash from {change.added} as new_row")
         return {
-            "scope": scope,
+            "scope": change.in_window("new_row") if change.exists and change.publish.mode == "window" else "1 = 1",
+            "hashed": hashed,
             "added": change.added_count,
             "removed": change.removed_count,
             "columns": [asdict(column) for column in change.old_columns],
@@ -109,13 +108,15 @@ class InPlace(Strategy):
         engine, table, undo = self.engine, reversal.table, reversal.published.undo
         replaced, added = (engine.project.gate_table(name, reversal.model) for name in ("replaced", "added"))
         columns, old_columns = engine.macros.columns_of(table), [Column(**column) for column in undo["columns"]]
-        needed = [replaced] * bool(undo["removed"]) + [added] * bool(undo["added"] and not undo["scope"])
+        needed = [replaced] * bool(undo["removed"]) + [added] * undo["hashed"]
         if missing := set(needed) - engine.existing(needed):
             raise GateError(f"{missing.pop().label} is gone, so the version before cannot be restored. Nothing was changed.")
 
         if undo["added"]:
-            row_hash = engine.macros.row_hash(only(columns, reversal.published.columns), "new_row")
-            rows = f"{table} as new_row where {undo['scope'] or f'{row_hash} in (select _gate_row_hash from {added})'}"
+            rows = f"{table} as new_row where {undo['scope']}"
+            if undo["hashed"]:
+                row_hash = engine.macros.row_hash(only(columns, reversal.published.columns), "new_row")
+                rows += f" and {row_hash} in (select _gate_row_hash from {added})"
             if engine.count(rows) != undo["added"]:
                 raise GateError(f"{table.label} was changed by hand since that publish, so it cannot be taken back. Nothing was changed.")
             engine.run(f"delete from {rows}")

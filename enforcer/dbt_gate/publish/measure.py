@@ -7,7 +7,8 @@ from decimal import Decimal
 
 from dbt_gate.facts.impact import Impact
 from dbt_gate.facts.tables import Column, names_of, only, without
-from dbt_gate.publish.changes import ChangeSet, surplus_sql
+from dbt_gate.publish.changes import ChangeSet
+from dbt_gate.publish.comparison import Comparison
 
 
 def measure(change: ChangeSet, with_totals: bool) -> Impact:
@@ -99,10 +100,9 @@ def rewritten(change: ChangeSet) -> int:
     if not keeps_history or not change.removed or not change.removed_count:
         return 0
     shared = names_of(without(only(change.columns, names_of(change.old_columns)), change.stamp.ignore))
-    row_text = change.engine.macros.row_text
-    texts = row_text(only(change.old_columns, shared), "old_row"), row_text(only(change.columns, shared), "new_row")
-    surplus = surplus_sql(change.removed, change.added, *texts)
-    return int(change.engine.rows(f"select coalesce(sum(-surplus), 0) from ({surplus}) as texts where surplus < 0")[0][0])
+    comparison = Comparison.between(change.engine.macros, only(change.old_columns, shared), only(change.columns, shared))
+    surplus = comparison.surplus(change.removed, change.added)
+    return int(change.engine.rows(f"select coalesce(sum(-surplus), 0) from ({surplus}) as differing where surplus < 0")[0][0])
 
 
 def lossy(change: ChangeSet) -> int:
@@ -120,8 +120,8 @@ def checksum(change: ChangeSet) -> str:
     engine = change.engine
     row_hash = engine.macros.row_hash(without(change.columns, change.stamp.ignore), "new_row")
     sums = ", ".join(f"coalesce(sum({engine.hex_to_integer(f'substr(row_hash, {start}, 15)')}), 0)" for start in (1, 16))
-    hashed = engine.computed_once(f"select {row_hash} as row_hash from {change.candidate} as new_row")
-    ((count, *halves),) = engine.rows(f"select count(*), {sums} from {hashed} as hashed")
+    hashed = f"select {engine.computed_once(row_hash)} as row_hash from {change.candidate} as new_row"
+    ((count, *halves),) = engine.rows(f"select count(*), {sums} from ({hashed}) as hashed")
     return "v1:" + hashlib.sha256(" ".join(str(int(number)) for number in (count, *halves)).encode()).hexdigest()[:32]
 
 

@@ -8,16 +8,28 @@
 {% macro default__plan_as_usual(build) %}{% endmacro %}
 
 
+{#- The same for a test that joins every row of a plain table to others, until its transaction ends. -#}
+{% macro plan_for_lookups() %}{{ return(adapter.dispatch('plan_for_lookups', 'dbt_gate')()) }}{% endmacro %}
+
+{% macro default__plan_for_lookups() %}{% endmacro %}
+
+
 {#- A table that lasts for one build, and is about to be joined. -#}
 {% macro create_scratch_sql(relation, select) %}{{ return(adapter.dispatch('create_scratch_sql', 'dbt_gate')(relation, select)) }}{% endmacro %}
 
 {% macro default__create_scratch_sql(relation, select) %}{{ return(dbt_gate.create_kept_sql(relation, select)) }}{% endmacro %}
 
 
-{#- A cheap digest of a key's columns. Equal keys give equal digests; other keys may too. -#}
+{#- A cheap digest, never NULL and never kept. Equal values give equal digests; other values may too. -#}
+{% macro digest_of(values) %}{{ return(adapter.dispatch('digest_of', 'dbt_gate')(values)) }}{% endmacro %}
+
+{% macro default__digest_of(values) %}{{ return(dbt_gate.md5(dbt_gate.joined([dbt_gate.as_text(values[0])]))) }}{% endmacro %}
+
+
+{#- The same for a key's columns, but a key with a NULL in it may give NULL. -#}
 {% macro key_digest(key) %}{{ return(adapter.dispatch('key_digest', 'dbt_gate')(key)) }}{% endmacro %}
 
-{% macro default__key_digest(key) %}{{ return(dbt_gate.md5(dbt_gate.comparable(key[0]))) }}{% endmacro %}
+{% macro default__key_digest(key) %}{{ return(dbt_gate.digest_of(dbt_gate.comparables(key))) }}{% endmacro %}
 
 
 {#- A select of the digests that several of `rows` have, each once, in a column called `name`. -#}
@@ -33,7 +45,7 @@ having count(*) > 1
 {%- endmacro %}
 
 
-{#- Values to sort by, on which two rows of one table tie exactly when their `row_text` is equal. They are never stored. -#}
+{#- Values to sort by, on which two rows with these columns tie exactly when their `row_text` is equal. They are never kept. -#}
 {% macro payload(columns) %}{{ return(adapter.dispatch('payload', 'dbt_gate')(columns)) }}{% endmacro %}
 
 {% macro default__payload(columns) %}{{ return([dbt_gate.row_text(columns)] if columns else []) }}{% endmacro %}

@@ -1,5 +1,5 @@
-{% macro duckdb__key_digest(key) -%}
-    hash({{ dbt_gate.comparables(key) | join(', ') }})
+{% macro duckdb__digest_of(values) -%}
+    hash({{ values | join(', ') }})
 {%- endmacro %}
 
 

@@ -17,11 +17,20 @@
 {% endmacro %}
 
 
+{#- Statistics know nothing of a day that was just loaded. The planner then expects one row, and would redo the lookup for each. -#}
+{% macro postgres__plan_for_lookups() %}{% do run_query('set local enable_nestloop = off') %}{% endmacro %}
+
+
 {#- Unlogged and not temporary, since parallel workers cannot read a temporary table. -#}
 {% macro postgres__create_scratch_sql(relation, select) -%}
 create unlogged table {{ relation }} as
 {{ select | trim }};
 analyze {{ relation }}
+{%- endmacro %}
+
+
+{% macro postgres__digest_of(values) -%}
+    hash_record_extended(row({{ values | join(', ') }}), 0)
 {%- endmacro %}
 
 
@@ -33,7 +42,7 @@ analyze {{ relation }}
     {%- elif type in ('text', 'character varying') and key[0].kind == 'text' -%}
         hashtextextended({{ key[0].sql }}, 0)
     {%- else -%}
-        hash_record_extended(row({{ dbt_gate.comparables(key) | join(', ') }}), 0)
+        {{ dbt_gate.default__key_digest(key) }}
     {%- endif -%}
 {%- endmacro %}
 

@@ -1,3 +1,3 @@
-{% macro spark__key_digest(key) -%}
-    xxhash64({{ dbt_gate.comparables(key) | join(', ') }})
+{% macro spark__digest_of(values) -%}
+    xxhash64({{ values | join(', ') }})
 {%- endmacro %}
