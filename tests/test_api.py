@@ -27,6 +27,16 @@ def test_build_and_enforce_return_the_verdicts(duck, capsys):
     assert capsys.readouterr().out == ""
 
 
+def test_a_process_that_lives_long_gathers_no_adapter_flags(duck):
+    """Each one in this list makes every later dbt command slower."""
+    from dbt.adapters.base.impl import DEFAULT_BASE_BEHAVIOR_FLAGS
+
+    duck.table("orders", numbered(1))
+    assert build(project_dir=duck.folder, profiles_dir=duck.folder).publish
+    names = [flag["name"] for flag in DEFAULT_BASE_BEHAVIOR_FLAGS]
+    assert names and len(names) == len(set(names))
+
+
 def test_an_error_is_an_undecided_outcome(tmp_path):
     for outcome in (build(project_dir=tmp_path), enforce(project_dir=tmp_path)):
         assert (outcome.exit_code, outcome.publish) == (2, False)

@@ -29,7 +29,37 @@ def case(publish, *nights, tests=(), windowed=False):
     return publish, nights, tests, windowed
 
 
+def values(*changes):
+    """A row for each change to the same values, with the ids 1 to n."""
+    usual = {"note": "a", "price": "1.5", "share": 0.1, "doc": '{"a": 1}', "at": "2026-03-02 10:00:00+00"}
+    return [{"id": id} | usual | change for id, change in enumerate(changes, 1)]
+
+
+VALUE_TYPES = {"note": "text", "price": "numeric", "share": "double precision", "doc": "json", "at": "timestamptz"}
+#: Values on one night and on the next.
+SAME = [
+    (dict.fromkeys(VALUE_TYPES), dict.fromkeys(VALUE_TYPES)),
+    ({"share": float("nan")}, {"share": float("nan")}),
+    ({}, {"price": "1.50", "doc": '{"a":   1}', "at": "2026-03-02 11:00:00+01"}),
+]
+DIFFERENT = [
+    ({"note": None}, {"note": ""}),
+    ({}, {"note": "A"}),
+    ({}, {"note": "a "}),
+    ({"price": "0"}, {"price": None}),
+    ({}, {"share": 0.1 + 2e-17}),
+    ({}, {"doc": '{"a": 2}'}),
+    ({}, {"at": "2026-03-02 10:00:00.000001+00"}),
+]
+BEFORE, AFTER = (values(*side) for side in zip(*SAME, *DIFFERENT, strict=True))
+
 CASES = {
+    "only_other_values_are_a_change": case(
+        MERGE,
+        Night(BEFORE, [*range(1, 11)], types=VALUE_TYPES),
+        Night(AFTER, [*range(1, 11)], types=VALUE_TYPES, impact=(0, len(DIFFERENT), 0)),
+        tests=[KEY],
+    ),
     "window_replaces_its_own_day": case(
         DAILY,
         Night(numbered(2, day=TUE), [1, 2]),
@@ -145,7 +175,7 @@ def test_rollback_restores_what_readers_had(season, name):
     shop, seen = season
     rows, status = seen[name][-1][2]
     assert shop.gate("rollback", name, "--reason", "a mistake").code == 0
-    assert shop.published(name) == rows
+    assert repr(shop.published(name)) == repr(rows), "as text, in which NaN equals itself"
     assert [day for day, published, _ in shop.status(name) if published] == [day for day, published, _ in status if published]
     assert shop.decisions(name)[-1] == "rollback"
 

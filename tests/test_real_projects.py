@@ -159,6 +159,25 @@ def test_a_role_that_owns_its_schemas_and_can_create_no_more(pg):
     assert pg.gate("rollback", "a", "--reason", "why").code == 0
 
 
+def test_postgres_joins_without_loops_where_statistics_may_be_stale(pg):
+    """It takes a day that was just loaded for one row. Looping over that, a million rows take hours."""
+    no_loops = "current_setting('enable_nestloop') = 'off'"
+    pg.table("plain", one(1) * 2, rule("grain", {"where": no_loops}, key=["id"]), materialized="table", publish=None)
+    pg.table("queued", one(1) + one(2, amount=0), KEY, must("amount > 0"), ANY_SHARE, publish=APPEND)
+    assert pg.night()["plain"].outcome("grain") == ("fail", 2)
+
+    pg.sql(f"alter table main_dw_gate.queued__queue add check ({no_loops}) not valid")
+    pg.load("queued", one(1) + one(3, amount=0))
+    assert (pg.night()["queued"].decision, pg.kept("queued__queue", "id")) == ("publish", [(2,), (3,)])
+
+
+def test_a_long_step_is_reported_and_a_models_own_log_is_not(pg):
+    pg.model("slow", sql="{{ log('private remark', info=true) if execute }} select 1 as id from pg_sleep(5)", publish=REPLACE)
+    progress = pg.night().err
+    assert "slow is building. The input: " in progress and "slow: publishing" in progress
+    assert "private remark" not in progress
+
+
 @pytest.fixture
 def untested_adapter(tmp_path, monkeypatch):
     """dbt-duckdb under another name, so that none of the package's `duckdb__` macros is found."""
