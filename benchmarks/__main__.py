@@ -23,6 +23,7 @@ SCENARIOS = {
     "scale": scale.measure,
     "publishing": publishing.measure,
     "history": history.measure,
+    "rising-keys": history.measure_rising_keys,
     "ledger": history.measure_ledger,
     "deciding": overhead.measure_deciding,
     "project": overhead.measure_project,

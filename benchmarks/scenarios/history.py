@@ -14,10 +14,11 @@ from benchmarks.warehouse import Postgres, postgres
 TODAY = date(2026, 3, 2)
 MODES = {"window": {"mode": "window", "column": "event_time"}, "append": {"mode": "append"}, "merge": {"mode": "merge"}}
 LEDGER_RUNS = 100_000
+RANDOM_KEY, RISING_KEY = "event_id || '_' || day_number", "1000 + day_number || '_' || event_id"
 
 EVERY_DAY_OF_THE_WINDOW = """
 select
-    event_id || '_' || day_number as event_id, learner_id, lesson_id, event_type, attempt_number,
+    KEY as event_id, learner_id, lesson_id, event_type, attempt_number,
     event_time + day_number * interval '24 hours' as event_time
 from {{ source('raw', 'events') }}
 cross join generate_series({{ var('first_day', 0) }}, {{ var('last_day', 0) }}) as day_number
@@ -30,10 +31,10 @@ def build_days(project: GatedProject, first: int, last: int) -> None:
     project.build("--vars", json.dumps(window | {"first_day": first, "last_day": last}))
 
 
-def with_history(setup: Setup, warehouse: Postgres, schema: str, mode: str, days: int) -> GatedProject:
+def with_history(setup: Setup, warehouse: Postgres, schema: str, mode: str, days: int, key: str = RANDOM_KEY) -> GatedProject:
     progress(f"  publishing {days} days in {mode} mode")
     project = GatedProject(setup.folder, warehouse, schema)
-    project.add_model(sql=EVERY_DAY_OF_THE_WINDOW, publish=MODES[mode], day="event_time")
+    project.add_model(sql=EVERY_DAY_OF_THE_WINDOW.replace("KEY", key), publish=MODES[mode], day="event_time")
     build_days(project, -days, -1)
     project.enforce()
     return project
@@ -61,16 +62,21 @@ def next_night(project: GatedProject, warehouse: Postgres, rows_a_day: int) -> C
 
 
 def measure(setup: Setup) -> Result:
-    pairs = {}
-    for mode in MODES:
-        with postgres() as warehouse:
-            a_day = Batch(setup.rows // 250).load(warehouse).accepted
-            nights = {
-                f"{days} days": next_night(with_history(setup, warehouse, f"days_{days}", mode, days), warehouse, a_day)
-                for days in (7, 365)
-            }
-            pairs[f"`{mode}`, 7 days and 365"] = list(in_turn(nights, setup.runs).values())
-    return compare(pairs)
+    return compare({f"`{mode}`, 7 days and 365": short_and_long(setup, mode, RANDOM_KEY) for mode in MODES})
+
+
+def measure_rising_keys(setup: Setup) -> Result:
+    return compare({"`window`, 7 days and 365, rising keys": short_and_long(setup, "window", RISING_KEY)})
+
+
+def short_and_long(setup: Setup, mode: str, key: str) -> list[Timing]:
+    with postgres() as warehouse:
+        a_day = Batch(setup.rows // 250).load(warehouse).accepted
+        nights = {
+            f"{days} days": next_night(with_history(setup, warehouse, f"days_{days}", mode, days, key), warehouse, a_day)
+            for days in (7, 365)
+        }
+        return list(in_turn(nights, setup.runs).values())
 
 
 def measure_ledger(setup: Setup) -> Result:
