@@ -27,17 +27,18 @@
         'select * from ' ~ table ~ ' where ' ~ in_force ~ ' and _gate_fix_id <= ' ~ shapes | map(attribute=2) | max,
     ) %}
     {% set matched = dbt_gate.scratch_table(build, 'matched', 'The rows that they name', dbt_gate.matches_sql(build, fixes, shapes)) %}
-    {% set unmatched = "_gate_action = 'repair' and _gate_row_hash not in (select _gate_row_hash from " ~ matched ~ ')' %}
+    {% set sought = dbt_gate.repairs_sought(fixes, matched) %}
+    {% set unmatched = '_gate_found is null' %}
     {% set brought = unmatched ~ " and _gate_state = 'pending' and " ~ carried %}
 
     {% set applied = dbt_gate.table_for(build.node, 'tmp_applied') %}
     {% do dbt_gate.drop_own_table(applied) %}
     {% do dbt_gate.step(build, 'The repairs in this build', dbt_gate.create_kept_sql(
-        applied, 'select _gate_fix_id, _gate_row_hash from ' ~ fixes ~ " where _gate_action = 'repair' and (not (" ~ unmatched ~ ') or (' ~ brought ~ '))',
+        applied, 'select _gate_fix_id, _gate_row_hash from ' ~ sought ~ ' where not (' ~ unmatched ~ ') or (' ~ brought ~ ')',
     )) %}
     {% do build.update({'applied': applied, 'repairs': {
         'applied': dbt_gate.count_rows(applied),
-        'unmatched': dbt_gate.count_rows('(select 1 as one from ' ~ fixes ~ ' where ' ~ unmatched ~ ' and ' ~ due ~ ' and not (' ~ carried ~ '))'),
+        'unmatched': dbt_gate.count_rows('(select 1 as one from ' ~ sought ~ ' where ' ~ unmatched ~ ' and ' ~ due ~ ' and not (' ~ carried ~ '))'),
     }}) %}
 
     {% do dbt_gate.restage(build, 'repaired', 'The input, repaired', dbt_gate.repaired_sql(build, fixes, shapes, matched, brought)) %}
@@ -61,6 +62,13 @@ with named as (
 
 select _gate_row_id, _gate_row_hash, row_number() over (partition by _gate_row_id order by _gate_fix_id desc) as _gate_rank
 from named
+{%- endmacro %}
+
+
+{#- For a `from`: the repairs, with `_gate_found` for those that name a row. A `not in` would turn quadratic past work_mem. -#}
+{% macro repairs_sought(fixes, matched) -%}
+(select * from {{ fixes }} where _gate_action = 'repair') as _gate_repair
+left join (select distinct _gate_row_hash as _gate_found from {{ matched }}) as _gate_matched on _gate_found = _gate_row_hash
 {%- endmacro %}
 
 
@@ -94,7 +102,7 @@ from named
         {%- endfor %}
         _gate_row_hash,
         false
-    from {{ fixes }}
+    from {{ dbt_gate.repairs_sought(fixes, matched) | indent(4) }}
     where {{ brought }}
 )
 {%- endmacro %}

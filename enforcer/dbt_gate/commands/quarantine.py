@@ -15,7 +15,7 @@ from dbt_gate.facts.window import DAY, Window, real_now, spans
 from dbt_gate.ledger import runs
 from dbt_gate.queue.fixes import BadConditionError, Fixed, Fixes
 from dbt_gate.queue.purge import purge
-from dbt_gate.queue.tables import ModelTables, with_queue
+from dbt_gate.queue.tables import ModelTables, is_absent, with_queue
 from dbt_gate.session import Session
 
 
@@ -35,13 +35,13 @@ def list_rows(session: Session, name: str, reason: str | None, day: date | None,
     held = f"""
         select _gate_row_hash, 'held' as _gate_state, {tables.day(window_of(session, tables))} as _gate_day, _gate_reason,
             {column_list(tables.columns)}
-        from {tables.quarantine}"""
+        from {tables.quarantine} as held"""
     sources = [held]
     if tables.queue in tables.present:
         shown = ("row_hash", "state", "day", "reason", "product", "deliveries", "pin", "rule_version", "queued_at")
         ours = ", ".join(f"_gate_{name}" for name in shown)
         queued = f"select {ours}, {column_list(tables.payload_of(tables.queue))} from {tables.queue}"
-        sources = [queued, f"{held} where _gate_row_hash not in (select _gate_row_hash from {tables.queue})"]
+        sources = [queued, f"{held} where {is_absent('held', queued)}"]
     chosen = [f"({source}) as listed where {where}" for source in sources]
     rows = [row for each in chosen for row in engine.records(f"select * from {each} order by _gate_day, _gate_row_hash", limit)]
     listing = {"model": tables.model.label, "total": sum(map(engine.count, chosen)), "rows": rows[:limit]}

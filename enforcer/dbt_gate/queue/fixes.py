@@ -10,7 +10,7 @@ from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts.tables import column_list
 from dbt_gate.facts.window import Window, real_now
 from dbt_gate.ledger.runs import actor
-from dbt_gate.queue.tables import REPAIRS, ModelTables, cast_list
+from dbt_gate.queue.tables import REPAIRS, ModelTables, cast_list, is_absent
 from dbt_gate.queue.values import typed_values
 
 IN_FORCE = "_gate_state <> 'withdrawn'"
@@ -84,7 +84,7 @@ class Fixes:
         tables = self.tables
         tables.fit(tables.repairs, REPAIRS)
         rejected = f"select _gate_row_hash from {tables.repairs} where _gate_action = 'reject'"
-        rows = f"select * from ({self.set_aside()}) as set_aside where _gate_row_hash not in ({rejected})"
+        rows = f"select * from ({self.set_aside()}) as set_aside where {is_absent('set_aside', rejected)}"
         return self.chosen(choice, rows, "the open or held rows")
 
     def repair(self, choice: Choice, values: Mapping[str, str | None], why: str) -> Fixed:
@@ -103,8 +103,8 @@ class Fixes:
             f"""select {payload}, {identity}, _gate_side, _gate_set {earlier}
             union all
             select {column_list(tables.columns)}, {identity}, _gate_side, '[]'
-            from {chosen} cross join (select 'before' as _gate_side union all select 'after') as both_sides
-            where _gate_row_hash not in (select _gate_row_hash {earlier})""",
+            from {chosen} as chosen cross join (select 'before' as _gate_side union all select 'after') as both_sides
+            where {is_absent("chosen", f"select _gate_row_hash {earlier}")}""",
         )
         mended = ", ".join(
             f"case when _gate_side = 'after' then {typed[column.name]} else {column.sql} end as {column.sql}"

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from dbt_gate.facts.tables import column_list
 from dbt_gate.facts.window import Window
-from dbt_gate.queue.tables import QUEUE, ModelTables, cast_list
+from dbt_gate.queue.tables import QUEUE, ModelTables, cast_list, is_absent
 
 
 class Intake:
@@ -37,7 +37,7 @@ class Intake:
             select _gate_row_hash from {tables.queue} as stored
             where {self.mine} and _gate_state = 'open'
                 and _gate_row_hash in ({" union all ".join(sources) or "select ''"})
-                and not exists (select 1 from ({self.left_out()}) as left_out where left_out._gate_row_hash = stored._gate_row_hash)"""
+                and {is_absent("stored", self.left_out())}"""
 
     def left_out(self) -> str:
         """SQL that pairs each hash in this build's quarantine with the hashes that the same row may be queued under."""
@@ -52,9 +52,10 @@ class Intake:
         """Rows open for longer than the limit. Those that this publish would release must not be what holds it."""
         if self.tables.queue not in self.tables.present:
             return 0
-        rows = f"{self.tables.queue} where {self.mine} and _gate_state = 'open' and _gate_queued_at < {self.engine.literal(now - limit)}"
+        old = f"_gate_queued_at < {self.engine.literal(now - limit)}"
+        rows = f"{self.tables.queue} as waiting where {self.mine} and _gate_state = 'open' and {old}"
         count = self.engine.count(rows)
-        return self.engine.count(f"{rows} and _gate_row_hash not in ({self.accepted()})") if count and publishing else count
+        return self.engine.count(f"{rows} and {is_absent('waiting', self.accepted())}") if count and publishing else count
 
     def publish(self, run_id: int) -> None:
         tables, engine = self.tables, self.engine

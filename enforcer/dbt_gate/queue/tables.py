@@ -112,6 +112,11 @@ class ModelTables:
         self.engine.run(f"update {table} set {', '.join(blanks + [f'_gate_purged_at = {at}'] * bool(at))} where {where}")
 
 
+def is_absent(alias: str, select: str) -> str:
+    """SQL: `select` lacks the row's hash. PostgreSQL would read a `not in` that outgrows work_mem again for every row."""
+    return f"not exists (select 1 from ({select}) as others where others._gate_row_hash = {alias}._gate_row_hash)"
+
+
 def cast_list(columns: Sequence[Column], available: Sequence[Column]) -> str:
     """Select `columns`, in their types, from a table that has `available`."""
     names = names_of(available)
