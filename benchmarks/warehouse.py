@@ -61,9 +61,9 @@ Warehouse = Postgres | DuckDB
 
 
 @contextmanager
-def postgres() -> Iterator[Postgres]:
-    """A new server with PostgreSQL's own defaults, but for work_mem."""
-    with postgres_server(fsync="on", work_mem="64MB") as port:
+def postgres(**settings: str) -> Iterator[Postgres]:
+    """A new server with PostgreSQL's own defaults, but for work_mem and `settings`."""
+    with postgres_server(fsync="on", work_mem="64MB", **settings) as port:
         yield Postgres(port)
 
 

@@ -20,9 +20,8 @@ NIGHTS = {
 
 
 def measure(setup: Setup) -> Result:
-    with postgres() as warehouse:
-        # A night must not depend on the server having found time to analyse what the last one wrote.
-        warehouse.run("alter system set autovacuum = off", "select pg_reload_conf()")
+    # A night must not depend on the server having found time to analyse what the last one wrote.
+    with postgres(autovacuum="off") as warehouse:
         on_postgres = publish_each_night(setup, warehouse)
     on_duckdb = publish_each_night(setup, DuckDB(setup.folder / "bench.duckdb"))
     return Result(

@@ -64,7 +64,7 @@ class ChangeSet:
         (column,) = only(self.columns, [self.stamp.traits["window_column"]])
         if alias == "old_row" and column.name not in names_of(self.old_columns):
             return "1 = 0"
-        return self.engine.macros.window_filter(f"{alias}.{column.sql}", self.stamp.window)
+        return self.engine.macros.window_filter(column.of(alias).sql, self.stamp.window)
 
     @cached_property
     def moved_scope(self) -> str | None:
@@ -86,9 +86,13 @@ class ChangeSet:
             counts = {scope: self.engine.count(f"{self.table} as old_row where {scope}") for scope in (own, self.moved_scope) if scope}
         return {scope: count for scope, count in counts.items() if count}
 
+    def is_keyed(self, scope: str) -> bool:
+        """Whether the scope's rows are found by the candidate's keys."""
+        return self.by_key or scope == self.moved_scope
+
     def reaching(self, scope: str) -> AbstractContextManager[None]:
         """Around a statement that joins one scope's rows to others."""
-        return self.engine.seeking() if self.by_key or scope == self.moved_scope else nullcontext()
+        return self.engine.seeking() if self.is_keyed(scope) else nullcontext()
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -101,7 +105,7 @@ class ChangeSet:
     def in_scope(self) -> str:
         """The published rows in scope, as something that can follow `from`."""
         rows = " union all ".join(f"select * from {self.table} as old_row where {scope}" for scope in self.scopes)
-        if not self.by_key and self.moved_scope not in self.scopes:
+        if not any(map(self.is_keyed, self.scopes)):
             return f"({rows})"
         # Looking rows up by key is the costly part, so it is done once.
         with self.engine.seeking():
