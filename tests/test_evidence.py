@@ -78,6 +78,14 @@ def test_evidence_about_other_tables_or_other_rules(pg):
     assert pg.night(MON, "--select", "rule_changed,test_name:row_rules")["rule_changed"].decision == "publish"
 
 
+def test_a_var_inside_a_helper_is_part_of_the_rule(duck):
+    duck.table("a", one(1, code="ab"), must("{{ dbt_gate.matches('code', var('pattern')) }}"))
+    duck.dbt("run", pattern="^a")
+    duck.dbt("test", pattern="^b")
+    verdict = duck.gate("enforce")["a"]
+    assert verdict.decision == "hold" and "Rebuild the model" in verdict.finding("row_rules")["message"]
+
+
 def test_one_task_a_model(pg):
     pg.table("first", numbered(2), KEY, publish=None, product=None, columns=NOT_NULL)
     pg.model("between", sql=select_from("ref('first')"), materialized="table", product=None)

@@ -48,6 +48,7 @@ IN_THE_CONFIG = {
 IN_THE_COLUMNS = {
     "column": ([rule("grain", key=["idd"])], {}, "Did you mean `id`? Allowed: id, amount"),
     "window_column": ([], {"publish": {"mode": "window", "column": "amount"}}, "must be a column of type date"),
+    "window_under_where": ([must("count(*) over () > 1", config={"where": "id > 0"})], {}, "`where` cannot limit the rows"),
     "reserved_column": ([], {"sql": "select 1 as _gate_reason"}, "starts with `_gate_`"),
 }
 MISTAKES = IN_THE_CONFIG | IN_THE_COLUMNS

@@ -1,6 +1,6 @@
 """Who owns a published table, what is fitted to it, and how models read it."""
 
-from workshop import APPEND, DAILY, KEY, MERGE, MON, REPLACE, TUE, in_window, numbered, one, raw, rule, select_from
+from workshop import ANY_SHARE, APPEND, DAILY, KEY, MERGE, MON, REPLACE, TUE, in_window, must, numbered, one, raw, rule, select_from
 
 
 def total_of(helper, model):
@@ -106,3 +106,42 @@ def test_a_view_that_names_a_dropped_column_holds_even_when_allowed(duck):
     duck.load("a", numbered(2))
     held = duck.night(MON, "--product", "a", "--allow", "schema-change", "--reason", "agreed")["a"]
     assert held.decision == "hold" and "these views read: main.notes." in held["message"]
+
+
+def test_a_dropped_table_takes_its_days_out_of_the_status(shop):
+    for name in ("dropped", "gains_a_table"):
+        shop.table(name, one(1, day=MON) + one(2, day=TUE), publish=DAILY, sql=in_window(name))
+    shop.night(MON)
+    shop.sql("drop table main_dw_curated.dropped")
+    shop.model("second", sql=select_from("ref('gains_a_table')"), publish=DAILY, product="gains_a_table")
+    assert shop.night(TUE).code == 0
+    assert (shop.ids("dropped"), shop.status("dropped")) == ([2], [(TUE, True, "publish")])
+    assert shop.status("gains_a_table") == [(MON, True, "publish"), (TUE, True, "publish")]
+
+
+def test_duckdb_names_a_column_that_changed_only_its_case(duck):
+    duck.table("a", numbered(2, note="x"), KEY, publish=MERGE)
+    duck.night()
+    duck.load("a", numbered(2, Note="y"))
+    refused = duck.night(MON, "--product", "a", "--allow", "schema-change", "--reason", "agreed")["a"]
+    assert "cannot tell `Note` from it" in refused["message"] and duck.published("a", "note") == [("x",), ("x",)]
+
+
+def test_postgres_takes_domains_and_numbers_that_are_not_finite_and_names_a_key_too_long(pg):
+    pg.sql("create domain word as varchar(9) not null; create domain name_of as word")
+    rows = one(1, note="kept") + one(2, note="private", amount=0) + one(3, note="closed", amount=0)
+    pg.table("domains", rows, must("amount > 0"), ANY_SHARE, types={"note": "name_of"})
+    pg.table("nan", one(1, amount=float("nan")), rule("reconciles", amount="amount", expected=1))
+    pg.table("endless", one(1, amount=float("inf")))
+    pg.model("long_key", KEY, sql="select string_agg(md5(n::text), '') as id from generate_series(1, 400) as n", publish=MERGE)
+    reply = pg.night()
+    assert (reply["nan"].decision, reply["nan"].outcome("reconciles")) == ("hold", ("fail", 1))
+    assert "over 2,700 bytes" in reply["long_key"]["message"]
+
+    assert pg.gate("quarantine", "purge", "domains", "--where", "id = 2").code == 0
+    assert pg.gate("quarantine", "reject", "domains", "--where", "id = 3", "--reason", "a test order").code == 0
+    assert pg.holders_of("private") == []
+    pg.load("endless", one(2, amount=float("inf")))
+    preview = pg.night(MON, "--dry-run", "--select", "domains", "endless")
+    assert preview["domains"].decision == "publish"
+    assert preview["endless"]["tables"]["main_dw_curated.endless"]["totals"]["amount"]["before"] == "Infinity"

@@ -47,6 +47,9 @@ def lowered(until):
 
 
 PLAIN = {"materialized": "table", "publish": None}
+TWO_LINES, ONE_LINE = one(1, note="a\nb") + one(2, note="ab"), "note not like '%\n%'"
+SHARED_MAIL = one(1, mail="a") * 2 + one(2, mail="a") + one(3, mail="b") * 2 + numbered(*range(4, 13), mail=None)
+OWN_MAIL = must("mail is null or min(id) over (partition by mail) = max(id) over (partition by mail)")
 CASES = {
     "retries_collapse": Case(numbered(3) + numbered(2), [KEY], "publish", {"grain": ("pass", 0)}, (5, 3, 0, 2)),
     "conflict_picks_neither": Case(
@@ -75,6 +78,20 @@ CASES = {
         "publish",
         set_aside=[(2, "n <> 'x'"), (3, "cast(n as integer) > 0 -- a comment"), (4, "n <> 'x'")],
     ),
+    "a_line_break_in_quotes": Case(
+        TWO_LINES, [KEY, must(ONE_LINE), ANY_SHARE], "publish", {"row_rules": ("quarantine", 1)}, set_aside=[(1, ONE_LINE)]
+    ),
+    "a_line_break_on_a_plain_table": Case(TWO_LINES, [must(ONE_LINE)], "hold", {"row_rules": ("fail", 1)}, model=PLAIN),
+    "a_line_break_in_dollar_quotes": Case(TWO_LINES, [must("note <> $$a\nb$$")], "hold", {"row_rules": ("fail", 1)}),
+    "a_line_break_in_batch_rules": Case(
+        TWO_LINES,
+        [rule("quarantine_cap", when="note = 'a\nb'"), rule("reconciles", {"where": ONE_LINE}, amount="amount", expected=10)],
+        "hold",
+        {"quarantine_cap": ("fail", 1), "reconciles": ("pass", 0)},
+    ),
+    "a_window_sees_retries_and_others": Case(SHARED_MAIL, [KEY, OWN_MAIL, ANY_SHARE], "publish", counts=(14, 10, 3, 1)),
+    "a_window_on_a_plain_table": Case(SHARED_MAIL, [OWN_MAIL], "hold", {"row_rules": ("fail", 3)}, model=PLAIN),
+    "keys_without_a_hash_function": Case(one("101") * 2, [KEY], "publish", counts=(2, 1, 0, 1), model={"types": {"id": "bit(3)"}}),
     "no_cap_no_quarantine": Case(numbered(50) + one(0, amount=0), [POSITIVE], "hold", {"row_rules": ("fail", 1)}),
     "a_flag_cap_is_no_quarantine_cap": Case(
         numbered(2) + one(0, amount=0), [POSITIVE, rule("quarantine_cap", when="id < 0")], "hold", {"row_rules": ("fail", 1)}
@@ -119,6 +136,12 @@ CASES = {
         says="not in codes at v1",
     ),
     "reference_allows_null": Case(one(1, code="b") + one(2, code=None), [known(pin="v2", allow_null=True)], "publish"),
+    "text_against_a_number": Case(
+        one(1, code="10") + one(2, code="x"),
+        [rule("pinned_reference", to=raw("totals"), columns=["code"], field="net", pin_column="land", pin="a"), ANY_SHARE],
+        "publish",
+        set_aside=[(2, "code is not in totals")],
+    ),
     "pin_without_rows": Case(one(1, code="a"), [known(pin="v9"), ANY_SHARE], "hold", says="codes has no rows at v9"),
     "several_pins": Case(one(1, code="a"), [known(pointer=raw("codes")), ANY_SHARE], "hold", says="several rows"),
     "bad_lines": Case(
@@ -150,6 +173,9 @@ CASES = {
     "commit_at_the_bound": Case(one(1, at=datetime(2026, 3, 3, 3)), [fresh()], "publish"),
     "stale_commit": Case(one(1, at=datetime(2026, 3, 3, 2, 59)), [fresh()], "hold", says="2.02 hours old"),
     "commit_in_the_future": Case(one(1, at=datetime(2026, 3, 3, 6, 1)), [fresh()], "hold", says="in the future"),
+    "commit_at_infinity": Case(
+        one(1, at="infinity"), [fresh()], "hold", {"fresh_commit": ("fail", 1)}, model={"types": {"at": "timestamp"}}
+    ),
     "no_commit": Case(one(1), [fresh(checkpoint=raw("totals"), column="day", filter="land = 'z'")], "hold", says="has no commit"),
     "on_an_ephemeral_model": Case(
         line(1, code="a", at=TUE) * 2 + line(2, code="x", at=MON, quantity=0),

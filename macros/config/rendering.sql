@@ -31,7 +31,7 @@
     {% endif %}
     {% if not re.search('[{][{%]', text) %}
         {{ return(text) }}
-    {% elif not live and re.search('dbt_gate[.]|run_started_at|invocation_id|[{][{][^}]*\\b(this|model)\\b|modules[.]datetime|gate_(start|end|now)|\\b(ref|source)\\s*[(][^{}]*[}][}]', text) %}
+    {% elif not live and re.search('dbt_gate[.](?!matches|quoted|literal|as_text)|run_started_at|invocation_id|[{][{][^}]*\\b(this|model)\\b|modules[.]datetime|gate_(start|end|now)|\\b(ref|source)\\s*[(][^{}]*[}][}]', text) %}
         {{ return(text) }}
     {% endif %}
 

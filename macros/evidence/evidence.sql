@@ -48,8 +48,8 @@
         {% set tally %}(
     select breach, count(*) as row_count
     from (
-        select {{ dbt_gate.breach_code(bound) | indent(8) }} as breach
-        {{ dbt_gate.from_rows(dbt_gate.judged(bound, subject.rows), [bound]) | indent(8) }}
+        select {{ dbt_gate.indented(dbt_gate.breach_code(bound), 8) }} as breach
+        {{ dbt_gate.indented(dbt_gate.from_rows(dbt_gate.judged(bound, subject.rows), [bound]), 8) }}
     ) as judged
     group by breach
 ){% endset %}

@@ -9,11 +9,13 @@
 {%- endmacro %}
 
 
+{#- An `observed` that is NaN or infinite becomes NULL, since neither JSON nor a SQL literal can spell it. -#}
 {% macro finding_columns(outcome, failures, message, denominator, observed, measures) %}
+    {%- set observed = 'cast(' ~ observed ~ ' as ' ~ dbt_gate.engine().double ~ ')' %}
     {{ dbt_gate.as_text(outcome) }} as outcome,
     cast({{ failures }} as {{ dbt.type_bigint() }}) as failures,
     cast({{ denominator }} as {{ dbt.type_bigint() }}) as denominator,
-    cast({{ observed }} as {{ dbt_gate.engine().double }}) as observed,
+    case when abs({{ observed }}) < 1e38 then {{ observed }} end as observed,
     {{ dbt_gate.as_text(message) }} as message,
     {{ dbt_gate.as_text(measures) }} as measures
 {%- endmacro %}

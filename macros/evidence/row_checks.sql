@@ -79,7 +79,7 @@ from (
         {%- endfor %}
         coalesce(sum(case when {{ code }} is not null then row_count end), 0) as breaches,
         {{ denominator }} as judged
-    from {{ tally | string | indent(4) }} as tally
+    from {{ dbt_gate.indented(tally | string, 4) }} as tally
 ) as totals
     {%- endset %}
 

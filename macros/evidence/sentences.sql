@@ -32,9 +32,3 @@
     {% for text in texts %}{% do quoted.append(dbt_gate.literal(text)) %}{% endfor %}
     {{ return(quoted | join(', ')) }}
 {% endmacro %}
-
-
-{#- A user's SQL in brackets. The line break keeps a trailing comment from swallowing the closing one. -#}
-{% macro bracketed(sql) -%}
-    ({{ sql | trim }}{{ '\n' if '--' in sql }})
-{%- endmacro %}

@@ -79,13 +79,15 @@ left join (select distinct _gate_row_hash as _gate_found from {{ matched }}) as 
         {%- for column in build.subject.columns %}
         {%- set sets = [] %}
         {%- for shape in shapes if column.name in fromjson(shape[1]) %}{% do sets.append(shape[1]) %}{% endfor %}
+        {#- Every branch has one type. Otherwise a domain would lose its length, and count as retyped. #}
+        {%- set raw = 'cast(_gate_input.' ~ column.sql ~ ' as ' ~ column.type ~ ')' %}
         {%- if sets %}
         case
             when _gate_fix._gate_set in ({{ dbt_gate.literals(sets) }}) then cast(_gate_fix.{{ column.sql }} as {{ column.type }})
-            else _gate_input.{{ column.sql }}
+            else {{ raw }}
         end as {{ column.sql }},
         {%- else %}
-        _gate_input.{{ column.sql }},
+        {{ raw }} as {{ column.sql }},
         {%- endif %}
         {%- endfor %}
         _gate_fix._gate_row_hash as _gate_raw_hash,
@@ -102,7 +104,7 @@ left join (select distinct _gate_row_hash as _gate_found from {{ matched }}) as 
         {%- endfor %}
         _gate_row_hash,
         false
-    from {{ dbt_gate.repairs_sought(fixes, matched) | indent(4) }}
+    from {{ dbt_gate.indented(dbt_gate.repairs_sought(fixes, matched), 4) }}
     where {{ brought }}
 )
 {%- endmacro %}

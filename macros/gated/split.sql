@@ -18,7 +18,7 @@
     {% set hashed = subject.columns | rejectattr('name', 'in', build.traits.get('ignore', [])) | list %}
     {% set quarantined %}
 select
-    {{ dbt_gate.column_list(subject.columns) }},
+    {{ dbt_gate.erasable_list(subject.columns) }},
     _gate_reason,
     {#- A repaired row that is still bad keeps the hash of the raw row, which is what the next repair must match. #}
     {{ 'coalesce(_gate_raw_hash, ' ~ dbt_gate.row_hash(hashed) ~ ')' if build.stage.get('repaired') else dbt_gate.row_hash(hashed) }} as _gate_row_hash

@@ -2,7 +2,8 @@
     The rows that break a check or repeat another, each with its breach codes, its reason and its delivery's number.
 
     Most rows can be judged alone. Only those that may share a key are sorted and compared, so the two kinds take
-    separate scans, and each row is judged in one of them. Besides its checks, a rule that compares rows gives
+    separate scans, and each row is judged in one of them. A rule that `sees_all_rows` puts them all in one.
+    Besides its checks, a rule that compares rows gives
       repeats    {purpose, select}, a scratch table with a row for each key that may repeat, which its joins read
       suspect    SQL that is true for a row that it must compare with others
       computed   {name: SQL}, columns for its `among_suspects` checks
@@ -15,14 +16,14 @@
 {%- set stored = ([columns, '_gate_row_id'] + codes) | join(', ') -%}
 {%- set breaches %}{{ build.subject.rejected or 'false' }}{% for code in codes %} or {{ code }} is not null{% endfor %}{% endset -%}
 {%- set comparing = rules | selectattr('suspect') | list -%}
-{%- set may_repeat = comparing | map(attribute='suspect') | join(' or ') -%}
+{%- set may_repeat = 'true' if comparing and rules | selectattr('sees_all_rows') | list else comparing | map(attribute='suspect') | join(' or ') -%}
 with alone as (
-    {{ dbt_gate.judged_sql(build, rules, columns, 'not (' ~ (may_repeat or 'false') ~ ')') | indent(4) }}
+    {{ dbt_gate.indented(dbt_gate.judged_sql(build, rules, columns, 'not (' ~ (may_repeat or 'false') ~ ')'), 4) }}
 )
 {%- if may_repeat %},
 
 repeated as (
-    {{ dbt_gate.judged_sql(build, rules, columns, may_repeat, with_computed=true) | indent(4) }}
+    {{ dbt_gate.indented(dbt_gate.judged_sql(build, rules, columns, may_repeat, with_computed=true), 4) }}
 ),
 {#- The first rule's retries collapse. It comes last, so that they are numbered once the others' conflicts are known. #}
 {%- for rule in comparing | reverse %}
@@ -30,7 +31,7 @@ repeated as (
 numbered_{{ loop.index }} as (
     select
         unnumbered.*,
-        {{ dbt_gate.delivery_sql(build, rules, rule.retries) | indent(8) }} as _gate_nth
+        {{ dbt_gate.indented(dbt_gate.delivery_sql(build, rules, rule.retries), 8) }} as _gate_nth
     from {{ 'repeated' if loop.first else 'compared_' ~ loop.index0 }} as unnumbered
 ),
 
@@ -42,7 +43,7 @@ compared_{{ loop.index }} as (
         {{ name }},
         {%- endfor %}
         {%- if other.code == rule.code %}
-        coalesce({{ rule.code }}, {{ dbt_gate.breach_code(rule, among_suspects=true) | indent(8) }}) as {{ rule.code }},
+        coalesce({{ rule.code }}, {{ dbt_gate.indented(dbt_gate.breach_code(rule, among_suspects=true), 8) }}) as {{ rule.code }},
         {%- else %}
         {{ other.code }},
         {%- endif %}
@@ -58,7 +59,7 @@ compared_{{ loop.index }} as (
 reasoned as (
     select
         {{ stored }},
-        {{ dbt_gate.reason_sql(build, rules) | indent(8) }} as _gate_reason,
+        {{ dbt_gate.indented(dbt_gate.reason_sql(build, rules), 8) }} as _gate_reason,
         _gate_nth
     from compared_{{ comparing | length }}
 )
@@ -75,7 +76,7 @@ union all
 
 select
     {{ stored }},
-    {{ dbt_gate.reason_sql(build, rules) | indent(4) }} as _gate_reason,
+    {{ dbt_gate.indented(dbt_gate.reason_sql(build, rules), 4) }} as _gate_reason,
     1 as _gate_delivery
 from alone
 where {{ breaches }}
@@ -87,7 +88,7 @@ where {{ breaches }}
 select
     {{ columns }},
     {%- for rule in rules %}
-    {{ dbt_gate.breach_code(rule) | indent(4) }} as {{ rule.code }},
+    {{ dbt_gate.indented(dbt_gate.breach_code(rule), 4) }} as {{ rule.code }},
     {%- for name, sql in rule.get('computed', {}).items() if with_computed %}
     {{ sql }} as {{ name }},
     {%- endfor %}
@@ -105,7 +106,7 @@ where {{ condition }}
 {% macro delivery_sql(build, rules, retries) -%}
 case when {{ retries.applies }} then row_number() over (
     partition by {{ retries.same | join(', ') }}
-    order by {{ dbt_gate.reason_sql(build, rules) | indent(4) }} is not null, {{ (retries.order + ['_gate_row_id']) | join(', ') }}
+    order by {{ dbt_gate.indented(dbt_gate.reason_sql(build, rules), 4) }} is not null, {{ (retries.order + ['_gate_row_id']) | join(', ') }}
 ) else 1 end
 {%- endmacro %}
 

@@ -16,7 +16,7 @@
 {#- `query` as a subquery between marks, which tell the build that it read a published table, and which version. -#}
 {% macro marked_read(facts, query) -%}
 ({{ dbt_gate.mark(facts) }}
-    {{ query | trim | indent(4) }}
+    {{ dbt_gate.indented(query | trim, 4) }}
 /* dbt_gate end */)
 {%- endmacro %}
 

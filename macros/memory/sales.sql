@@ -31,7 +31,7 @@
     {% set grain = dbt_gate.tests_on(subject.node) | selectattr('declaration.keys_rows') | first if subject.building %}
     {% set grain = dbt_gate.resolved(grain, subject, []) if grain %}
     {% set balances = dbt_gate.balances_sql(test, subject, history, line, [dict(test, checks=line_checks)] + others, grain, balance) %}
-    {% set joins = ['left join (\n    ' ~ balances | indent(4) ~ '\n) as ' ~ balance ~ ' on ' ~ dbt_gate.numbered_equal(line.sale + [line.currency], balance)] %}
+    {% set joins = ['left join (\n    ' ~ dbt_gate.indented(balances, 4) ~ '\n) as ' ~ balance ~ ' on ' ~ dbt_gate.numbered_equal(line.sale + [line.currency], balance)] %}
 
     {#- A refund that readers have stays, or one refund too many would pull the earlier ones out of a rebuilt day. -#}
     {% set covered = balance ~ '_left >= 0' %}
@@ -78,7 +78,7 @@
 {%- set described -%}
         {{ dbt_gate.numbered_as(line.sale + [line.currency], balance) }},
         {{ dbt_gate.either(line.is_refund, 0, 1) }} as is_sale,
-        {{ line.amount | indent(4) }} as amount
+        {{ dbt_gate.indented(line.amount, 4) }} as amount
         {{- ',\n        ' ~ dbt_gate.numbered_as(key, '_gate_line') if grain }}
 {%- endset -%}
 with _gate_refunded as (
@@ -116,11 +116,11 @@ _gate_deliveries as (
         {%- endif %}
         case
             {%- for rule in rules %}
-            when {{ dbt_gate.breach_code(rule) | indent(12) }} is not null then 0
+            when {{ dbt_gate.indented(dbt_gate.breach_code(rule), 12) }} is not null then 0
             {%- endfor %}
             else 1
         end as is_good
-    {{ dbt_gate.from_rows(batch, rules) | indent(4) }}
+    {{ dbt_gate.indented(dbt_gate.from_rows(batch, rules), 4) }}
     left join _gate_refunded on {{ is_refunded }}
     {%- if grain %}
     left join _gate_keys on {{ dbt_gate.numbered_equal(key, '_gate_key') }}

@@ -47,7 +47,7 @@
     {% endfor %}
 
     {% set join %}left join (
-    {{ dbt_gate.misplaced_changes(test, subject, history, identity, change) | indent(4) }}
+    {{ dbt_gate.indented(dbt_gate.misplaced_changes(test, subject, history, identity, change), 4) }}
 ) as {{ change }} on {{ dbt_gate.numbered_equal(identity, change) }}
     {%- endset %}
     {{ return({'checks': checks, 'joins': [join], 'marks': history.marks}) }}

@@ -59,7 +59,7 @@ from (
         count(case when is_here = 0 and is_aside = 0 then 1 end) as missing,
         count(case when is_here = 0 and is_aside = 1 then 1 end) as aside
     from (
-        {{ traced | indent(8) }}
+        {{ dbt_gate.indented(traced, 8) }}
     ) as traced
 ) as totals
     {%- endset %}

@@ -54,7 +54,15 @@
         {{ return({'checks': [], 'pin': version.get('pin'), 'fault': none if subject.trial else fault}) }}
     {% endif %}
 
-    {% set lookup = dbt_gate.lookup(test, args.columns | map(attribute='sql') | list, args.to.sql, fields | map(attribute='sql') | list, version.filter) %}
+    {#- Text against another type is compared as text. A cast the other way would fail on the very values that are unknown. -#}
+    {% set values, known = [], [] %}
+    {% for column, field in zip(args.columns, fields) %}
+        {% set kinds = [column.kind, field.kind] %}
+        {% set as_text = kinds.count('text') == 1 and 'unknown' not in kinds %}
+        {% do values.append(dbt_gate.canonical_text(column) if as_text else column.sql) %}
+        {% do known.append(dbt_gate.canonical_text(field) if as_text else field.sql) %}
+    {% endfor %}
+    {% set lookup = dbt_gate.lookup(test, values, args.to.sql, known, version.filter) %}
     {% set names = args.columns | map(attribute='name') | join(', ') %}
     {% set nulls = (args.columns | map(attribute='sql') | join(' is null or ') ~ ' is null or ') if args.allow_null else '' %}
     {{ return({

@@ -69,7 +69,7 @@ from (
         count(case when {{ over }} then 1 end) as over_cap,
         count(case when {{ 'flagged > ' ~ args.warn_rate ~ ' * judged' if args.warn_rate is not none else '1 = 0' }} then 1 end) as over_warning
     from (
-        {{ tallies | indent(8) }}
+        {{ dbt_gate.indented(tallies, 8) }}
     ) as tallies
 ) as totals
     {%- endset %}
@@ -77,7 +77,7 @@ from (
     {% set worst %}
 select {% for name in (['day'] if args.day else []) + args.by %}group_{{ loop.index }} as {{ dbt_gate.quoted(name) }}, {% endfor %}flagged, judged
 from (
-    {{ tallies | indent(4) }}
+    {{ dbt_gate.indented(tallies, 4) }}
 ) as tallies
 where flagged > 0
 order by 1.0 * flagged / judged desc

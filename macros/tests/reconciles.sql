@@ -84,7 +84,7 @@ from (
         coalesce(max(abs(difference)), 0) as widest,
         sum(difference) as difference
     from (
-        {{ gaps | indent(8) }}
+        {{ dbt_gate.indented(gaps, 8) }}
     ) as gaps
 ) as summary
     {%- endset %}

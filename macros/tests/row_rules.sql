@@ -20,5 +20,18 @@
     {% for rule in test.args.rules %}
         {% do checks.append({'reason': rule.reason, 'passes': rule.expression}) %}
     {% endfor %}
-    {{ return({'checks': checks}) }}
+    {% if not dbt_gate.has_window_function(checks | map(attribute='passes') | join(' ')) %}{{ return({'checks': checks}) }}{% endif %}
+
+    {% if test.where %}
+        {{ return({'problems': ['`where` cannot limit the rows that a window function sees. Put the condition in the expression and its `partition by`.']}) }}
+    {% endif %}
+    {% set query %}
+select *
+from (
+    select _gate_input.*, {{ dbt_gate.indented(dbt_gate.breach_code(dict(test, checks=checks)), 4) }} as _gate_breach
+    from {{ subject.rows }} as _gate_input
+) as judged
+where _gate_breach is not null
+    {%- endset %}
+    {{ return({'checks': checks, 'sees_all_rows': true, 'query': query | trim}) }}
 {% endmacro %}

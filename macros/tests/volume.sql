@@ -56,7 +56,7 @@ select {{ dbt_gate.finding(
     message=message, measures=dbt_gate.measures_sql(measures),
 ) }}
 from (
-    {{ days | trim | indent(4) }}
+    {{ dbt_gate.indented(days | trim, 4) }}
 ) as judged_days
     {%- endset %}
     {{ return({'sql': sql, 'query': 'select judged_day, row_count, low, high from (' ~ days ~ '\n) as judged_days where ' ~ outside}) }}

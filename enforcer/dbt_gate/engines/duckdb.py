@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from dbt_gate.engines.transactional import Index, TransactionalEngine
+from dbt_gate.errors import GateError
 from dbt_gate.facts.tables import Column, Table, column_list
 
 
@@ -54,6 +55,12 @@ class DuckDB(TransactionalEngine):
     def prepare_to_alter(self, table: Table) -> None:
         """No column can be dropped or retyped while the table has an index."""
         self.sync_indexes(table, [], create=False)
+
+    def add_column(self, table: Table, column: Column) -> None:
+        for old in self.macros.columns_of(table):
+            if old.name.lower() == column.name.lower():
+                raise GateError(f"{table.label} has `{old.name}`, and DuckDB cannot tell `{column.name}` from it. Keep the old spelling.")
+        super().add_column(table, column)
 
     def retype_column(self, table: Table, column: Column) -> None:
         self.run(f"alter table {table} alter column {column.sql} type {column.type} using cast({column.sql} as {column.type})")

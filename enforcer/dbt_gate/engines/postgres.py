@@ -10,6 +10,10 @@ from dbt_gate.facts.tables import Column, Table
 
 LOCK_TIMEOUT = "Another session held a lock on one of the tables for too long. End it or wait, or raise --lock-timeout."
 WAIT_FOR_OTHER_ENFORCERS = "30min"
+ADVICE = {
+    "42501": " docs/permissions.md lists the grants that the role needs.",
+    "54000": " A grain's key or an indexed value may be over 2,700 bytes: set such rows aside with a row rule, and rebuild.",
+}
 
 
 class Postgres(TransactionalEngine):
@@ -37,8 +41,7 @@ class Postgres(TransactionalEngine):
             return "The connection to the database was lost."
         if code in ("55P03", "40P01"):
             return LOCK_TIMEOUT
-        advice = " docs/permissions.md lists the grants that the role needs." if code == "42501" else ""
-        return f"The database refused a statement: {type(error).__name__}, SQLSTATE {code}. Its own log has the text.{advice}"
+        return f"The database refused a statement: {type(error).__name__}, SQLSTATE {code}. Its own log has the text.{ADVICE.get(code, '')}"
 
     def lock_ledger(self, ledger: Table) -> None:
         self.run(

@@ -45,13 +45,17 @@ def on_days(engine: Engine, product: str, days: Sequence[date | None]) -> str:
     return f"product = {engine.literal(product)} and {between}"
 
 
+def published_days(engine: Engine, product: str) -> str:
+    return f"product = {engine.literal(product)} and published_at is not null"
+
+
 def read_served(engine: Engine, tables: Sequence[Table], product: str, window: Window | None) -> Served | None:
     if not tables:
         return None
     table = next(iter(engine.existing(tables)), None)
     if table is None:
         return Served({}, None)
-    published = f"from {table} where published_at is not null and"
-    days = engine.rows(f"select day, published_at {published} {on_days(engine, product, days_of(window))}")
-    ((newest,),) = engine.rows(f"select max(day) {published} product = {engine.literal(product)}")
+    published = f"from {table} where {published_days(engine, product)}"
+    days = engine.rows(f"select day, published_at {published} and {on_days(engine, product, days_of(window))}")
+    ((newest,),) = engine.rows(f"select max(day) {published}")
     return Served({day: moment(at) for day, at in days}, newest)

@@ -13,6 +13,7 @@ from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import Publication
 from dbt_gate.facts.tables import Column, Table, column_list, only
 from dbt_gate.ledger import status
+from dbt_gate.ledger.publications import publication_of
 from dbt_gate.ledger.store import Store
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.fittings import grants_of, indexes_of, persist_docs
@@ -38,12 +39,20 @@ class InPlace(Strategy):
         publications = [replace(each, undo=self.save_undo(change), grants=grants_of(change)) for change, each in changes]
         for change, _ in changes:
             self.apply(change)
+        if record.status and any(self.was_dropped(change) for change, _ in changes):
+            for table in self.engine.existing(record.status.tables):
+                self.engine.run(f"delete from {table} where {status.published_days(self.engine, record.status.product)}")
         self.write_status(record)
 
         readers = sorted({role for each in publications for role in each.grants.get("select", ())})
         for table in record.status.tables if record.status else ():
             self.engine.sync_grants(table, {"select": readers}, {})
         self.write_ledger(record, publications)
+
+    def was_dropped(self, change: ChangeSet) -> bool:
+        """Whether the table is being made anew, without the history that `gate_status` says readers have."""
+        last = None if change.exists else publication_of(self.store, change.model.id)
+        return last is not None and last.relation == change.table.sql and change.publish.mode != "replace"
 
     def apply(self, change: ChangeSet) -> None:
         engine, table, indexes = self.engine, change.table, indexes_of(change)

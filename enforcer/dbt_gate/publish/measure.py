@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import replace
 from datetime import date
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal, localcontext
 
 from dbt_gate.facts.impact import Impact
 from dbt_gate.facts.tables import Column, names_of, only, without
@@ -135,6 +135,8 @@ def totals(change: ChangeSet) -> dict[str, tuple[str | None, str | None]]:
 
     before = sums(change.table.sql if change.exists else None, change.old_columns)
     gone, come = sums(change.removed, change.old_columns), sums(change.added, change.columns)
-    after = {name: before.get(name, 0) - gone.get(name, 0) + come.get(name, 0) for name in before | come}
+    # Without traps, infinity less infinity is NaN, as it is in the warehouse.
+    with localcontext(Context(prec=MAX_PREC, traps=[])):
+        after = {name: before.get(name, 0) - gone.get(name, 0) + come.get(name, 0) for name in before | come}
     left = names_of(change.schema.removed)
     return {name: (str(before[name]) if name in before else None, None if name in left else str(after[name])) for name in after}

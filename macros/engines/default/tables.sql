@@ -7,6 +7,12 @@ create table {{ relation }} as
 {%- endmacro %}
 
 
+{#- A select list of `columns`, in types that take NULL, so that their values can be erased. -#}
+{% macro erasable_list(columns) %}{{ return(adapter.dispatch('erasable_list', 'dbt_gate')(columns)) }}{% endmacro %}
+
+{% macro default__erasable_list(columns) %}{{ return(dbt_gate.column_list(columns)) }}{% endmacro %}
+
+
 {#- For tables that no view reads and dbt's cache does not know. `adapter.drop_relation` builds a whole Jinja context each time. -#}
 {% macro drop_own_table(relation) %}
     {% call statement('dbt_gate_drop') %}drop table if exists {{ relation }}{% endcall %}

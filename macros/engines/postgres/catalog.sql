@@ -3,20 +3,29 @@
 {% endmacro %}
 
 
+{#- A domain counts as its base type. It may refuse NULL, which an erased payload and a dropped column both need. -#}
 {% macro postgres__column_types(table) %}
     {% set sql %}
+with recursive typed as (
+    select attnum, attname, atttypid, atttypmod
+    from pg_attribute
+    where attrelid = cast({{ dbt_gate.literal(table) }} as regclass) and attnum > 0 and not attisdropped
+    union all
+    select attnum, attname, typbasetype, typtypmod
+    from typed
+    join pg_type on pg_type.oid = atttypid and typtype = 'd'
+)
+
 select
     attname,
     format_type(atttypid, atttypmod) as spelling,
     case
         when typcategory in ('A', 'C') then 'array'
         when typcategory in ('S', 'E') then 'text'
-        when typtype = 'd' then format_type(typbasetype, null)
         else format_type(atttypid, null)
     end as family
-from pg_attribute
-join pg_type on pg_type.oid = atttypid
-where attrelid = cast({{ dbt_gate.literal(table) }} as regclass) and attnum > 0 and not attisdropped
+from typed
+join pg_type on pg_type.oid = atttypid and typtype <> 'd'
 order by attnum
     {%- endset %}
     {{ return(run_query(sql).rows) }}

@@ -42,7 +42,12 @@ analyze {{ relation }}
     {%- elif type in ('text', 'character varying') and key[0].kind == 'text' -%}
         hashtextextended({{ key[0].sql }}, 0)
     {%- else -%}
-        {{ dbt_gate.default__key_digest(key) }}
+        {%- set values = [] -%}
+        {%- for column in key -%}
+            {%- set has_no_hash = modules.re.match('(money|bit)\\b', column.type) -%}
+            {%- do values.append(dbt_gate.as_text(column.sql) if has_no_hash else dbt_gate.comparable(column)) -%}
+        {%- endfor -%}
+        {{ dbt_gate.digest_of(values) }}
     {%- endif -%}
 {%- endmacro %}
 

@@ -1,3 +1,9 @@
+{#- A column's `type` is never a domain. -#}
+{% macro postgres__erasable_list(columns) -%}
+    {% for column in columns %}cast({{ column.sql }} as {{ column.type }}) as {{ column.sql }}{{ ', ' if not loop.last }}{% endfor %}
+{%- endmacro %}
+
+
 {#- As in dbt's own table: the drop cascades to child views, and holding their locks until the commit invites deadlocks. -#}
 {% macro postgres__swap_in(build, target_relation, existing_relation) %}
     {% set leftovers = [] %}
