@@ -60,6 +60,19 @@ def test_other_peoples_tables_are_left_alone_until_adopted(shop):
     assert shop.status("was_incremental") == [(MON, True, "adopt"), (TUE, True, "publish")]
 
 
+def test_a_lost_ledger_does_not_make_history_look_empty(shop):
+    shop.table("days", one(1, day=MON) + one(2, day=TUE), publish=DAILY, sql=in_window("days"))
+    shop.model("running", sql=total_of("as_published", "days"), publish=REPLACE, product="days")
+    shop.night(MON)
+    shop.sql("drop schema main_dw_gate cascade; drop table main_dw.days")
+    held = shop.night(TUE)["days"]
+    assert held.decision == "hold" and "is not in the ledger" in held["message"]
+
+    assert [shop.gate("adopt", name).code for name in ("days", "running")] == [0, 0]
+    assert shop.gate("enforce").code == 2
+    assert (shop.night(TUE).code, shop.published("running")) == (0, [(20,)])
+
+
 def test_another_target_changes_neither_the_table_nor_its_status(pg):
     pg.write("macros/schemas.sql", "{% macro generate_schema_name(custom, node) %}{{ custom or target.schema }}{% endmacro %}")
     pg.table("a", numbered(2))

@@ -12,6 +12,7 @@ from dbt_gate.facts.window import Window
 NOT_OURS = {
     "foreign": "was not published by dbt_gate. To make it this model's history: dbt-gate adopt {model}",
     "other_model": "was published by another model. To hand it over: dbt-gate adopt {model}",
+    "unrecorded": "is not in the ledger, as when the gate's schema was dropped. To keep its history: dbt-gate adopt {model}, and rebuild.",
     "other_ledger": "belongs to another target's ledger. Give this target a schema of its own.",
 }
 

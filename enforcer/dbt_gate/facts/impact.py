@@ -9,7 +9,8 @@ from datetime import date
 class Impact:
     model: str
     table: str
-    #: "ours", "none" (no table yet), "other_ledger", "other_model" or "foreign". Nothing more is measured on a table that is not ours.
+    #: "ours", "none" (no table yet), "other_ledger", "other_model", "foreign" or "unrecorded" (marked as ours, and not in the ledger).
+    #: Nothing more is measured on a table that is not ours.
     ownership: str
     added: int = 0
     changed: int = 0

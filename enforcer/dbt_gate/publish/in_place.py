@@ -11,6 +11,7 @@ from dbt_gate.engines.transactional import TransactionalEngine
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import Publication
+from dbt_gate.facts.product import Model
 from dbt_gate.facts.tables import Column, Table, column_list, only
 from dbt_gate.ledger import status
 from dbt_gate.ledger.publications import publication_of
@@ -29,6 +30,15 @@ class InPlace(Strategy):
 
     def mark_on(self, table: Table) -> str | None:
         return self.engine.mark_on(table)
+
+    def ownership(self, model: Model, table: Table) -> str:
+        """The package's helpers read a table that the ledger does not know as empty, so nothing built then may be published into it."""
+        found = super().ownership(model, table)
+        return "unrecorded" if found == "ours" and not self.is_recorded(model, table) else found
+
+    def is_recorded(self, model: Model, table: Table) -> bool:
+        last = publication_of(self.store, model.id)
+        return last is not None and last.relation == table.sql
 
     def note(self, record: Record) -> None:
         self.write_status(record)
@@ -51,8 +61,7 @@ class InPlace(Strategy):
 
     def was_dropped(self, change: ChangeSet) -> bool:
         """Whether the table is being made anew, without the history that `gate_status` says readers have."""
-        last = None if change.exists else publication_of(self.store, change.model.id)
-        return last is not None and last.relation == change.table.sql and change.publish.mode != "replace"
+        return not change.exists and change.publish.mode != "replace" and self.is_recorded(change.model, change.table)
 
     def apply(self, change: ChangeSet) -> None:
         engine, table, indexes = self.engine, change.table, indexes_of(change)
