@@ -94,6 +94,7 @@ def test_bad_input_exits_2_with_the_cause(pg):
     assert "such as 30s" in error("enforce", "--max-age", "long")
     assert "Unknown product `aa`. Did you mean `a`?" in error("enforce", "--product", "aa")
     assert "such as 2026-03-02" in error("build", "--day", "3/2/2026")
+    assert "such as 2026-03-02" in error("build", "--day", "9999-12-31")
     assert "--selct" in error("build", "--selct", "a")
     assert "no dbt_project.yml" in error("enforce", "--project-dir", pg.folder / "models")
     assert "`gate_timezone` must be a zone name" in error("enforce", "--vars", "{gate_timezone: Mars}")
@@ -119,7 +120,7 @@ def test_the_console_tells_the_person_on_call_what_to_do(duck, monkeypatch):
     duck.table("casts", one(1, note="private-remark"), must("cast(note as integer) > 0"), ANY_SHARE)
     duck.table("fine", numbered(1))
     monkeypatch.setitem(os.environ, "GITHUB_OUTPUT", str(duck.folder / "outputs"))
-    reply = duck.text("build")
+    reply = duck.text("build", "--log-level", "error")
 
     assert reply.code == 1
     assert reply.out.split("events: HOLD. ")[1].splitlines()[:7] == [

@@ -99,15 +99,26 @@ def test_days_follow_gate_timezone_across_a_clock_change_whatever_the_connection
         cap = rule("quarantine_cap", max_rate=0.5, day=column)
         shop.model(column, must("amount <> 0"), cap, sql=in_window("times", column), publish={"mode": "window", "column": column})
 
+    inside = "tstzrange(zoned, null)" if shop.engine == "postgres" else "{'at': zoned}"
+    nested = f"select id, amount, array[zoned] as listed, {inside} as inside from {{{{ {raw('times')} }}}}"
+    seen = "create table raw.zone_seen as select current_setting('TimeZone') as name"
+    shop.model(
+        "nested", must("amount <> 0"), ANY_SHARE, sql=nested, publish=REPLACE, post_hook=["drop table if exists raw.zone_seen", seen]
+    )
+
     hashes = []
     for zone in ("Asia/Tokyo", "America/Los_Angeles"):
         monkeypatch.setenv("PGTZ", zone)
         shop.profile(**({"settings": {"timezone": zone}} if shop.engine == "duckdb" else {}))
         assert shop.night(date(2026, 3, 29), gate_timezone="Europe/Berlin").code == 0
-        hashes.append(shop.kept("zoned__quarantine", "_gate_row_hash"))
+        hashes.append([shop.kept(f"{name}__quarantine", "_gate_row_hash") for name in ("zoned", "nested")])
+        assert shop.rows("raw.zone_seen") == [(zone,)]
     assert hashes[0] == hashes[1]
     for column in ("bare", "zoned", "day"):
         assert (shop.ids(column), shop.kept(f"{column}__queue", "id, _gate_day")) == ([2], [(1, date(2026, 3, 29))])
+
+    assert shop.gate("quarantine", "repair", "nested", "--where", "id = 1", "--set", "amount=5", "--reason", "checked").code == 0
+    assert (shop.night(MON, "--select", "nested").code, shop.ids("nested")) == (0, [0, 1, 2, 3])
 
 
 def test_a_window_of_several_days_is_capped_day_by_day(duck):

@@ -18,6 +18,15 @@
 {%- endmacro %}
 
 
+{#- Around the steps of a build that make row hashes. The enforcer's connection is always in UTC. -#}
+{% macro in_utc(build) %}
+    {% set may_hold_times = build.subject.columns | selectattr('kind', 'in', ['nested', 'other']) | list %}
+    {% set zone = dbt_gate.set_zone(build, 'UTC') if may_hold_times %}
+    {{ caller() }}
+    {% do dbt_gate.set_zone(build, zone) if zone %}
+{% endmacro %}
+
+
 {% macro qualified(column, alias) %}
     {{ return(dict(column, sql=alias ~ '.' ~ column.sql) if alias else column) }}
 {% endmacro %}

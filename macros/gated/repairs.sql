@@ -26,7 +26,10 @@
         build, 'fixes', 'The repairs and rejections in force',
         'select * from ' ~ table ~ ' where ' ~ in_force ~ ' and _gate_fix_id <= ' ~ shapes | map(attribute=2) | max,
     ) %}
-    {% set matched = dbt_gate.scratch_table(build, 'matched', 'The rows that they name', dbt_gate.matches_sql(build, fixes, shapes)) %}
+    {% call dbt_gate.in_utc(build) %}
+        {% do dbt_gate.scratch_table(build, 'matched', 'The rows that they name', dbt_gate.matches_sql(build, fixes, shapes)) %}
+    {% endcall %}
+    {% set matched = build.scratch[-1] %}
     {% set sought = dbt_gate.repairs_sought(fixes, matched) %}
     {% set unmatched = '_gate_found is null' %}
     {% set brought = unmatched ~ " and _gate_state = 'pending' and " ~ carried %}

@@ -12,6 +12,7 @@ import yaml
 
 from dbt_gate.facts import Json
 from dbt_gate.facts.verdict import GUARDS, Policy
+from dbt_gate.facts.window import DAY
 from dbt_gate.project.location import Location
 
 Function = Callable[..., Any]
@@ -29,8 +30,9 @@ def duration(text: str | timedelta) -> timedelta:
 
 def day(text: str) -> date:
     try:
-        return date.fromisoformat(text.strip())
-    except ValueError:
+        # Its window ends on the day after, which must be a date too.
+        return date.fromisoformat(text.strip()) + DAY - DAY
+    except (ValueError, OverflowError):
         raise ValueError(f"`{text}` is not a day such as 2026-03-02.") from None
 
 

@@ -53,8 +53,9 @@ def build(
         arguments = with_changed_rules(location, arguments, options, progress)
 
     # Without a level of its own, dbt's log file would fall silent along with its console.
+    # These come last, since a --log-level of the user's would print the database's error text.
     logging = ["--log-level", "none", "--log-level-file", options["log_level_file"], *([] if sys.stderr.isatty() else ["--no-use-colors"])]
-    invoke(["build", *logging, *location.dbt_options(), *arguments], lambda event: relay(event, progress))
+    invoke(["build", *location.dbt_options(), *arguments, *logging], lambda event: relay(event, progress))
     invocation_id = get_invocation_id()
     runs = read_runs(location.artifacts, results)
     if runs[-1].invocation_id != invocation_id:

@@ -48,7 +48,10 @@
 {%- endmacro %}
 
 
-{#- A column's value as text that is the same on every connection, and for every spelling of one number or JSON document. -#}
+{#-
+    A column's value as text that is the same for every spelling of one number or JSON document, and on every connection.
+    Only a time inside an array, a range or a record may follow the connection's zone: see `in_utc`.
+-#}
 {% macro canonical_text(column) %}{{ return(adapter.dispatch('canonical_text', 'dbt_gate')(column) | trim) }}{% endmacro %}
 
 {% macro default__canonical_text(column) %}{{ return(dbt_gate.as_text(column.sql)) }}{% endmacro %}

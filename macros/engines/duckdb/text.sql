@@ -11,8 +11,6 @@
         cast(make_timestamp(epoch_us({{ column.sql }})) as text)
     {% elif column.kind == 'decimal' %}
         {{ dbt_gate.number_text(column.sql) }}
-    {% elif column.type == 'TIMESTAMP WITH TIME ZONE[]' %}
-        cast([make_timestamp(epoch_us(moment)) for moment in {{ column.sql }}] as text)
     {% elif column.kind == 'json' %}
         cast(json({{ column.sql }}) as text)
     {% else %}

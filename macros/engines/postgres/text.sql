@@ -25,8 +25,6 @@
     {% elif column.kind == 'json' %}
         {#- jsonb refuses \u0000, and its error would show the document. #}
         case when strpos(cast({{ value }} as text), 'u0000') > 0 then cast({{ value }} as text) else cast(cast({{ value }} as jsonb) as text) end
-    {% elif column.type and column.type.endswith('with time zone[]') and column.type.startswith('timestamp') %}
-        case when {{ value }} is not null then cast(to_json(array(select moment at time zone 'UTC' from unnest({{ value }}) as moment)) as text) end
     {% else %}
         cast({{ value }} as text)
     {% endif %}
