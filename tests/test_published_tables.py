@@ -1,6 +1,6 @@
 """Who owns a published table, what is fitted to it, and how models read it."""
 
-from workshop import ANY_SHARE, APPEND, DAILY, KEY, MERGE, MON, REPLACE, TUE, in_window, must, numbered, one, raw, rule, select_from
+from workshop import ANY_SHARE, APPEND, DAILY, KEY, MERGE, MON, REPLACE, TUE, WED, in_window, must, numbered, one, raw, rule, select_from
 
 
 def total_of(helper, model):
@@ -58,6 +58,33 @@ def test_other_peoples_tables_are_left_alone_until_adopted(shop):
     assert shop.night(TUE).code == 0
     assert (shop.ids("was_incremental"), shop.ids("replaced_by_hand")) == ([1, 2, 3], [1, 2])
     assert shop.status("was_incremental") == [(MON, True, "adopt"), (TUE, True, "publish")]
+
+
+def test_rows_that_an_incremental_model_adds_after_a_conversion_are_not_lost(shop):
+    def convert(name, **config):
+        shop.model(name, sql=in_window("days"), **config)
+
+    names = ("adopted_early", "turned_back")
+    shop.load("days", one(1, day=MON) + one(2, day=TUE) + one(3, day=WED))
+    convert("adopted_early", materialized="incremental")
+    convert("turned_back", publish=DAILY)
+    shop.night(MON)
+    convert("adopted_early", publish=DAILY)
+    assert shop.gate("adopt", "adopted_early").code == 0
+    for name in names:
+        convert(name, materialized="incremental")
+    shop.dbt("run", day=TUE)
+
+    for name in names:
+        convert(name, publish=DAILY)
+    reply = shop.night(WED)
+    for name in names:
+        assert "has rows that dbt_gate did not build" in reply[name]["message"]
+        assert "Both" in shop.gate("adopt", name).json["error"]
+        shop.sql(f"drop table main_dw_curated.{name}")
+        assert shop.gate("adopt", name).code == 0
+    assert shop.night(WED).code == 0
+    assert [shop.ids(name) for name in names] == [[1, 2, 3]] * 2
 
 
 def test_a_lost_ledger_does_not_make_history_look_empty(shop):

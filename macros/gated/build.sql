@@ -26,16 +26,26 @@
 
 {#- Outside `replace` the candidate is one batch, so a table that was built some other way may be the only copy of its history. -#}
 {% macro refuse_to_lose_history(node, settings, existing_relation) %}
-    {% set stamp = dbt_gate.stamp_of(node) %}
     {% if existing_relation is none or not existing_relation.is_table or not settings.publish or settings.publish.mode == 'replace' %}
         {{ return(none) }}
     {% endif %}
-    {% if not (stamp and stamp.candidate == node.relation_name) and not dbt_gate.readers_table_of(node) %}
+    {% if dbt_gate.may_hold_history(node) %}
         {% do dbt_gate.refuse([
-            settings.label ~ ': ' ~ existing_relation ~ ' was not built by dbt_gate, and this build would replace it with one batch. '
-            ~ 'Keep its rows as published history with `dbt-gate adopt ' ~ settings.label ~ '`, or drop it.'
+            settings.label ~ ': ' ~ existing_relation ~ ' has rows that dbt_gate did not build, and this build would replace it with one batch. '
+            ~ 'Keep them as published history with `dbt-gate adopt ' ~ settings.label ~ '`, or drop the table.'
         ]) %}
     {% endif %}
+{% endmacro %}
+
+
+{#- Whether the table at a model's own name is unknown, or has grown since it was built or adopted, as under an incremental model. -#}
+{% macro may_hold_history(node) %}
+    {% set stamp = dbt_gate.stamp_of(node) %}
+    {% if stamp and stamp.candidate == node.relation_name %}
+        {{ return(dbt_gate.count_rows(node.relation_name) > stamp.counts.accepted) }}
+    {% endif %}
+    {% set readers = dbt_gate.readers_table_of(node) %}
+    {{ return(not readers or dbt_gate.count_rows(node.relation_name) > dbt_gate.count_rows(readers.sql)) }}
 {% endmacro %}
 
 

@@ -4,7 +4,6 @@ from datetime import date
 
 from dbt_gate.engines.transactional import TransactionalEngine
 from dbt_gate.errors import GateError
-from dbt_gate.evidence import read_stamps
 from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import Publication
 from dbt_gate.facts.product import Publish
@@ -28,22 +27,22 @@ def adopt(session: Session, name: str, take_over: bool) -> Json:
     strategy, table, old = InPlace(store), model.publish.table, project.own_table(model.id)
     with store.locked():
         ownership = strategy.ownership(model, table)
-        stamp = read_stamps(engine, [model]).get(model.id)
-        has_history = engine.exists(old) and not (stamp and stamp.candidate == old.sql)
-        if ownership == "ours":
-            raise GateError(f"{table.label} is already the published table of {model.label}. There is nothing to adopt.")
+        has_history = engine.exists(old) and project.macros.call("may_hold_history", project.flat_node(model.id))
         if ownership == "other_ledger" and not take_over:
             raise GateError(f"{table.label} belongs to another target's ledger. If this target is to own it from now on, pass --take-over.")
         if ownership == "none" and not has_history:
             raise GateError(f"There is nothing to adopt: no table at {table.label}, and none at {old.label} that dbt_gate did not build.")
         if ownership != "none" and has_history and model.publish.mode != "replace":
-            raise GateError(
-                f"Both {old.label} and {table.label} could be the history of {model.label}. Rename or drop the one that is not."
-            )
+            both = f"Both {old.label} and {table.label} could be the history of {model.label}."
+            raise GateError(f"{both} Gather it in one of them, and rename or drop the other.")
+        if ownership == "ours":
+            raise GateError(f"{table.label} is already the published table of {model.label}. There is nothing to adopt.")
 
         source = old if ownership == "none" else table
         columns = engine.macros.columns_of(source)
         if source == old:
+            # A stamp from an earlier time as a gated model is not about these rows.
+            engine.run(f"drop table if exists {project.gate_table('stamp', model)}")
             engine.hold_still([old])
             engine.create_owned(table, columns, strategy.mark_for(model))
             strategy.insert(table, columns, old)
