@@ -129,6 +129,9 @@ CASES = {
         Night(one(2, amount=Decimal("0.5")), [(1, 10), (2, Decimal("0.5"))], "retype amount", "schema-change"),
         tests=[KEY],
     ),
+    "retype_of_values_that_go": case(
+        REPLACE, Night(one(1, amount="ten"), [(1, "ten")]), Night(one(1), [(1, 10)], "retype amount", "schema-change")
+    ),
     "retype_would_round_history": case(
         MERGE, Night(one(1, amount=Decimal("0.5")), [1]), Night(one(2), [1], "cannot hold the values of 1 published rows"), tests=[KEY]
     ),

@@ -84,6 +84,8 @@ class Engine:
     @contextmanager
     def transaction(self, keep: bool = True) -> Iterator[None]:
         """Commit at the end, unless something was raised or `keep` is false."""
+        # Some adapters begin one to look a schema up.
+        self.adapter.connections.rollback_if_open()
         self.adapter.connections.begin()
         try:
             yield

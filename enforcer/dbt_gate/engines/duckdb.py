@@ -1,12 +1,13 @@
 """DuckDB. Its file has one writer at a time, so it needs no locks."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from dbt_gate.engines.transactional import Index, TransactionalEngine
 from dbt_gate.errors import GateError
-from dbt_gate.facts.tables import Column, Table, column_list
+from dbt_gate.facts.tables import Column, Table, column_list, names_of
 
 
 class DuckDB(TransactionalEngine):
@@ -56,6 +57,17 @@ class DuckDB(TransactionalEngine):
         """No column can be dropped or retyped while the table has an index."""
         self.sync_indexes(table, [], create=False)
 
+    @contextmanager
+    def deleting(self, table: Table, alias: str, where: str) -> Iterator[None]:
+        """DuckDB 1 cannot commit a change of columns that follows a delete. So the rows go last, unless a column hides their ids."""
+        if "rowid" in map(str.lower, names_of(self.macros.columns_of(table))):
+            with super().deleting(table, alias, where):
+                yield
+            return
+        ids = self.scratch("deleting", f"select {alias}.rowid as id from {table} as {alias} where {where}")
+        yield
+        self.run(f"delete from {table} where rowid in (select id from {ids})")
+
     def add_column(self, table: Table, column: Column) -> None:
         for old in self.macros.columns_of(table):
             if old.name.lower() == column.name.lower():
@@ -63,7 +75,8 @@ class DuckDB(TransactionalEngine):
         super().add_column(table, column)
 
     def retype_column(self, table: Table, column: Column) -> None:
-        self.run(f"alter table {table} alter column {column.sql} type {column.type} using cast({column.sql} as {column.type})")
+        """Rows that are about to be deleted need not fit the type. A guard has made sure that the others do."""
+        self.run(f"alter table {table} alter column {column.sql} type {column.type} using try_cast({column.sql} as {column.type})")
 
     def create_owned(self, table: Table, columns: Sequence[Column], mark: str) -> None:
         self.ensure_schema(table)

@@ -70,6 +70,12 @@ class TransactionalEngine(Engine, ABC):
     def types(self) -> Mapping[str, str]:
         return {"text": "text", "integer": "bigint", "float": "double precision", "time": "timestamptz", "date": "date"}
 
+    @contextmanager
+    def deleting(self, table: Table, alias: str, where: str) -> Iterator[None]:
+        """Delete the rows that meet a condition now, by the end of a block that may change the table's columns."""
+        self.run(f"delete from {table} as {alias} where {where}")
+        yield
+
     def add_column(self, table: Table, column: Column) -> None:
         self.run(f"alter table {table} add column {column.sql} {column.type}")
 

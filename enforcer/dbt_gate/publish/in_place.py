@@ -5,6 +5,7 @@ and a swap would strand readers' views and grants.
 """
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 
 from dbt_gate.engines.transactional import TransactionalEngine
@@ -68,10 +69,12 @@ class InPlace(Strategy):
         if not change.exists:
             engine.create_owned(table, change.columns, self.mark_for(change.model))
         engine.sync_indexes(table, indexes, create=False)
-        for scope in change.scopes if change.removed_count else ():
-            with change.reaching(scope):
-                engine.run(f"delete from {table} as old_row where {scope}" + ("" if change.clears_scope else f" and {change.is_removed}"))
-        self.alter(table, change.schema)
+        with ExitStack() as deletions:
+            for scope in change.scopes if change.removed_count else ():
+                where = scope if change.clears_scope else f"{scope} and {change.is_removed}"
+                with change.reaching(scope):
+                    deletions.enter_context(engine.deleting(table, "old_row", where))
+            self.alter(table, change.schema)
         self.insert(table, change.columns, change.added)
 
         engine.sync_indexes(table, indexes, create=True)
@@ -130,20 +133,19 @@ class InPlace(Strategy):
         if missing := set(needed) - engine.existing(needed):
             raise GateError(f"{missing.pop().label} is gone, so the version before cannot be restored. Nothing was changed.")
 
-        if undo["added"]:
-            rows = f"{table} as new_row where {undo['scope']}"
-            if undo["hashed"]:
-                row_hash = engine.macros.row_hash(only(columns, reversal.published.columns), "new_row")
-                rows += f" and {row_hash} in (select _gate_row_hash from {added})"
-            if engine.count(rows) != undo["added"]:
-                raise GateError(f"{table.label} was changed by hand since that publish, so it cannot be taken back. Nothing was changed.")
-            engine.run(f"delete from {rows}")
+        where = undo["scope"] if undo["added"] else "1 = 0"
+        if undo["hashed"]:
+            row_hash = engine.macros.row_hash(only(columns, reversal.published.columns), "new_row")
+            where += f" and {row_hash} in (select _gate_row_hash from {added})"
+        if engine.count(f"{table} as new_row where {where}") != undo["added"]:
+            raise GateError(f"{table.label} was changed by hand since that publish, so it cannot be taken back. Nothing was changed.")
 
         # After a first publish there is no older table to go back to, and an empty one keeps readers' views alive.
         schema = SchemaChange.between(columns, old_columns or columns, (), removes=True)
         if views := schema.views_in_the_way(engine, table):
             raise GateError(f"The rollback would drop or retype a column that these views read: {', '.join(views)}. Nothing was changed.")
-        self.alter(table, schema)
+        with engine.deleting(table, "new_row", where):
+            self.alter(table, schema)
         if undo["removed"]:
             self.insert(table, old_columns, replaced)
         for kept in needed:
