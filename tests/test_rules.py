@@ -91,7 +91,7 @@ CASES = {
     ),
     "a_window_sees_retries_and_others": Case(SHARED_MAIL, [KEY, OWN_MAIL, ANY_SHARE], "publish", counts=(14, 10, 3, 1)),
     "a_window_on_a_plain_table": Case(SHARED_MAIL, [OWN_MAIL], "hold", {"row_rules": ("fail", 3)}, model=PLAIN),
-    "keys_without_a_hash_function": Case(one("101") * 2, [KEY], "publish", counts=(2, 1, 0, 1), model={"types": {"id": "bit(3)"}}),
+    "keys_without_a_hash_function": Case(one("1") * 2, [KEY], "publish", counts=(2, 1, 0, 1), model={"types": {"id": "bit"}}),
     "no_cap_no_quarantine": Case(numbered(50) + one(0, amount=0), [POSITIVE], "hold", {"row_rules": ("fail", 1)}),
     "a_flag_cap_is_no_quarantine_cap": Case(
         numbered(2) + one(0, amount=0), [POSITIVE, rule("quarantine_cap", when="id < 0")], "hold", {"row_rules": ("fail", 1)}

@@ -26,7 +26,8 @@ class DuckDB:
         self.run = self.connection.execute
 
     def copy(self, table: str, file: Path) -> None:
-        self.run(f"""copy {table} from ? (format csv, header false, auto_detect false, quote '"', escape '"')""", [str(file)])
+        path = str(file).replace("'", "''")
+        self.run(f"""copy {table} from '{path}' (format csv, header false, auto_detect false, quote '"', escape '"')""")
 
 
 class Postgres:

@@ -6,6 +6,8 @@
     {% set marks = dbt_gate.marks_in(sql) %}
 
     {% do dbt_gate.ensure_gate_schema() %}
+    {#- Reading the last stamp refuses one of a newer format. -#}
+    {% do dbt_gate.stamp_of(node) %}
     {% do dbt_gate.refuse_to_lose_history(node, settings, existing_relation) %}
     {{ return({
         'node': node,

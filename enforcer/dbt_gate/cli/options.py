@@ -24,7 +24,7 @@ def duration(text: str | timedelta) -> timedelta:
     if isinstance(text, timedelta):
         return text
     if not (match := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([smhd])", text.strip().lower())):
-        raise ValueError(f"`{text}` is not a duration such as 30s, 15m, 12h or 2d.")
+        raise click.BadParameter(f"`{text}` is not a duration such as 30s, 15m, 12h or 2d.")
     return timedelta(**{UNITS[match[2]]: float(match[1])})
 
 
@@ -33,19 +33,19 @@ def day(text: str) -> date:
         # Its window ends on the day after, which must be a date too.
         return date.fromisoformat(text.strip()) + DAY - DAY
     except (ValueError, OverflowError):
-        raise ValueError(f"`{text}` is not a day such as 2026-03-02.") from None
+        raise click.BadParameter(f"`{text}` is not a day such as 2026-03-02.") from None
 
 
 def mapping(text: str) -> Json:
     try:
         return dict(yaml.safe_load(text).items())
     except (yaml.YAMLError, AttributeError):
-        raise ValueError("it must be a YAML mapping, such as '{gate_timezone: Europe/Berlin}'.") from None
+        raise click.BadParameter("it must be a YAML mapping, such as '{gate_timezone: Europe/Berlin}'.") from None
 
 
 def words(text: str) -> str:
     if not text.strip():
-        raise ValueError("it cannot be empty.")
+        raise click.BadParameter("it cannot be empty.")
     return text
 
 

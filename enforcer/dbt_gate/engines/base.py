@@ -84,9 +84,9 @@ class Engine:
     @contextmanager
     def transaction(self, keep: bool = True) -> Iterator[None]:
         """Commit at the end, unless something was raised or `keep` is false."""
-        # Some adapters begin one to look a schema up.
-        self.adapter.connections.rollback_if_open()
-        self.adapter.connections.begin()
+        # Some adapters have begun one to look a schema up.
+        if not self.connection.transaction_open:
+            self.adapter.connections.begin()
         try:
             yield
             if keep:
