@@ -121,6 +121,26 @@ def test_days_follow_gate_timezone_across_a_clock_change_whatever_the_connection
     assert (shop.night(MON, "--select", "nested").code, shop.ids("nested")) == (0, [0, 1, 2, 3])
 
 
+def test_how_the_server_prints_values_changes_no_verdict_and_no_hash(pg, monkeypatch):
+    close = 0.1 + 2e-17
+    spelled = f"""
+        select *, array[share] as shares, array[date '2026-03-02'] as days, interval '1 day 2 hours' as took, cast('a' as bytea) as bytes
+        from {{{{ {raw("readings")} }}}}"""
+    pg.load("readings", one(1, share=0.1) + one(2, share=close, amount=0))
+    pg.model("readings", KEY, must("amount > 0"), ANY_SHARE, sql=spelled, publish=REPLACE)
+    assert pg.night(MON).code == 0
+    assert pg.gate("quarantine", "repair", "readings", "--where", "id = 2", "--set", "amount=5", "--reason", "checked").code == 0
+
+    monkeypatch.setenv("PGOPTIONS", "-c extra_float_digits=0 -c datestyle=German -c intervalstyle=iso_8601 -c bytea_output=escape")
+    pg.load("readings", one(1, share=close) + one(2, share=close, amount=0))
+    assert pg.night(MON).code == 0
+    assert pg.published("readings", "id, amount, share > 0.1") == [(1, 10, True), (2, 5, True)]
+    assert pg.kept("readings__queue", "id, _gate_state") == [(2, "released")]
+
+    pg.load("readings", one(1, share=0.1) + one(1, share=close) + one(2, share=close, amount=0))
+    assert pg.night(MON)["readings"].outcome("grain") == ("fail", 2)
+
+
 def test_a_window_of_several_days_is_capped_day_by_day(duck):
     rows = numbered(99, day=TUE) + one(100, day=MON, amount=0)
     duck.table("by_day", rows, must("amount > 0"), rule("quarantine_cap", day="day"), publish=DAILY)

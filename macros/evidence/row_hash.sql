@@ -18,12 +18,18 @@
 {%- endmacro %}
 
 
-{#- Around the steps of a build that make row hashes. The enforcer's connection is always in UTC. -#}
-{% macro in_utc(build) %}
-    {% set may_hold_times = build.subject.columns | selectattr('kind', 'in', ['nested', 'other']) | list %}
-    {% set zone = dbt_gate.set_zone(build, 'UTC') if may_hold_times %}
+{#- Around the steps of a build that make row hashes. The enforcer's connection always has these settings. -#}
+{% macro with_text_settings(build) %}
+    {% set wanted = dbt_gate.text_settings() if build.subject.columns | selectattr('kind', 'in', ['float', 'nested', 'other']) | list else {} %}
+    {% if wanted %}
+        {% set current %}
+select {% for name in wanted %}current_setting('{{ name }}') as setting_{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
+        {%- endset %}
+        {% set before = dict(zip(wanted, run_query(current).rows[0])) %}
+        {% do dbt_gate.step(build, 'The settings that hashes are made under', dbt_gate.set_for_now(wanted)) %}
+    {% endif %}
     {{ caller() }}
-    {% do dbt_gate.set_zone(build, zone) if zone %}
+    {% do dbt_gate.step(build, "The connection's own settings", dbt_gate.set_for_now(before)) if wanted %}
 {% endmacro %}
 
 

@@ -26,7 +26,7 @@
         build, 'fixes', 'The repairs and rejections in force',
         'select * from ' ~ table ~ ' where ' ~ in_force ~ ' and _gate_fix_id <= ' ~ shapes | map(attribute=2) | max,
     ) %}
-    {% call dbt_gate.in_utc(build) %}
+    {% call dbt_gate.with_text_settings(build) %}
         {% do dbt_gate.scratch_table(build, 'matched', 'The rows that they name', dbt_gate.matches_sql(build, fixes, shapes)) %}
     {% endcall %}
     {% set matched = build.scratch[-1] %}

@@ -25,7 +25,7 @@ select
 from {{ suspects }}
 where _gate_reason is not null
     {%- endset %}
-    {% call dbt_gate.in_utc(build) %}{% do dbt_gate.store_quarantine(build, quarantined) %}{% endcall %}
+    {% call dbt_gate.with_text_settings(build) %}{% do dbt_gate.store_quarantine(build, quarantined) %}{% endcall %}
 
     {% do dbt_gate.count_split(build, rules, suspects) %}
     {% do dbt_gate.judge_batch(build, 'split') %}

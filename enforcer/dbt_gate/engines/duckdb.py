@@ -12,7 +12,7 @@ from dbt_gate.facts.tables import Column, Table, column_list, names_of
 
 class DuckDB(TransactionalEngine):
     def prepare(self) -> None:
-        self.run("set session timezone = 'UTC'")
+        self.run(self.macros.set_text_settings())
 
     @staticmethod
     def release(adapter: Any) -> None:

@@ -24,8 +24,8 @@ class Postgres(TransactionalEngine):
         # Keeps the profile's `set role`. From here on, transactions are the ones that we begin.
         self.handle.commit()
         self.handle.autocommit = True
-        self.run("set timezone = 'UTC'; set datestyle = 'ISO'; set standard_conforming_strings = on; set jit = off")
-        self.run(f"set lock_timeout = {self.lock_milliseconds}")
+        self.run(self.macros.set_text_settings())
+        self.run(f"set standard_conforming_strings = on; set jit = off; set lock_timeout = {self.lock_milliseconds}")
         # Statistics know nothing of a new day or a new queue. The planner then expects one row, and would join by loops that take hours.
         # It also overprices passing rows from workers, and would hash them on one core.
         self.run("set enable_nestloop = off; set parallel_tuple_cost = 0.001")

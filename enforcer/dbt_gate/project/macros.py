@@ -55,6 +55,10 @@ class Macros:
     def columns_of(self, table: Table | str) -> list[Column]:
         return [Column(**column) for column in self.call("columns_of", str(table))]
 
+    def set_text_settings(self) -> str:
+        """SQL that gives a connection the settings under which `row_text` is exact, and is hashed."""
+        return str(self.call("set_for", "session", self.call("text_settings")))
+
     def row_text(self, columns: Iterable[Column], alias: str) -> str:
         return str(self.call("row_text", list(map(asdict, columns)), alias))
 

@@ -49,9 +49,24 @@
 
 
 {#-
-    A column's value as text that is the same for every spelling of one number or JSON document, and on every connection.
-    Only a time inside an array, a range or a record may follow the connection's zone: see `in_utc`.
+    A column's value as text that is the same for every spelling of one number or JSON document.
+    Only that of a float, a nested value or an `other` kind may follow the connection: see `text_settings`.
 -#}
 {% macro canonical_text(column) %}{{ return(adapter.dispatch('canonical_text', 'dbt_gate')(column) | trim) }}{% endmacro %}
 
 {% macro default__canonical_text(column) %}{{ return(dbt_gate.as_text(column.sql)) }}{% endmacro %}
+
+
+{#- The settings that change a `canonical_text`, each with the value under which it is exact, and is hashed. -#}
+{% macro text_settings() %}{{ return(adapter.dispatch('text_settings', 'dbt_gate')()) }}{% endmacro %}
+
+{% macro default__text_settings() %}{{ return({}) }}{% endmacro %}
+
+{#- Change settings for no longer than the transaction, if the engine can. -#}
+{% macro set_for_now(settings) %}{{ return(adapter.dispatch('set_for_now', 'dbt_gate')(settings)) }}{% endmacro %}
+
+{% macro default__set_for_now(settings) %}{{ return(dbt_gate.set_for('session', settings)) }}{% endmacro %}
+
+{% macro set_for(scope, settings) -%}
+    {% for name, value in settings.items() %}set {{ scope }} {{ name }} = {{ dbt_gate.literal(value) }}{{ ';\n' if not loop.last }}{% endfor %}
+{%- endmacro %}

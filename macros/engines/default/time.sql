@@ -52,15 +52,3 @@
     {% set type = dbt.type_timestamp() %}
     {{ return(dbt.datediff("cast('1970-01-01 00:00:00' as " ~ type ~ ')', 'cast(' ~ sql ~ ' as ' ~ type ~ ')', 'second')) }}
 {% endmacro %}
-
-
-{#- Set the connection's zone, where it changes a value's `canonical_text`, and give the one that it had. -#}
-{% macro set_zone(build, zone) %}{{ return(adapter.dispatch('set_zone', 'dbt_gate')(build, zone)) }}{% endmacro %}
-
-{% macro default__set_zone(build, zone) %}{{ return(none) }}{% endmacro %}
-
-{% macro set_zone_for(scope, build, zone) %}
-    {% set before = run_query("select current_setting('TimeZone') as zone").rows[0][0] %}
-    {% do dbt_gate.step(build, 'The time zone', 'set ' ~ scope ~ ' timezone = ' ~ dbt_gate.literal(zone)) %}
-    {{ return(before) }}
-{% endmacro %}

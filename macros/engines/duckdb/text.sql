@@ -17,3 +17,6 @@
         cast({{ column.sql }} as text)
     {% endif %}
 {% endmacro %}
+
+
+{% macro duckdb__text_settings() %}{{ return({'TimeZone': 'UTC'}) }}{% endmacro %}

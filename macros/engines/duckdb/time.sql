@@ -9,6 +9,3 @@
 {% macro duckdb__epoch_seconds(sql) -%}
     epoch({{ sql }})
 {%- endmacro %}
-
-
-{% macro duckdb__set_zone(build, zone) %}{{ return(dbt_gate.set_zone_for('session', build, zone)) }}{% endmacro %}

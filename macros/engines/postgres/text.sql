@@ -29,3 +29,11 @@
         cast({{ value }} as text)
     {% endif %}
 {% endmacro %}
+
+
+{% macro postgres__text_settings() %}
+    {{ return({'TimeZone': 'UTC', 'DateStyle': 'ISO', 'IntervalStyle': 'postgres', 'bytea_output': 'hex', 'extra_float_digits': '1'}) }}
+{% endmacro %}
+
+
+{% macro postgres__set_for_now(settings) %}{{ return(dbt_gate.set_for('local', settings)) }}{% endmacro %}

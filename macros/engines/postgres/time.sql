@@ -9,6 +9,3 @@
 {% macro postgres__epoch_seconds(sql) -%}
     extract(epoch from {{ sql }})
 {%- endmacro %}
-
-
-{% macro postgres__set_zone(build, zone) %}{{ return(dbt_gate.set_zone_for('local', build, zone)) }}{% endmacro %}
