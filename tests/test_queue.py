@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from workshop import ANY_SHARE, APPEND, DAILY, KEY, MON, TUE, in_window, must, numbered, one, raw, rule, select_from
+from workshop import ANY_SHARE, APPEND, DAILY, KEY, MON, REPLACE, TUE, in_window, must, numbered, one, raw, rule, select_from
 
 POSITIVE = must("amount > 0")
 
@@ -96,6 +96,21 @@ def test_old_rows_raise_a_finding_and_closed_ones_lose_their_payloads(duck):
     mend(duck, "repair", "unowned", "--where", "amount = 0", "--set", "amount=1")
     reply = duck.night(MON + timedelta(days=31), gate_queue_days=20)
     assert (reply["unowned"].decision, duck.ids("unowned")) == ("publish", [1, 2, 3, 4])
+
+
+def test_a_queue_outlives_the_name_of_its_product(duck):
+    rows = numbered(2) + one(3, amount=0) + one(4, amount=0) + one(5, amount=0)
+    duck.table("events", rows, POSITIVE, ANY_SHARE, product="old")
+    duck.model("copied", sql=select_from("ref('events')"), publish=REPLACE)
+    assert duck.night(MON).code == 0
+    mend(duck, "repair", "events", "--where", "id = 3", "--set", "amount=1")
+    mend(duck, "reject", "events", "--where", "id = 4")
+
+    duck.model("events", POSITIVE, ANY_SHARE, publish=REPLACE, product="new")
+    duck.model("copied", sql=select_from("ref('events')"), publish=REPLACE, product="new")
+    assert duck.gate("status", "new").json["products"][0]["queues"][0]["open"] == 2
+    assert duck.night(MON + timedelta(days=31))["new"].outcome("queue_age") == ("warn", 1)
+    assert queue(duck, "events") == [(3, "released")] * 2 + [(5, "open")] * 2 + [(None, "rejected")] * 2
 
 
 def test_backfill_keeps_pins_goes_past_held_days_and_resumes(pg):

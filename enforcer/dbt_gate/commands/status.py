@@ -8,13 +8,14 @@ from dbt_gate.facts.window import DAY, Window, moment, spans
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.publications import current_publications
 from dbt_gate.ledger.status import status_tables
+from dbt_gate.queue.upkeep import open_rows
 from dbt_gate.session import Session
 
 RECENT = 5
 
 
 def status(session: Session, product: Product, history: int | None) -> Json:
-    now, window = session.project.clock
+    _, window = session.project.clock
     days = day_rows(session, product)
     dated = {day: row for day, row in days.items() if day}
     due = Window(min(dated), max(max(dated) + DAY, window.end)).days if dated else []
@@ -28,8 +29,7 @@ def status(session: Session, product: Product, history: int | None) -> Json:
         "held_days": [{"day": day, **row} for day, row in sorted(dated.items()) if not row["published_at"]],
         "missing_days": [str(span) for span in spans(day for day in due if day not in dated)],
         "queues": [
-            {"model": label, "open": count, "oldest_days": max(0, (now - moment(oldest)).days)}
-            for label, count, oldest in open_rows(session, product)
+            {"model": label, "open": ages.total(), "oldest_days": max(ages)} for label, ages in open_rows(session.engine, product).items()
         ],
         "decisions": [decision(entry, entries[n + 1 :]) for n, entry in enumerate(entries[: history or RECENT])],
     }
@@ -62,16 +62,6 @@ def tables(session: Session, product: Product) -> list[Json]:
         {"table": publish.table.label, "mode": publish.mode, "since": (at := since.get(model.id)) and moment(at)}
         for model, publish in product.published
     ]
-
-
-def open_rows(session: Session, product: Product) -> list[tuple[str, int, str]]:
-    engine = session.engine
-    queues = {session.project.gate_table("queue", model): model.label for model in product.gated}
-    where = f"_gate_state = 'open' and _gate_product = {engine.literal(product.name)}"
-    counted = [
-        (queues[t], *engine.rows(f"select count(*), min(_gate_queued_at) from {t} where {where}")[0]) for t in engine.existing(queues)
-    ]
-    return sorted(row for row in counted if row[1])
 
 
 def decision(entry: runs.Entry, earlier: list[runs.Entry]) -> Json:

@@ -110,6 +110,9 @@ class Graph:
             scopes[name] = self._scope(name, rest, tested)
         return scopes
 
+    def products_requiring(self, node: str) -> list[str]:
+        return [name for name, scope in self.scopes.items() if node in scope.required]
+
     def products_touched_by(self, ids: Set[str]) -> list[str]:
         """Those with one of their own models, or a test on one, among `ids`."""
         return [name for name, scope in self.scopes.items() if not ids.isdisjoint([*scope.own, *(t.id for t in self.tests_on(scope.own))])]

@@ -85,7 +85,7 @@ class Project:
         )
 
     def products_requiring(self, model: Model) -> list[Product]:
-        return [self.product(name) for name, scope in self.graph.scopes.items() if model.id in scope.required]
+        return [self.product(name) for name in self.graph.products_requiring(model.id)]
 
     def find(self, name: str) -> Model:
         """A model or source by the name that a user would type."""

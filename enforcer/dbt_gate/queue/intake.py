@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from dbt_gate.facts.tables import column_list
 from dbt_gate.facts.window import Window
-from dbt_gate.queue.tables import QUEUE, ModelTables, cast_list, is_absent
+from dbt_gate.queue.tables import QUEUE, ModelTables, belongs_to, cast_list, is_absent
 
 
 class Intake:
@@ -15,7 +15,7 @@ class Intake:
     def __init__(self, tables: ModelTables, product: str, window: Window | None) -> None:
         self.tables, self.engine, self.window = tables, tables.engine, window
         self.product = self.engine.literal(product)
-        self.mine = f"_gate_product = {self.product}"
+        self.mine = belongs_to(self.engine, product, tables.model)
 
     def accepted(self) -> str:
         """SQL for the hashes of open rows that this build accepted, as they were or repaired."""
@@ -53,9 +53,9 @@ class Intake:
         if self.tables.queue not in self.tables.present:
             return 0
         old = f"_gate_queued_at < {self.engine.literal(now - limit)}"
-        rows = f"{self.tables.queue} as waiting where {self.mine} and _gate_state = 'open' and {old}"
+        rows = f"(select distinct _gate_row_hash from {self.tables.queue} where {self.mine} and _gate_state = 'open' and {old}) as waiting"
         count = self.engine.count(rows)
-        return self.engine.count(f"{rows} and {is_absent('waiting', self.accepted())}") if count and publishing else count
+        return self.engine.count(f"{rows} where {is_absent('waiting', self.accepted())}") if count and publishing else count
 
     def publish(self, run_id: int) -> None:
         tables, engine = self.tables, self.engine

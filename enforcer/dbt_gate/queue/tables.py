@@ -112,6 +112,12 @@ class ModelTables:
         self.engine.run(f"update {table} set {', '.join(blanks + [f'_gate_purged_at = {at}'] * bool(at))} where {where}")
 
 
+def belongs_to(engine: Engine, product: str, model: Model) -> str:
+    """SQL: a queue row is this product's to work. So is one whose own product was renamed, or no longer requires the model."""
+    others = [name for name in engine.project.graph.products_requiring(model.id) if name != product]
+    return f"_gate_product not in ({engine.literals(others)})" if others else "true"
+
+
 def is_absent(alias: str, select: str) -> str:
     """SQL: `select` lacks the row's hash. PostgreSQL would read a `not in` that outgrows work_mem again for every row."""
     return f"not exists (select 1 from ({select}) as others where others._gate_row_hash = {alias}._gate_row_hash)"

@@ -1,5 +1,6 @@
 """A product's queues, as the enforcer sees them."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
 
@@ -9,10 +10,10 @@ from dbt_gate.errors import GateError
 from dbt_gate.facts.evidence import Evidence, Stamp
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.verdict import Finding
-from dbt_gate.facts.window import Window
+from dbt_gate.facts.window import Window, moment
 from dbt_gate.project.parsed import Project
 from dbt_gate.queue.intake import Intake
-from dbt_gate.queue.tables import ModelTables
+from dbt_gate.queue.tables import ModelTables, belongs_to
 
 
 def tables_of(engine: Engine, product: Product, stamps: Mapping[str, Stamp]) -> list[ModelTables]:
@@ -27,6 +28,19 @@ def queue_limit(project: Project) -> timedelta:
     if days is not None and not (str(days).isdigit() and 0 < int(days) < 100_000):
         raise GateError(f"The var `gate_queue_days` must be a whole number of days, at least 1; got `{days}`.")
     return timedelta(days=int(days or 30))
+
+
+def open_rows(engine: Engine, product: Product) -> dict[str, Counter[int]]:
+    """For each model that has any, its open rows by their age in days."""
+    now, _ = engine.project.clock
+    queues = {engine.project.gate_table("queue", model): model for model in product.gated}
+    ages: dict[str, Counter[int]] = defaultdict(Counter)
+    for table in engine.existing(queues):
+        waiting = f"_gate_state = 'open' and {belongs_to(engine, product.name, queues[table])}"
+        since = f"select min(_gate_queued_at) as queued_at from {table} where {waiting} group by _gate_row_hash"
+        for queued_at, count in engine.rows(f"select queued_at, count(*) from ({since}) as waiting group by 1"):
+            ages[queues[table].label][max(0, (now - moment(queued_at)).days)] += count
+    return dict(sorted(ages.items()))
 
 
 class Queues:

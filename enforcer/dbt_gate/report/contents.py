@@ -9,9 +9,8 @@ from dbt_gate.audit.inventory import declared_tests
 from dbt_gate.audit.service import PUBLISHED, batches, runs_by_day, service, state_of
 from dbt_gate.facts import Json
 from dbt_gate.facts.product import Product
-from dbt_gate.facts.window import moment
 from dbt_gate.output.verdicts import GRAVEST_FIRST
-from dbt_gate.queue.upkeep import queue_limit
+from dbt_gate.queue.upkeep import open_rows, queue_limit
 from dbt_gate.report.series import series_of
 from dbt_gate.session import Session
 
@@ -95,17 +94,13 @@ def reasons(history: History) -> list[Json]:
 
 
 def queues(session: Session, product: Product) -> list[Json]:
-    """The open rows of each model, by their age in days."""
-    project, engine = session.project, session.engine
-    tables = {project.gate_table("queue", model): model.label for model in product.gated}
-    still_open = f"_gate_state = 'open' and _gate_product = {engine.literal(product.name)}"
-    found = []
-    for table in sorted(engine.existing(tables), key=str):
-        ages: Counter[int] = Counter()
-        for queued_at, count in engine.rows(f"select _gate_queued_at, count(*) from {table} where {still_open} group by 1"):
-            ages[max(0, (project.clock[0] - moment(queued_at)).days)] += count
-        if ages:
-            by_age = [{"days": days, "rows": count} for days, count in sorted(ages.items())]
-            limit = queue_limit(project).days
-            found.append({"model": tables[table], "open": ages.total(), "oldest_days": max(ages), "limit_days": limit, "ages": by_age})
-    return found
+    return [
+        {
+            "model": label,
+            "open": ages.total(),
+            "oldest_days": max(ages),
+            "limit_days": queue_limit(session.project).days,
+            "ages": [{"days": days, "rows": count} for days, count in sorted(ages.items())],
+        }
+        for label, ages in open_rows(session.engine, product).items()
+    ]
