@@ -98,6 +98,21 @@ def test_old_rows_raise_a_finding_and_closed_ones_lose_their_payloads(duck):
     assert (reply["unowned"].decision, duck.ids("unowned")) == ("publish", [1, 2, 3, 4])
 
 
+def test_a_row_that_waits_while_a_column_is_added_stays_one_row(shop):
+    rows = one(1) + one(2, amount=0) + one(3, amount=0) + one(4, amount=0)
+    shop.table("a", rows, POSITIVE, ANY_SHARE)
+    shop.night()
+    shop.load("a", [row | {"channel": "web"} for row in rows])
+    shop.night()
+    assert [row["_gate_state"] for row in shop.gate("quarantine", "list", "a").json["rows"]] == ["open"] * 3
+
+    built = dict(shop.kept("a__quarantine", "id, _gate_row_hash"))
+    assert mend(shop, "repair", "a", "--where", "id = 2", "--set", "amount=-1").json["rows"] == 1
+    assert mend(shop, "repair", "a", "--hash", built[3], "--set", "amount=1").code == 0
+    assert mend(shop, "reject", "a", "--hash", built[4]).code == 0
+    assert (shop.night().code, shop.ids("a"), queue(shop, "a")) == (0, [1, 3], [(2, "open"), (3, "released"), (4, "rejected")])
+
+
 def test_a_queue_outlives_the_name_of_its_product(duck):
     rows = numbered(2) + one(3, amount=0) + one(4, amount=0) + one(5, amount=0)
     duck.table("events", rows, POSITIVE, ANY_SHARE, product="old")

@@ -35,7 +35,7 @@ def list_rows(session: Session, name: str, reason: str | None, day: date | None,
     held = f"""
         select _gate_row_hash, 'held' as _gate_state, {tables.day(window_of(session, tables))} as _gate_day, _gate_reason,
             {column_list(tables.columns)}
-        from {tables.quarantine} as held"""
+        from {tables.last_set_aside()} as held"""
     sources = [held]
     if tables.queue in tables.present:
         shown = ("row_hash", "state", "day", "reason", "product", "deliveries", "pin", "rule_version", "queued_at")

@@ -45,13 +45,13 @@ class Fixes:
         """SQL for the rows that can be mended: the open ones of the queue, and those of the last build, which may be held."""
         tables, ours = self.tables, "_gate_row_hash, _gate_hashed, _gate_day, _gate_reason"
         sources = [
-            f"""select {column_list(tables.columns)}, _gate_row_hash, {tables.hashed} as _gate_hashed,
-                {tables.day(self.window)} as _gate_day, _gate_reason, 2 as _gate_source from {tables.quarantine}"""
+            f"""select {column_list(tables.columns)}, _gate_row_hash, _gate_hashed, {tables.day(self.window)} as _gate_day,
+                _gate_reason, _gate_built_hash, 2 as _gate_source from {tables.last_set_aside()} as held"""
         ]
         if tables.queue in tables.present:
             payload = cast_list(tables.columns, tables.payload_of(tables.queue))
             source = "case when _gate_purged_at is null then 1 else 3 end"
-            sources.append(f"select {payload}, {ours}, {source} from {tables.queue} where _gate_state = 'open'")
+            sources.append(f"select {payload}, {ours}, _gate_row_hash, {source} from {tables.queue} where _gate_state = 'open'")
         return " union all ".join(sources)
 
     def chosen(self, choice: Choice, rows: str, among: str) -> str:
@@ -60,7 +60,7 @@ class Fixes:
         conditions = [f"({choice.where}\n)"] if choice.where else []
         for start in choice.hashes:
             usable = re.fullmatch("[0-9a-f]{6,32}", start.lower())
-            like = f"_gate_row_hash like '{start.lower()}%'"
+            like = f"(_gate_row_hash like '{start.lower()}%' or _gate_built_hash like '{start.lower()}%')"
             found = engine.count(f"(select distinct _gate_row_hash from ({rows}) as bad where {like}) as hashes") if usable else 0
             if found != 1:
                 listing = f"`dbt-gate quarantine list {self.tables.model.label}` and `dbt-gate explain` show the hashes"
@@ -141,7 +141,8 @@ class Fixes:
     def withdraw(self, choice: Choice, why: str) -> Fixed:
         tables = self.tables
         tables.fit(tables.repairs, REPAIRS)
-        rows = f"select *, 1 as _gate_source from {tables.repairs} where {IN_FORCE} and _gate_action = 'repair' and _gate_side = 'before'"
+        repaired = f"{IN_FORCE} and _gate_action = 'repair' and _gate_side = 'before'"
+        rows = f"select *, _gate_row_hash as _gate_built_hash, 1 as _gate_source from {tables.repairs} where {repaired}"
         chosen = self.chosen(choice, rows, "the repairs in force")
         self.end_repairs(f"select _gate_row_hash from {chosen}", why)
         return self.summary(chosen)

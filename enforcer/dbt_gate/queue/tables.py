@@ -10,7 +10,7 @@ from dbt_gate.engines.transactional import TransactionalEngine
 from dbt_gate.errors import GateError
 from dbt_gate.facts.evidence import Stamp
 from dbt_gate.facts.product import Model
-from dbt_gate.facts.tables import Column, Table, names_of, only, without
+from dbt_gate.facts.tables import Column, Table, column_list, names_of, only, without
 from dbt_gate.facts.window import Window
 
 #: What both keep of a row: its hash, the columns that the hash is over (as JSON), and the day that it belongs to.
@@ -105,6 +105,27 @@ class ModelTables:
         """The column lists that stored hashes are over. A row from before a column was added is found by the older list."""
         lists = self.engine.rows(f"select distinct _gate_hashed from {table} as stored where {where}")
         return {self.engine.literal(text): only(self.columns, json.loads(text)) for (text,) in lists}
+
+    def last_set_aside(self) -> str:
+        """For a `from`: the quarantine, where a row that has waited since before a column was added has the queue's hash.
+
+        `_gate_built_hash` is the one that the build gave it, which `explain` shows.
+        """
+        waiting = f"_gate_state = 'open' and _gate_hashed <> {self.hashed}"
+        older = self.hash_lists(self.queue, waiting) if self.queue in self.present else {}
+        hashes, lists, joins = [], [], []
+        for number, (listed, columns) in enumerate(older.items()):
+            name = f"_gate_older_{number}"
+            queued = f"select distinct _gate_row_hash as {name} from {self.queue} where {waiting}"
+            hashes.append(name)
+            lists.append(f"case when {name} is not null then {listed} end")
+            joins.append(f"left join ({queued}) as {name}_rows on {name} = {self.engine.macros.row_hash(columns, 'bad')}")
+        return f"""(
+            select {column_list(self.columns)}, _gate_reason, _gate_row_hash as _gate_built_hash,
+                coalesce({", ".join([*hashes, "_gate_row_hash"])}) as _gate_row_hash,
+                coalesce({", ".join([*lists, self.hashed])}) as _gate_hashed
+            from {self.quarantine} as bad {" ".join(joins)}
+        )"""
 
     def blank(self, table: Table, where: str, at: str | None, keep: Sequence[str] = ()) -> None:
         """Remove payloads, and leave the trail. `at` is SQL for the time, where the table keeps one."""
