@@ -47,10 +47,7 @@
 {%- if texts %}{% do suspicions.append(dbt_gate.holds_key(texts, names)) %}{% endif -%}
 suspect_rows as (
     select {{ dbt_gate.engine().new_row_id }} as _gate_suspect_id, searched.*
-    from {{ rows }} as searched
-    {%- if suspicions %}
-    where {{ dbt_gate.rarely(suspicions | join('\n        or ')) }}
-    {%- endif %}
+    from {{ dbt_gate.rare_rows(rows, suspicions | join('\n        or ')) if suspicions else rows ~ ' as searched' }}
 ),
 
 cells as (

@@ -11,11 +11,13 @@
 {% macro default__prepare_search() %}{% endmacro %}
 
 
-{#- A long condition that few rows meet. Planners take an equality to be rare, and only then find a parallel scan worth its cost. -#}
-{% macro rarely(condition) %}{{ return(adapter.dispatch('rarely', 'dbt_gate')(condition)) }}{% endmacro %}
+{#- For a `from`: the few rows, as `searched`, that meet a long condition. -#}
+{% macro rare_rows(rows, condition) %}{{ return(adapter.dispatch('rare_rows', 'dbt_gate')(rows, condition)) }}{% endmacro %}
 
-{% macro default__rarely(condition) -%}
-    1 = case when {{ condition }}
+{#- Planners take an equality to be rare, and only then find a parallel scan worth its cost. -#}
+{% macro default__rare_rows(rows, condition) -%}
+    {{ rows }} as searched
+    where 1 = case when {{ condition }}
     then 1 end
 {%- endmacro %}
 

@@ -1,6 +1,15 @@
 {% macro duckdb__can_search_values() %}{{ return(true) }}{% endmacro %}
 
 
+{#- Stored first: numbering the rows as they stream past would keep the whole scan on one core. -#}
+{% macro duckdb__rare_rows(rows, condition) -%}
+    (
+        with _gate_rare as materialized (select * from {{ dbt_gate.default__rare_rows(rows, condition) }})
+        select * from _gate_rare
+    ) as searched
+{%- endmacro %}
+
+
 {% macro duckdb__searchable_text(sql, kind) -%}
     cast({{ 'to_json(' ~ sql ~ ')' if kind == 'nested' else sql }} as text)
 {%- endmacro %}

@@ -5,8 +5,9 @@
     The optimizer restates a filter for each combination of its columns' aliases, and runs out of memory on a view of twenty.
     It leaves alone one that is not deterministic, as a partition's number is not.
 -#}
-{% macro spark__rarely(condition) -%}
-    spark_partition_id() >= case when {{ condition }}
+{% macro spark__rare_rows(rows, condition) -%}
+    {{ rows }} as searched
+    where spark_partition_id() >= case when {{ condition }}
     then 0 end
 {%- endmacro %}
 
