@@ -112,6 +112,13 @@ def test_a_row_that_waits_while_a_column_is_added_stays_one_row(shop):
     assert mend(shop, "reject", "a", "--hash", built[4]).code == 0
     assert (shop.night().code, shop.ids("a"), queue(shop, "a")) == (0, [1, 3], [(2, "open"), (3, "released"), (4, "rejected")])
 
+    # Rows that differ only in the new column are still mended one by one.
+    assert mend(shop, "withdraw", "a", "--where", "id = 2").code == 0
+    shop.load("a", [row | {"channel": "web"} for row in rows] + one(2, amount=0, channel="till"))
+    shop.night()
+    assert mend(shop, "repair", "a", "--where", "channel = 'till'", "--set", "amount=1").code == 0
+    assert (shop.night().code, shop.published("a", "id, channel")) == (0, [(1, "web"), (2, "till"), (3, "web")])
+
 
 def test_a_queue_outlives_the_name_of_its_product(duck):
     rows = numbered(2) + one(3, amount=0) + one(4, amount=0) + one(5, amount=0)

@@ -117,8 +117,10 @@ class ModelTables:
         for number, (listed, columns) in enumerate(older.items()):
             name = f"_gate_older_{number}"
             queued = f"select distinct _gate_row_hash as {name} from {self.queue} where {waiting}"
-            hashes.append(name)
-            lists.append(f"case when {name} is not null then {listed} end")
+            # Rows that the new column tells apart, as the sides of a conflict may be, keep their own hashes.
+            same = f"{name} is not null and min(_gate_row_hash) over (partition by {name}) = max(_gate_row_hash) over (partition by {name})"
+            hashes.append(f"case when {same} then {name} end")
+            lists.append(f"case when {same} then {listed} end")
             joins.append(f"left join ({queued}) as {name}_rows on {name} = {self.engine.macros.row_hash(columns, 'bad')}")
         return f"""(
             select {column_list(self.columns)}, _gate_reason, _gate_row_hash as _gate_built_hash,
