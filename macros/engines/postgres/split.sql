@@ -2,19 +2,20 @@
     The planner overprices passing narrow rows from workers, and would sort alone. Compiling the checks of a wide model
     takes longer than it saves. Scratch tables need only rough statistics. Floats are compared as text, which a server may round.
 -#}
+{% macro postgres_split_settings() %}
+    {{ return({'parallel_tuple_cost': '0.001', 'jit': 'off', 'default_statistics_target': '10', 'extra_float_digits': '1'}) }}
+{% endmacro %}
+
 {% macro postgres__plan_for_split(build) %}
-    {% do dbt_gate.step(
-        build, 'The planner, for the split',
-        dbt_gate.set_for_now({'parallel_tuple_cost': '0.001', 'jit': 'off', 'default_statistics_target': '10', 'extra_float_digits': '1'}),
-    ) %}
+    {% do dbt_gate.step(build, 'The planner, for the split', dbt_gate.set_for_now(dbt_gate.postgres_split_settings())) %}
 {% endmacro %}
 
 {% macro postgres__plan_as_usual(build) %}
-    {% do dbt_gate.step(
-        build, 'The planner, as usual',
-        'set local parallel_tuple_cost to default;\nset local jit to default;\nset local default_statistics_target to default;\n'
-        ~ 'set local extra_float_digits to default',
-    ) %}
+    {% set resets %}
+{% for name in dbt_gate.postgres_split_settings() %}set local {{ name }} to default;
+{% endfor %}
+    {% endset %}
+    {% do dbt_gate.step(build, 'The planner, as usual', resets) %}
 {% endmacro %}
 
 
