@@ -13,7 +13,7 @@ from pathlib import Path
 import yaml
 
 from dbt_gate.cli import main
-from dbt_gate.engines import engine_class
+from dbt_gate.warehouse import engine_class
 
 ROOT = Path(__file__).resolve().parent.parent
 MON, TUE, WED = (date(2026, 3, day) for day in (2, 3, 4))

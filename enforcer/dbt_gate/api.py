@@ -9,13 +9,13 @@ from typing import Any, TypedDict
 
 from typing_extensions import Unpack
 
-from dbt_gate.commands import gate
+from dbt_gate import gate
+from dbt_gate.dbt.location import Location
 from dbt_gate.errors import GateError
 from dbt_gate.facts.verdict import GUARDS, Decision, Finding, Outcome, Policy, Verdict
 from dbt_gate.output.as_json import outcome_json as as_dict
 from dbt_gate.output.junit import junit as as_junit
 from dbt_gate.output.markdown import markdown as as_markdown
-from dbt_gate.project.location import Location
 from dbt_gate.session import LOCK_TIMEOUT
 
 __all__ = ["Decision", "Finding", "Options", "Outcome", "Verdict", "as_dict", "as_junit", "as_markdown", "build", "enforce"]

@@ -4,19 +4,19 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from dbt_gate.dbt.artifacts import Run, results_of
 from dbt_gate.decide import decide
 from dbt_gate.decide.headline import Served, headline, notes_on
 from dbt_gate.decide.order import in_order
 from dbt_gate.errors import DatabaseError, GateError
-from dbt_gate.evidence import gather, read_stamps
 from dbt_gate.facts.evidence import Evidence, Result
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.verdict import Objection, Outcome, Policy, Verdict, doubt
 from dbt_gate.facts.window import real_now
 from dbt_gate.ledger import runs
+from dbt_gate.ledger.evidence import gather, read_stamps
 from dbt_gate.ledger.results import record_results
 from dbt_gate.ledger.status import read_served, status_tables
-from dbt_gate.project.artifacts import Run, results_of
 from dbt_gate.publish import strategy_for
 from dbt_gate.publish.plan import Plan, plan
 from dbt_gate.publish.record import record_of

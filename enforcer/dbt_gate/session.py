@@ -5,14 +5,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from dbt_gate.engines import engine_class
-from dbt_gate.engines.base import Engine
+from dbt_gate.dbt.artifacts import Run, read_run
+from dbt_gate.dbt.location import Location
+from dbt_gate.dbt.project import Project
 from dbt_gate.errors import GateError
 from dbt_gate.ledger.store import Store
-from dbt_gate.project.artifacts import Run, read_run
-from dbt_gate.project.location import Location
-from dbt_gate.project.parsed import Project
 from dbt_gate.queue.upkeep import queue_limit
+from dbt_gate.warehouse import engine_class
+from dbt_gate.warehouse.base import Engine
 
 LOCK_TIMEOUT = timedelta(seconds=10)
 VARS_OF_ONE_NIGHT = ("gate_start", "gate_end", "gate_now", "gate_pins", "gate_backfill")

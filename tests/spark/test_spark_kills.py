@@ -9,12 +9,12 @@ from datetime import timedelta
 import pytest
 from workshop import DAILY, MON, REPLACE, TUE, in_window, numbered
 
-from dbt_gate.engines import lease
-from dbt_gate.engines.spark import Spark
+from dbt_gate.dbt.location import Location
 from dbt_gate.errors import DatabaseError
-from dbt_gate.project.location import Location
 from dbt_gate.publish import versioned
 from dbt_gate.session import open_session
+from dbt_gate.warehouse import lease
+from dbt_gate.warehouse.spark import Spark
 
 SEEN = """
     select (select sum(id) from main_dw_curated.daily), (select sum(id) from main_dw_curated.whole),

@@ -7,17 +7,17 @@ from typing import Any
 
 import click
 
+from dbt_gate import gate
 from dbt_gate.cli import options
 from dbt_gate.cli.reporting import CI_FORMATS, progress, report_judged, report_outcome
 from dbt_gate.commands import check as checking
-from dbt_gate.commands import gate
+from dbt_gate.dbt.artifacts import read_runs
+from dbt_gate.dbt.location import Location
+from dbt_gate.dbt.project import Project
 from dbt_gate.facts.verdict import Decision, Objection, Outcome, Verdict
 from dbt_gate.output.as_json import finding_json
 from dbt_gate.output.console import badge, say
 from dbt_gate.output.verdicts import show_findings
-from dbt_gate.project.artifacts import read_runs
-from dbt_gate.project.location import Location
-from dbt_gate.project.parsed import Project
 from dbt_gate.session import open_session
 
 CHECK_WORDS = ("pass", "fail", "undecided")

@@ -8,12 +8,12 @@ import click
 from dbt_gate.cli import options
 from dbt_gate.commands import demo as playing
 from dbt_gate.commands.status import RECENT, status
+from dbt_gate.dbt.carried import package_folder
 from dbt_gate.errors import GateError
+from dbt_gate.features.report import write_report
 from dbt_gate.output.console import say
 from dbt_gate.output.listings import show_status
 from dbt_gate.output.verdicts import show_outcome
-from dbt_gate.project.carried import package_folder
-from dbt_gate.report import write_report
 from dbt_gate.session import like_last_run, open_session
 
 REPORT = "dbt-gate-report.html"

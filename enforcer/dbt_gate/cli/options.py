@@ -10,10 +10,10 @@ from typing import Any
 import click
 import yaml
 
+from dbt_gate.dbt.location import Location
 from dbt_gate.facts import Json
 from dbt_gate.facts.verdict import GUARDS, Policy
 from dbt_gate.facts.window import DAY
-from dbt_gate.project.location import Location
 
 Function = Callable[..., Any]
 FOLDER = click.Path(file_okay=False, path_type=Path)

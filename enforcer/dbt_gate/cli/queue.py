@@ -10,9 +10,9 @@ import click
 from dbt_gate.cli import options
 from dbt_gate.cli.reporting import report
 from dbt_gate.commands import quarantine as working
+from dbt_gate.dbt.location import Location
 from dbt_gate.facts import Json
 from dbt_gate.output.listings import show_done, show_queue, show_repairs
-from dbt_gate.project.location import Location
 from dbt_gate.queue.fixes import Choice
 from dbt_gate.session import Session, like_last_run, open_session
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from dbt_gate import audit as auditing
-from dbt_gate.audit.history import DAYS
 from dbt_gate.cli import options, reporting
+from dbt_gate.dbt.location import Location
+from dbt_gate.features import audit as auditing
+from dbt_gate.features.audit.history import DAYS
+from dbt_gate.features.report import write_report
 from dbt_gate.output.audit import show_audit
 from dbt_gate.output.console import say
-from dbt_gate.project.location import Location
-from dbt_gate.report import write_report
 from dbt_gate.session import like_last_run, open_session
 
 

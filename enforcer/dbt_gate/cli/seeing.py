@@ -9,10 +9,10 @@ from dbt_gate.cli import options
 from dbt_gate.cli.reporting import report
 from dbt_gate.commands import explain as explaining
 from dbt_gate.commands import status as reading
+from dbt_gate.dbt.location import Location
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.output.listings import show_explanation, show_queries, show_status
-from dbt_gate.project.location import Location
 from dbt_gate.session import like_last_run, open_session
 
 POLL_SECONDS = 30

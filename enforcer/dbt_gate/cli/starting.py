@@ -8,12 +8,12 @@ import click
 
 from dbt_gate.cli import options
 from dbt_gate.cli.reporting import report
+from dbt_gate.dbt.location import Location
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
+from dbt_gate.features.init import scaffold
+from dbt_gate.features.init.draft import as_yaml
 from dbt_gate.output.console import say
-from dbt_gate.project.location import Location
-from dbt_gate.scaffold import scaffold
-from dbt_gate.scaffold.draft import as_yaml
 from dbt_gate.session import like_last_run, open_session
 
 output = click.option(
@@ -59,8 +59,8 @@ def import_contract(file: Path, output: Path | None, form: str) -> None:
     \b
     Example: dbt-gate contract import orders.odcs.yaml --output models/orders.yml
     """
-    from dbt_gate.contracts.importing import Importer
-    from dbt_gate.contracts.reading import read_contract
+    from dbt_gate.features.contracts.importing import Importer
+    from dbt_gate.features.contracts.reading import read_contract
 
     drafts, left = Importer(read_contract(file)).run()
     header = ["Imported from a data contract. Its SQL will run in your warehouse, so read it first.", "Not carried over:"]
@@ -82,7 +82,7 @@ def export_contract(location: Location, product: str, contract_version: str, out
     \b
     Example: dbt-gate contract export progress --output progress.odcs.yaml
     """
-    from dbt_gate.contracts.exporting import exported
+    from dbt_gate.features.contracts.exporting import exported
 
     with open_session(like_last_run(location)) as session:
         found = exported(session, product, contract_version)

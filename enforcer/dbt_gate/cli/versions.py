@@ -11,11 +11,11 @@ from dbt_gate.cli.reporting import progress, report
 from dbt_gate.commands import adopt as adopting
 from dbt_gate.commands import backfill as backfilling
 from dbt_gate.commands import rollback as rolling_back
+from dbt_gate.dbt.location import Location
 from dbt_gate.facts.verdict import Policy
 from dbt_gate.output.as_json import verdict_json
 from dbt_gate.output.backfill import show_days
 from dbt_gate.output.listings import show_done
-from dbt_gate.project.location import Location
 from dbt_gate.session import like_last_run, open_session
 
 

@@ -2,7 +2,6 @@
 
 from datetime import date
 
-from dbt_gate.engines.transactional import TransactionalEngine
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import Publication
@@ -14,6 +13,7 @@ from dbt_gate.ledger.status import StatusUpdate
 from dbt_gate.publish.in_place import InPlace
 from dbt_gate.publish.strategy import Record
 from dbt_gate.session import Session
+from dbt_gate.warehouse.transactional import TransactionalEngine
 
 
 def adopt(session: Session, name: str, take_over: bool) -> Json:

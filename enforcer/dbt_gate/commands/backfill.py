@@ -6,12 +6,12 @@ from datetime import date, timedelta
 
 from dbt_gate.commands.build import build, day_vars
 from dbt_gate.commands.windows import has_window
+from dbt_gate.dbt.location import Location
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.verdict import Decision, Policy, Verdict
 from dbt_gate.facts.window import DAY, Window, real_now
 from dbt_gate.ledger import runs
-from dbt_gate.project.location import Location
 from dbt_gate.session import open_session
 
 LONGEST = 3660

@@ -10,15 +10,15 @@ from typing import Any
 
 import click
 
+from dbt_gate.dbt.artifacts import read_runs, refusals_in
+from dbt_gate.dbt.invoke import SILENTLY, invoke
+from dbt_gate.dbt.location import Location
 from dbt_gate.enforce import enforce
 from dbt_gate.errors import GateError
-from dbt_gate.evidence import read_stamps
 from dbt_gate.facts import Json
 from dbt_gate.facts.verdict import Outcome, Policy
 from dbt_gate.facts.window import DAY
-from dbt_gate.project.artifacts import read_runs, refusals_in
-from dbt_gate.project.invoke import SILENTLY, invoke
-from dbt_gate.project.location import Location
+from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.session import LOCK_TIMEOUT, Session, open_session
 
 #: dbt events that hold names, counts and times, and no error text.

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from dbt_gate.dbt.artifacts import Run
+from dbt_gate.dbt.project import Project
 from dbt_gate.decide.builds import why_broken
 from dbt_gate.decide.tests import HOLDING, finding_for, finding_from, why_row_uncounted
-from dbt_gate.engines.base import Engine
-from dbt_gate.evidence import read_evidence_rows, read_stamps
 from dbt_gate.facts.evidence import Result
 from dbt_gate.facts.verdict import Decision, Finding
-from dbt_gate.project.artifacts import Run
-from dbt_gate.project.parsed import Project
+from dbt_gate.ledger.evidence import read_evidence_rows, read_stamps
 from dbt_gate.session import check_vars
+from dbt_gate.warehouse.base import Engine
 
 
 @dataclass(frozen=True)

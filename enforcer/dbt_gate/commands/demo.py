@@ -13,11 +13,11 @@ from pathlib import Path
 import yaml
 
 from dbt_gate.commands.build import build, day_vars
+from dbt_gate.dbt.carried import example_folder, package_folder
+from dbt_gate.dbt.invoke import invoke
+from dbt_gate.dbt.location import Location
 from dbt_gate.errors import GateError
 from dbt_gate.facts.verdict import Decision, Outcome, Policy
-from dbt_gate.project.carried import example_folder, package_folder
-from dbt_gate.project.invoke import invoke
-from dbt_gate.project.location import Location
 
 FOLDER = "dbt-gate-demo"
 KEPT_VARIABLES = ("DBT_GATE_DEBUG", "DBT_SEND_ANONYMOUS_USAGE_STATS")

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from dbt_gate.errors import DatabaseError, GateError
-from dbt_gate.evidence import read_evidence_rows, read_stamps
 from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import Stamp
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.tables import column_list, only
+from dbt_gate.ledger.evidence import read_evidence_rows, read_stamps
 from dbt_gate.session import Session
 
 

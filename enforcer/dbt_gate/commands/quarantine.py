@@ -8,11 +8,11 @@ from datetime import date
 from dbt_gate.commands.status import day_rows
 from dbt_gate.commands.windows import has_window
 from dbt_gate.errors import GateError
-from dbt_gate.evidence import read_stamps
 from dbt_gate.facts import Json
 from dbt_gate.facts.tables import column_list
 from dbt_gate.facts.window import DAY, Window, real_now, spans
 from dbt_gate.ledger import runs
+from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.queue.fixes import BadConditionError, Fixed, Fixes
 from dbt_gate.queue.purge import purge
 from dbt_gate.queue.tables import ModelTables, is_absent, with_queue

@@ -4,12 +4,12 @@ from dataclasses import replace
 from datetime import date
 
 from dbt_gate.errors import GateError
-from dbt_gate.evidence import read_stamps
 from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import Publication
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.window import moment, real_now
 from dbt_gate.ledger import runs
+from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.publications import publication_of, publications_in
 from dbt_gate.ledger.status import StatusUpdate, days_of, status_tables
 from dbt_gate.publish import strategy_for

@@ -1,8 +1,8 @@
 """Whether a product goes by windows, for commands that have no verdict to ask."""
 
-from dbt_gate.evidence import read_stamps
 from dbt_gate.facts.product import Product
 from dbt_gate.ledger import runs
+from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.session import Session
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from dbt_gate.decide.headline import Served
-from dbt_gate.engines.base import Engine
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.tables import Table
 from dbt_gate.facts.window import Window, moment
+from dbt_gate.warehouse.base import Engine
 
 COLUMNS = {"product": "text", "day": "date", "published_at": "time", "last_decision": "text", "message": "text"}
 

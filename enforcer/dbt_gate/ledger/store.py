@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from dbt_gate.engines.base import Engine, Row
 from dbt_gate.errors import GateError
 from dbt_gate.facts.evidence import FORMAT
 from dbt_gate.facts.tables import Table
+from dbt_gate.warehouse.base import Engine, Row
 
 
 def layout(text: str, **others: str) -> dict[str, str]:

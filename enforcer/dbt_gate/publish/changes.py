@@ -4,12 +4,12 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 
-from dbt_gate.engines.base import Engine
 from dbt_gate.facts.evidence import Publication, Stamp
 from dbt_gate.facts.product import Model, Publish
 from dbt_gate.facts.tables import Column, Table, names_of, only, without
 from dbt_gate.publish.comparison import Comparison
 from dbt_gate.publish.schema import SchemaChange
+from dbt_gate.warehouse.base import Engine
 
 
 @dataclass

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from dbt_gate.dbt.dialect import Macros
 from dbt_gate.facts.tables import Column, only, without
-from dbt_gate.project.macros import Macros
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """The model's grants, indexes and docs, which belong on the table that readers use."""
 
-from dbt_gate.engines.transactional import Index, TransactionalEngine
 from dbt_gate.facts import Json
 from dbt_gate.facts.tables import only
 from dbt_gate.publish.changes import ChangeSet
+from dbt_gate.warehouse.transactional import Index, TransactionalEngine
 
 
 def config_of(change: ChangeSet) -> Json:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 
-from dbt_gate.engines.transactional import TransactionalEngine
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import Publication
@@ -21,6 +20,7 @@ from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.fittings import grants_of, indexes_of, persist_docs
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.publish.strategy import Record, Reversal, Strategy
+from dbt_gate.warehouse.transactional import TransactionalEngine
 
 
 class InPlace(Strategy):

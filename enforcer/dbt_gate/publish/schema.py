@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dbt_gate.engines.base import Engine
 from dbt_gate.facts.tables import Column, Table, names_of, only, without
+from dbt_gate.warehouse.base import Engine
 
 
 @dataclass(frozen=True)

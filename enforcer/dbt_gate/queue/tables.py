@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from dbt_gate.engines.base import Engine
-from dbt_gate.engines.transactional import TransactionalEngine
 from dbt_gate.errors import GateError
 from dbt_gate.facts.evidence import Stamp
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.tables import Column, Table, column_list, names_of, only, without
 from dbt_gate.facts.window import Window
+from dbt_gate.warehouse.base import Engine
+from dbt_gate.warehouse.transactional import TransactionalEngine
 
 #: What both keep of a row: its hash, the columns that the hash is over (as JSON), and the day that it belongs to.
 IDENTITY = {"_gate_row_hash": "text", "_gate_hashed": "text", "_gate_day": "date"}

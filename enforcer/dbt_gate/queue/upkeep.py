@@ -4,16 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
 
-from dbt_gate.engines.base import Engine
-from dbt_gate.engines.transactional import TransactionalEngine
+from dbt_gate.dbt.project import Project
 from dbt_gate.errors import GateError
 from dbt_gate.facts.evidence import Evidence, Stamp
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.verdict import Finding
 from dbt_gate.facts.window import Window, moment
-from dbt_gate.project.parsed import Project
 from dbt_gate.queue.intake import Intake
 from dbt_gate.queue.tables import ModelTables, belongs_to
+from dbt_gate.warehouse.base import Engine
+from dbt_gate.warehouse.transactional import TransactionalEngine
 
 
 def tables_of(engine: Engine, product: Product, stamps: Mapping[str, Stamp]) -> list[ModelTables]:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 
-from dbt_gate.engines.base import Engine
 from dbt_gate.errors import DatabaseError, GateError, unknown
 from dbt_gate.facts.tables import Column, names_of
 from dbt_gate.facts.window import moment
+from dbt_gate.warehouse.base import Engine
 
 EXAMPLES = {
     "date": " Write it like 2026-03-02.",

@@ -11,13 +11,12 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
-from dbt_gate.engines.versioning import VersioningEngine
 from dbt_gate.errors import DatabaseError, GateError
-from dbt_gate.evidence import read_stamps
 from dbt_gate.facts.evidence import Publication
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.tables import Table
 from dbt_gate.ledger import runs
+from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.publications import record_publications
 from dbt_gate.ledger.store import Store
 from dbt_gate.publish.changes import ChangeSet
@@ -27,6 +26,7 @@ from dbt_gate.publish.versioned.catalog import JOURNAL, Catalog, Journal, Versio
 from dbt_gate.publish.versioned.drafts import Draft, draft_of, emptied, status_draft
 from dbt_gate.publish.versioned.journal import Owed, is_paid, pay
 from dbt_gate.publish.versioned.views import show
+from dbt_gate.warehouse.versioning import VersioningEngine
 
 #: How long a replaced version is kept for queries that began on it. The last one is kept in any case, for a rollback.
 GRACE_SECONDS = 3600.0

@@ -12,12 +12,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
-from dbt_gate.engines.versioning import PART, VersioningEngine
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import FORMAT
 from dbt_gate.facts.tables import Column, Table
 from dbt_gate.ledger.store import refuse_newer
+from dbt_gate.warehouse.versioning import PART, VersioningEngine
 
 #: The journal's name in the pointer. A table's name has a dot.
 JOURNAL = "journal"

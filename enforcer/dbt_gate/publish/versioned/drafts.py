@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from dbt_gate.engines.versioning import PART, VersioningEngine
 from dbt_gate.errors import DatabaseError
 from dbt_gate.facts.tables import Column, Table, column_list, names_of, only, without
 from dbt_gate.ledger import status
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.versioned.catalog import Version, digest
 from dbt_gate.publish.versioned.views import select_list, stored_rows
+from dbt_gate.warehouse.versioning import PART, VersioningEngine
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from dbt_gate.engines.versioning import PART, VersioningEngine
 from dbt_gate.errors import DatabaseError
 from dbt_gate.facts.tables import Column, names_of, without
 from dbt_gate.publish.versioned.catalog import Catalog, Version
+from dbt_gate.warehouse.versioning import PART, VersioningEngine
 
 
 def select_list(wanted: Sequence[Column], present: Sequence[Column]) -> list[str]:

@@ -1,0 +1,94 @@
+"""Run dbt in this process, and keep its error text where it cannot leak."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from typing import Any
+
+from dbt_gate.dbt.artifacts import refusals_in
+from dbt_gate.errors import GateError
+
+#: For dbt commands that the enforcer runs for its own use.
+SILENTLY = ["--log-level", "none", "--log-level-file", "none", "--no-write-json", "--no-send-anonymous-usage-stats"]
+
+CONNECTION_CAUSES = {
+    "password|authentication|pg_hba|role .* does not exist": "it refused the login",
+    "database .* does not exist": "the database does not exist",
+    "translate host|name or service|resolve": "its host name is unknown",
+    "timeout|timed out": "it did not answer in time",
+    "connection refused|is the server running": "nothing is listening at its host and port",
+    "could not set lock|conflicting lock": "another process has its file open",
+    "cannot open file|no such file": "its file cannot be opened",
+}
+
+
+def invoke(arguments: Sequence[str], on_event: Callable[[Any], None] | None = None, manifest: Any = None) -> Any:
+    """Give dbt's result, whether or not nodes failed. A command that never got that far raises."""
+    from dbt.cli.main import dbtRunner
+
+    # A macro's print() must not land in the JSON on standard output.
+    with redirect_stdout(sys.stderr):
+        done = dbtRunner(manifest=manifest, callbacks=[on_event] if on_event else []).invoke(list(arguments))
+    forget_repeated_flags()
+    if isinstance(done.exception, KeyboardInterrupt):
+        raise done.exception
+    if done.exception is not None:
+        raise GateError(f"`dbt {arguments[0]}` stopped. {safe_text(done.exception)}")
+    return done.result
+
+
+def forget_repeated_flags() -> None:
+    """Each new adapter adds its flags to one global list, and inspects the stack for every entry. A backfill would slow day by day."""
+    from dbt.adapters.base import impl
+
+    flags = getattr(impl, "DEFAULT_BASE_BEHAVIOR_FLAGS", [])
+    flags[:] = {flag["name"]: flag for flag in flags}.values()
+
+
+def safe_text(error: BaseException) -> str:
+    """Errors about the project's files are shown. Any other may come from the database, and quote a row."""
+    from dbt.cli.exceptions import DbtUsageException
+    from dbt.exceptions import DbtProfileError, DbtProjectError, ParsingError
+    from dbt_common.exceptions import CompilationError, DbtValidationError
+
+    text = str(error).strip()
+    if refusals := refusals_in(text):
+        return " ".join(refusals)
+    if about_the_profile := profile_mistake(text):
+        return f"{about_the_profile} `dbt debug` says more."
+    if isinstance(error, DbtUsageException | DbtProfileError | DbtProjectError | ParsingError | CompilationError | DbtValidationError):
+        return scrubbed(text)
+    if cause := connection_cause(text):
+        return cannot_connect(cause)
+    if "Found a cycle" in text or "Could not find selector" in text or "--state" in text:
+        return scrubbed(text)
+    return "The cause may quote the database, so it is only in dbt's own output: run the same dbt command, or see logs/dbt.log."
+
+
+def profile_mistake(text: str) -> str | None:
+    """dbt quotes the lines or the value that it could not take, and that may be a password."""
+    if (line := re.search(r"Syntax error near line (\d+)", text)) and "Error reading" not in text:
+        return f"profiles.yml, or another file of settings, is not valid YAML near line {line[1]}."
+    if "Could not render" in text:
+        return "A value in profiles.yml, or another file of settings, is not valid Jinja."
+    if invalid := re.search(r'Credentials in profile "(.*?)", target "(.*?)" invalid', text):
+        cause = re.search(r"'\w+' is a required property|Could not find adapter type \w+", text)
+        return f"Target {invalid[2]} of profile {invalid[1]} is invalid{f': {cause[0]}' if cause else ''}."
+    return None
+
+
+def connection_cause(text: str) -> str | None:
+    return next((cause for pattern, cause in CONNECTION_CAUSES.items() if re.search(pattern, text, re.IGNORECASE)), None)
+
+
+def cannot_connect(cause: str | None) -> str:
+    return f"Cannot connect to the warehouse{f': {cause}' if cause else ''}. Check that it is up, and profiles.yml with `dbt debug`."
+
+
+def scrubbed(text: str) -> str:
+    for name, value in os.environ.items():
+        if name.startswith("DBT_ENV_SECRET") and value.strip():
+            text = text.replace(value, "*****")
+    return text

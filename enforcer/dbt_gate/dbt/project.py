@@ -1,0 +1,166 @@
+"""The project as it is now, parsed by dbt and described by the package."""
+
+import shutil
+from dataclasses import replace
+from datetime import datetime
+from decimal import Decimal
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from dbt_gate.dbt.dialect import Macros, table_of
+from dbt_gate.dbt.invoke import SILENTLY, invoke
+from dbt_gate.dbt.location import Location
+from dbt_gate.dbt.manifest import graph_of
+from dbt_gate.errors import GateError, unknown
+from dbt_gate.facts import Json
+from dbt_gate.facts.graph import Node, TestNode
+from dbt_gate.facts.product import Model, Product, Publish, Rule, Test
+from dbt_gate.facts.tables import Table
+from dbt_gate.facts.window import Window, moment
+
+TERMS = ("owner", "runbook", "on_fail", "review_by")
+
+
+class Project:
+    def __init__(self, location: Location, run_started_at: datetime | None = None) -> None:
+        from dbt.adapters.factory import get_adapter_by_type
+
+        self.location = location
+        self.manifest = parse(location)
+        self.adapter: Any = get_adapter_by_type(self.manifest.metadata.adapter_type)
+        self.adapter.config.cli_vars = location.vars
+        self.macros = Macros(self.manifest, self.adapter.config, run_started_at)
+        self.graph = graph_of(self.manifest, self.adapter.config.project_name)
+        self._models: dict[str, Model] = {}
+        self._tables: dict[tuple[str | None, str], Table] = {}
+
+    @property
+    def target(self) -> str:
+        return str(self.adapter.config.target_name)
+
+    @cached_property
+    def clock(self) -> tuple[datetime, Window]:
+        """The now and the window that the vars give."""
+        clock = self.macros.call("clock")
+        return moment(clock["now"]), Window.from_json(clock["window"])
+
+    def var(self, name: str) -> Any:
+        return self.macros.context["var"](name, None)
+
+    def flat_node(self, node: str) -> Json:
+        """A node with its config, columns and description, as Jinja's `graph` has it."""
+        flat = self.manifest.flat_graph
+        return dict(flat["nodes"].get(node) or flat["sources"][node])
+
+    def gate_table(self, name: str, model: Model | None = None) -> Table:
+        """A table of the ledger or, with `model`, the one kept for it: `quarantine` gives `<model>__quarantine`."""
+        key = (model.id if model else None, name)
+        if key not in self._tables:
+            call = ("table_for", self.flat_node(model.id), name) if model else ("gate_table", name)
+            self._tables[key] = table_of(self.macros.call(*call))
+        return self._tables[key]
+
+    def table(self, database: str | None, schema: str, name: str) -> Table:
+        return table_of(self.macros.context["api"]["Relation"].create(database=database, schema=schema, identifier=name))
+
+    def own_table(self, node_id: str) -> Table:
+        """The table that dbt writes for a node: a model's candidate, or a test's evidence."""
+        node = self.manifest.nodes[node_id]
+        return self.table(node.database, node.schema, node.alias)
+
+    def product(self, name: str) -> Product:
+        scope = self.graph.scopes.get(name)
+        if scope is None:
+            raise unknown("product", name, self.graph.scopes)
+        required = self.graph.tests_on(scope.required)
+        others = {test.id: test for test in self.graph.tests_on(scope.lineage - scope.required) if test.enabled}
+        return Product(
+            scope,
+            self.graph,
+            {node: self.model(node) for node in self.graph.in_build_order(scope.required)},
+            tuple(map(self.test, required)),
+            tuple(self.test(others[name]) for name in sorted(others.keys() - {test.id for test in required})),
+        )
+
+    def products_requiring(self, model: Model) -> list[Product]:
+        return [self.product(name) for name in self.graph.products_requiring(model.id)]
+
+    def find(self, name: str) -> Model:
+        """A model or source by the name that a user would type."""
+        nodes = self.graph.nodes.values()
+        found = [node for node in nodes if name.lower() in (node.id.lower(), node.label.lower(), node.selector.lower())]
+        if not found:
+            raise unknown("model", name, (node.label for node in nodes if node.gated))
+        if len(found) > 1:
+            raise GateError(f"`{name}` is ambiguous. Give one of: {', '.join(node.id for node in found)}.")
+        return self.model(found[0].id)
+
+    def model(self, node_id: str) -> Model:
+        if node_id not in self._models:
+            node = self.graph.nodes[node_id]
+            try:
+                self._models[node_id] = self._describe(node)
+            except GateError as error:
+                self._models[node_id] = Model(node, None, None, None, (f"{node.label}: {error}",))
+        return self._models[node_id]
+
+    def test(self, test: TestNode) -> Test:
+        model = self.model(test.subjects[0])
+        if test.id in model.rules:
+            return model.rules[test.id]
+        plain = Test(test, model.label, model.owner, model.runbook, None, None)
+        if not test.enabled or not (test.ours or self.has_gate_config(test.id)):
+            return plain
+        terms = self.macros.call("describe_other_test", test.id, model.id)
+        return replace(plain, **{name: terms[name] for name in TERMS}, mistakes=tuple(terms["mistakes"]))
+
+    def has_gate_config(self, node_id: str) -> bool:
+        config = self.flat_node(node_id)["config"]
+        return any(str(key).lower().startswith("gate") for key in (*config, *(config.get("meta") or ())))
+
+    def _describe(self, node: Node) -> Model:
+        described = self.macros.call("describe", node.id, package=self.flat_node(node.id)["package_name"])
+        mistakes, publish = list(described["mistakes"]), None
+        if described["published"] is not None:
+            settings = described["publish"]
+            table = table_of(described["published"])
+            publish = Publish(table, settings["mode"], settings["column"], settings["allow_empty"], Decimal(settings["max_shrink"]))
+            holder = "dbt_gate" if table.name == "gate_status" else self._claims.setdefault(table.sql, node.id)
+            if holder != node.id:
+                mistakes.append(f"{node.label}: {table.label} is also the table of {holder}. Change its alias or `gate_publish.schema`.")
+        rules = {test["id"]: self._rule(test, node) for test in described["tests"]}
+        return Model(node, described["owner"], described["runbook"], publish, tuple(mistakes), rules)
+
+    @cached_property
+    def _claims(self) -> dict[str, str]:
+        """Whose each table is, among those that dbt builds and those found to be published so far."""
+        return {node.relation: node.id for node in self.graph.nodes.values() if node.relation and node.materialized != "source"}
+
+    def _rule(self, test: Json, node: Node) -> Test:
+        declaration = test["declaration"]
+        rule = Rule(
+            **{name: test[name] for name in ("fingerprint", "slot", "outcome", "promoted", "args", "where")},
+            default=declaration["default"],
+            limits=tuple(declaration.get("limits", ())),
+            asserts=declaration.get("asserts"),
+        )
+        return Test(
+            self.graph.tests[test["id"]],
+            node.label,
+            **{name: test[name] for name in TERMS},
+            rule=rule,
+            table=None if rule.promoted else self.own_table(test["id"]),
+            mistakes=tuple(test["mistakes"]),
+        )
+
+
+def parse(location: Location) -> Any:
+    """Parse into a folder of our own, so that the run's artifacts stay as they are. dbt's parse cache makes it quick."""
+    with TemporaryDirectory(prefix="dbt-gate-") as folder:
+        cache = location.artifacts / "partial_parse.msgpack"
+        if cache.is_file():
+            shutil.copy(cache, folder)
+        aside = replace(location, target_path=Path(folder), vars=location.cached_vars | location.vars)
+        return invoke(["parse", *aside.dbt_options(), *SILENTLY])

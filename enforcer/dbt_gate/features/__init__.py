@@ -1,0 +1,1 @@
+"""What is built on the core. These use it, and it does not know them."""

@@ -1,0 +1,158 @@
+"""A product as a contract. What the standard has no word for is kept as a custom rule, which `import` reads back."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from open_data_contract_standard.model import OpenDataContractStandard
+
+from dbt_gate.errors import GateError
+from dbt_gate.facts import Json
+from dbt_gate.facts.graph import TestNode
+from dbt_gate.facts.product import Model
+from dbt_gate.features.contracts import ENGINE, PUBLISH, RUNBOOK
+from dbt_gate.features.init.quoting import QUOTING, has_jinja
+from dbt_gate.session import Session
+
+LOGICAL_TYPES = {
+    **{kind: kind for kind in ("integer", "date", "timestamp", "boolean")},
+    **{"text": "string", "decimal": "number", "float": "number", "timestamptz": "timestamp", "json": "object"},
+}
+
+
+def exported(session: Session, name: str, version: str) -> OpenDataContractStandard:
+    product = session.project.product(name)
+    if mistakes := [mistake for model in product.own for mistake in model.mistakes]:
+        raise GateError(f"A contract would misstate this config. {' '.join(mistakes)}")
+    tables = [Exporter(session, model) for model in [model for model, _ in product.published] or product.own]
+    contract = {
+        "apiVersion": "v3.1.0",
+        "kind": "DataContract",
+        "id": f"{session.project.graph.project_name}.{name}",
+        "name": name,
+        "version": version,
+        "status": "active",
+        "schema": [table.run() for table in tables],
+        "slaProperties": [promise for table in tables for promise in table.promises] or None,
+        "team": product.owner and {"name": product.owner},
+        "support": product.runbook and [{"channel": RUNBOOK, "url": product.runbook}],
+    }
+    return OpenDataContractStandard.model_validate(contract)
+
+
+class Exporter:
+    """One model. Arguments are read as they were written, so that no var or environment value is given away."""
+
+    def __init__(self, session: Session, model: Model) -> None:
+        self.session, self.project, self.model = session, session.project, model
+        self.node = self.project.flat_node(model.id)
+        self.properties = self.read_properties()
+        self.quality: list[Json] = []
+        self.promises: list[Json] = []
+
+    def run(self) -> Json:
+        for test in self.project.graph.tests_on([self.model.id]):
+            if test.enabled:
+                self.add(test, self.project.manifest.nodes[test.id])
+        publish = self.model.publish
+        return {
+            "name": self.model.label,
+            "physicalName": publish.table.name if publish else None,
+            "logicalType": "object",
+            "physicalType": "table",
+            "description": self.node["description"] or None,
+            "properties": list(self.properties.values()) or None,
+            "quality": self.quality or None,
+            "customProperties": publish and [{"property": PUBLISH, "value": self.node["config"]["meta"]["gate_publish"]}],
+        }
+
+    def read_properties(self) -> dict[str, Json]:
+        """The built table's columns or, before it is built, those that its YAML lists."""
+        listed = {name.lower(): column for name, column in self.node["columns"].items()}
+        found = [{"name": each["name"], "physicalType": each.get("data_type")} for each in listed.values()]
+        if self.model.id in self.project.manifest.nodes and self.session.engine.exists(table := self.project.own_table(self.model.id)):
+            columns = self.project.macros.columns_of(table)
+            found = [{"name": each.name, "physicalType": each.type, "logicalType": LOGICAL_TYPES.get(each.kind)} for each in columns]
+        return {
+            each["name"].lower(): each | {"description": listed.get(each["name"].lower(), {}).get("description") or None} for each in found
+        }
+
+    def property(self, name: object) -> Json | None:
+        return self.properties.get(str(name).strip('"`').lower())
+
+    def add(self, test: TestNode, node: Any) -> None:
+        metadata = getattr(node, "test_metadata", None)
+        if metadata is None:
+            self.quality.append({"type": "text", "name": node.name, "description": node.description or f"The dbt test {node.name}."})
+            return
+        name = ".".join(filter(None, (metadata.namespace, metadata.name)))
+        arguments = {key: self.as_sql(value) for key, value in metadata.kwargs.items() if key != "model"}
+        config = {key: value for key, value in node.unrendered_config.items() if key in ("where", "severity", "error_if", "warn_if")}
+        config = {key: value for key, value in config.items() if not test.ours or value != self.fixed_config().get(key)}
+        meta = {key: value for key, value in node.config.meta.items() if key.startswith("gate_")}
+        # The standard's own words promise something of every published row.
+        unconditional = not config and str(node.config.severity).lower() != "warn" and meta.get("gate_on_fail") != "warn"
+        if unconditional and name == "dbt_gate.row_rules" and isinstance(rules := arguments["rules"], list):
+            self.quality += [as_query(rule) for rule in rules if not has_jinja(rule)]
+            if not (rest := [rule for rule in rules if has_jinja(rule)]):
+                return
+            arguments = {"rules": rest}
+        if not (unconditional and not has_jinja(arguments) and self.add_standard(name, arguments, node)):
+            config |= {"meta": meta} if meta else {}
+            written = {key: value for key, value in (("test", name), ("arguments", arguments), ("config", config)) if value}
+            implementation = json.loads(json.dumps(written, default=str))
+            self.quality.append({"type": "custom", "name": metadata.name, "engine": ENGINE, "implementation": implementation})
+
+    def as_sql(self, value: Any) -> Any:
+        """With the Jinja that only quotes worked out, so that other tools can read it."""
+        if isinstance(value, dict):
+            return {name: self.as_sql(each) for name, each in value.items()}
+        if isinstance(value, list):
+            return list(map(self.as_sql, value))
+        macros = self.project.macros
+        return QUOTING.sub(lambda call: str(macros.call("rendered", call[0], True)), value) if isinstance(value, str) else value
+
+    def fixed_config(self) -> Json:
+        return dict(self.project.macros.call("fixed_config"))
+
+    def add_standard(self, name: str, arguments: Json, node: Any) -> bool:
+        """Give whether the standard could say it."""
+        column, given = self.property(arguments.get("column_name", arguments.get("column"))), arguments.keys() - {"column_name", "column"}
+        if name in ("not_null", "unique") and column:
+            column["required" if name == "not_null" else "unique"] = True
+        elif name == "accepted_values" and column and given == {"values"}:
+            # dbt does not escape the values, so its users have.
+            values = [each.replace("''", "'") if isinstance(each, str) else each for each in arguments["values"]]
+            column.setdefault("quality", []).append({"metric": "invalidValues", "arguments": {"validValues": values}, "mustBe": 0})
+        elif name == "relationships" and column and (to := self.reference(arguments, node)):
+            column.setdefault("relationships", []).append({"type": "foreignKey", "to": to})
+        elif name == "dbt_gate.grain" and given <= {"key"}:
+            key = arguments.get("key") or arguments["column_name"]
+            return self.add_key([key] if isinstance(key, str) else key)
+        elif name == "dbt_gate.fresh_commit" and column and given == {"max_age_hours"}:
+            element = f"{self.model.label}.{column['name']}"
+            self.promises.append({"property": "latency", "value": arguments["max_age_hours"], "unit": "h", "element": element})
+        else:
+            return False
+        return True
+
+    def add_key(self, names: Sequence[str]) -> bool:
+        key = list(filter(None, map(self.property, names)))
+        if len(key) < len(names) or any(each.get("primaryKey") for each in self.properties.values()):
+            return False
+        for position, column in enumerate(key, 1):
+            column |= {"primaryKey": True, "primaryKeyPosition": position, "required": True}
+        return True
+
+    def reference(self, arguments: Json, node: Any) -> str | None:
+        parent = next((each for each in node.depends_on.nodes if each != self.model.id), self.model.id)
+        to = f"{self.project.graph.nodes[parent].label}.{arguments.get('field')}"
+        return to if re.fullmatch(r"[A-Za-z_]\w*\.[A-Za-z_]\w*", to, re.ASCII) else None
+
+
+def as_query(rule: Json) -> Json:
+    expression = str(rule["expression"]).strip()
+    expression += "\n" if "--" in expression else ""
+    query = f"select count(*) from {{object}} where not coalesce(({expression}), false)"
+    return {"type": "sql", "name": str(rule["reason"]), "query": query, "mustBe": 0}

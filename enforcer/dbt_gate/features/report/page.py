@@ -1,0 +1,27 @@
+"""Fill the templates. Every value is escaped, and none is marked safe."""
+
+from datetime import date
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from dbt_gate.facts import Json
+from dbt_gate.features.audit.service import PUBLISHED
+from dbt_gate.features.report.drawing import age_bands, months, plot
+from dbt_gate.output.figures import compact, counted, hours, number, percent
+
+
+def page(report: Json) -> str:
+    environment = Environment(
+        loader=PackageLoader("dbt_gate.features.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {helper.__name__: helper for helper in (compact, counted, hours, number, percent, short_day, long_day)}
+    environment.globals |= {helper.__name__: helper for helper in (age_bands, months, plot)}
+    return environment.get_template("report.html").render(report, PUBLISHED=PUBLISHED)
+
+
+def short_day(day: date) -> str:
+    return f"{day.day} {day:%b}"
+
+
+def long_day(day: date) -> str:
+    return f"{day:%a} {short_day(day)} {day.year}"

@@ -1,0 +1,55 @@
+"""One pass through the gate, with its alerts: what the command line and the Python API share."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from pathlib import Path
+
+from dbt_gate import enforce as enforcing
+from dbt_gate.commands import build as building
+from dbt_gate.dbt.artifacts import read_runs
+from dbt_gate.dbt.location import Location
+from dbt_gate.facts.verdict import Outcome, Policy
+from dbt_gate.features.alerts import alerting
+from dbt_gate.session import Session, open_session
+
+
+@dataclass(frozen=True)
+class Request:
+    location: Location
+    policy: Policy
+    only: Sequence[str]
+    results: Sequence[Path]
+    lock_timeout: timedelta
+    alerts: bool
+    progress: Callable[[str], None]
+    #: Takes what went wrong with an alert.
+    warn: Callable[[str], None]
+
+    def alerting(self) -> AbstractContextManager[Callable[[Session, Outcome], None]]:
+        return alerting(self.location, self.alerts and not self.policy.dry_run, self.progress, self.warn)
+
+
+def build(request: Request, dbt_arguments: Sequence[str], day: date | None) -> Outcome:
+    location = replace(request.location, vars=request.location.vars | building.day_vars(day)) if day else request.location
+    with request.alerting() as announce:
+        return building.build(
+            location,
+            dbt_arguments,
+            request.policy,
+            only=request.only,
+            results=request.results,
+            lock_timeout=request.lock_timeout,
+            progress=request.progress,
+            then=announce,
+        )
+
+
+def enforce(request: Request) -> Outcome:
+    with request.alerting() as announce:
+        runs = read_runs(request.location.artifacts, request.results)
+        with open_session(request.location, runs[-1], request.lock_timeout) as session:
+            outcome = enforcing.enforce(session, runs, request.policy, request.only, request.progress)
+            announce(session, outcome)
+    return outcome

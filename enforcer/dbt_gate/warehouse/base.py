@@ -1,0 +1,208 @@
+"""Any warehouse, through its dbt adapter and standard SQL: enough to read evidence and keep a ledger, and not to publish."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from typing import Any, ClassVar
+
+from dbt_gate.dbt.invoke import cannot_connect, connection_cause
+from dbt_gate.dbt.project import Project
+from dbt_gate.errors import DatabaseError, GateError
+from dbt_gate.facts.tables import Column, Table
+from dbt_gate.facts.window import moment
+
+Row = Any  # a tuple, of whatever was selected
+
+
+class Engine:
+    #: The publishing strategy that suits it. None refuses to publish.
+    strategy: ClassVar[str | None] = None
+
+    def __init__(self, project: Project, lock_timeout: timedelta) -> None:
+        self.project, self.adapter, self.macros = project, project.adapter, project.macros
+        self.lock_timeout = lock_timeout
+
+    @property
+    def name(self) -> str:
+        return str(self.adapter.type())
+
+    # Connection
+
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        try:
+            with self.adapter.connection_named("dbt_gate"):
+                try:
+                    self.connection = self.adapter.connections.get_thread_connection()
+                    self.handle = self.connection.handle
+                except Exception as error:
+                    raise GateError(cannot_connect(connection_cause(str(error)))) from None
+                self.prepare()
+                yield
+        finally:
+            self.release(self.adapter)
+
+    def prepare(self) -> None:
+        """Settings for a new connection."""
+
+    @staticmethod
+    def release(adapter: Any) -> None:
+        """Let go of whatever the adapter holds between dbt commands."""
+        adapter.cleanup_connections()
+
+    def rows(self, sql: str) -> list[Row]:
+        try:
+            return self.fetch(sql)
+        except Exception as error:
+            raise DatabaseError(self.kind_of(error)) from None
+
+    def fetch(self, sql: str) -> list[Row]:
+        _, table = self.adapter.execute(sql, auto_begin=False, fetch=sql.lstrip().startswith(("select", "with")))
+        return [tuple(row) for row in table.rows]
+
+    def kind_of(self, error: Exception) -> str:
+        """A sentence about a database error that takes none of its text."""
+        return f"The database refused a statement ({type(error).__name__})."
+
+    def run(self, sql: str) -> None:
+        self.rows(sql)
+
+    def records(self, select: str, limit: int) -> list[dict[str, Any]]:
+        """The first rows of a query, by column name, to show to someone who asked for them."""
+        try:
+            _, table = self.adapter.execute(f"{select}\nlimit {limit}", auto_begin=False, fetch=True)
+        except Exception as error:
+            raise DatabaseError(self.kind_of(error)) from None
+        return [dict(zip(table.column_names, row, strict=True)) for row in table.rows]
+
+    def count(self, rows: Table | str) -> int:
+        """`rows` is whatever can follow `from`."""
+        return int(self.rows(f"select count(*) from {rows}")[0][0])
+
+    @contextmanager
+    def transaction(self, keep: bool = True) -> Iterator[None]:
+        """Commit at the end, unless something was raised or `keep` is false."""
+        # Some adapters have begun one to look a schema up.
+        if not self.connection.transaction_open:
+            self.adapter.connections.begin()
+        try:
+            yield
+            if keep:
+                self.adapter.commit_if_has_connection()
+        finally:
+            self.adapter.connections.rollback_if_open()
+
+    def lock_ledger(self, ledger: Table) -> None:
+        """Keep other enforcers out until the transaction ends."""
+
+    def hold_still(self, tables: Sequence[Table]) -> None:
+        """Keep writers off these tables until the transaction ends."""
+
+    # Values
+
+    def literal(self, value: object) -> str:
+        match value:
+            case None:
+                return "null"
+            case bool():
+                return str(value).lower()
+            case int() | float():
+                return repr(value)
+            case datetime():
+                return self.time_literal(moment(value))
+            case date():
+                return f"cast('{value}' as date)"
+            case str():
+                return self.text_literal(value)
+        return self.text_literal(json.dumps(value, default=str))
+
+    def literals(self, values: Iterable[object]) -> str:
+        return ", ".join(map(self.literal, values)) or "null"
+
+    def text_literal(self, text: str) -> str:
+        return str(self.macros.call("literal", text))
+
+    def time_literal(self, time: datetime) -> str:
+        return f"cast('{time:%Y-%m-%d %H:%M:%S.%f}' as {self.types['time']})"
+
+    @cached_property
+    def types(self) -> Mapping[str, str]:
+        names = {"text": "string", "integer": "bigint", "float": "float", "time": "timestamp"}
+        return {kind: self.macros.context["dbt"][f"type_{name}"]().strip() for kind, name in names.items()} | {"date": "date"}
+
+    # Tables
+
+    def existing(self, tables: Iterable[Table]) -> set[Table]:
+        wanted = set(tables)
+        schemas = {(table.database, table.schema): table for table in wanted}
+        listed = {
+            (*place, relation.identifier.lower())
+            for place, table in schemas.items()
+            if self.has_schema(table)
+            for relation in self.adapter.list_relations_without_caching(self.schema_relation(table))
+        }
+        return {table for table in wanted if (table.database, table.schema, table.name.lower()) in listed}
+
+    def exists(self, table: Table) -> bool:
+        return bool(self.existing([table]))
+
+    def ensure_schema(self, table: Table) -> None:
+        """Create the table's schema only if it is missing: a role may be allowed to use it and not to create one."""
+        if not self.has_schema(table):
+            self.run(f"create schema {self.schema_sql(table)}")
+
+    def has_schema(self, table: Table) -> bool:
+        return bool(self.adapter.check_schema_exists(table.database, table.schema))
+
+    def schema_sql(self, table: Table) -> str:
+        return str(self.schema_relation(table))
+
+    def schema_relation(self, table: Table) -> Any:
+        return self.macros.context["api"]["Relation"].create(database=table.database, schema=table.schema)
+
+    def create(self, table: Table, columns: Mapping[str, str], indexes: Sequence[str] = (), payload: Sequence[Column] = ()) -> None:
+        """`columns` gives each name a key of `types`, and each of `indexes` lists columns that rows are looked up by."""
+        self.ensure_schema(table)
+        typed = [(column.sql, column.type) for column in payload] + [(name, self.types[kind]) for name, kind in columns.items()]
+        self.run(f"create table {table} ({', '.join(map(' '.join, typed))})")
+
+    def mark_as_personal(self, table: Table) -> None:
+        self.run(f"comment on table {table} is {self.literal(self.macros.call('personal_data_notice'))}")
+
+    def insert(self, table: Table, rows: Sequence[Mapping[str, object]]) -> None:
+        if rows:
+            values = ",\n".join(f"({self.literals(row.values())})" for row in rows)
+            self.run(f"insert into {table} ({', '.join(rows[0])}) values\n{values}")
+
+    def replace_rows(self, table: Table, where: str, rows: Sequence[Mapping[str, object]]) -> None:
+        self.run(f"delete from {table} where {where}")
+        self.insert(table, rows)
+
+    # What only an engine that publishes needs
+
+    def scratch(self, name: str, select: str) -> str:
+        """Keep a query's rows until the transaction ends, and give the name to read them by."""
+        raise NotImplementedError
+
+    @contextmanager
+    def seeking(self) -> Iterator[None]:
+        """Within a transaction, around statements that look a batch's keys up in a long table."""
+        yield
+
+    def hex_to_integer(self, sql: str) -> str:
+        """SQL for up to 15 hexadecimal digits as a number that can be summed without overflow."""
+        raise NotImplementedError
+
+    def computed_once(self, sql: str) -> str:
+        """For a subquery's select list: a value that is not worked out again for each use outside."""
+        return sql
+
+    def loses_value(self, sql: str, old: Column, new: Column) -> str:
+        """SQL: the value does not come back the same from a cast to the new type."""
+        return f"try_cast(try_cast({sql} as {new.type}) as {old.type}) is distinct from {sql}"
+
+    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str]) -> list[str]:
+        """Readers' views that would stop or break on these changes to its columns."""
+        return []

@@ -1,0 +1,111 @@
+"""DuckDB. Its file has one writer at a time, so it needs no locks."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from dbt_gate.errors import GateError
+from dbt_gate.facts.tables import Column, Table, column_list, names_of
+from dbt_gate.warehouse.transactional import Index, TransactionalEngine
+
+
+class DuckDB(TransactionalEngine):
+    def prepare(self) -> None:
+        self.run(self.macros.set_text_settings())
+
+    @staticmethod
+    def release(adapter: Any) -> None:
+        """dbt-duckdb keeps the file open until exit, and prints a traceback if it still is then."""
+        adapter.cleanup_connections()
+        adapter.connections.close_all_connections()
+
+    def where_is(self, table: Table, name_column: str | None = "table_name") -> str:
+        parts = {"database_name": table.database, "schema_name": table.schema, name_column: table.name}
+        return " and ".join(f"lower({column}) = lower({self.literal(value)})" for column, value in parts.items() if column)
+
+    def existing(self, tables: Iterable[Table]) -> set[Table]:
+        by_name = {f"{table.database}.{table.schema}.{table.name}".lower(): table for table in tables}
+        found = self.rows(f"""
+            select lower(concat_ws('.', table_catalog, table_schema, table_name)) as name
+            from system.information_schema.tables
+            where name in ({self.literals(by_name)})""")
+        return {by_name[name] for (name,) in found}
+
+    def has_schema(self, table: Table) -> bool:
+        return self.count(f"duckdb_schemas() where {self.where_is(table, None)}") > 0
+
+    def scratch(self, name: str, select: str) -> str:
+        table = f"temp.main.dbt_gate_{name}_{len(self.scratch_tables)}"
+        self.run(f"create temporary table {table} as {select}")
+        self.scratch_tables.append(table)
+        return table
+
+    def hex_to_integer(self, sql: str) -> str:
+        return f"cast('0x' || {sql} as bigint)"
+
+    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str]) -> list[str]:
+        """A view is only text here. It follows a retype and a `*`, and breaks at its next read if it names a column that is gone."""
+
+        def names(sql: str, name: str) -> bool:
+            return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", sql.replace('"', "").partition(" AS ")[2]))
+
+        views = self.rows("select schema_name || '.' || view_name, sql from duckdb_views() where not internal order by 1")
+        return [view for view, sql in views if names(sql, table.label) and any(names(sql, column) for column in dropped)]
+
+    def prepare_to_alter(self, table: Table) -> None:
+        """No column can be dropped or retyped while the table has an index."""
+        self.sync_indexes(table, [], create=False)
+
+    @contextmanager
+    def deleting(self, table: Table, alias: str, where: str) -> Iterator[None]:
+        """DuckDB 1 cannot commit a change of columns that follows a delete. So the rows go last, unless a column hides their ids."""
+        if "rowid" in map(str.lower, names_of(self.macros.columns_of(table))):
+            with super().deleting(table, alias, where):
+                yield
+            return
+        ids = self.scratch("deleting", f"select {alias}.rowid as id from {table} as {alias} where {where}")
+        yield
+        self.run(f"delete from {table} where rowid in (select id from {ids})")
+
+    def add_column(self, table: Table, column: Column) -> None:
+        for old in self.macros.columns_of(table):
+            if old.name.lower() == column.name.lower():
+                raise GateError(f"{table.label} has `{old.name}`, and DuckDB cannot tell `{column.name}` from it. Keep the old spelling.")
+        super().add_column(table, column)
+
+    def retype_column(self, table: Table, column: Column) -> None:
+        """Rows that are about to be deleted need not fit the type. A guard has made sure that the others do."""
+        self.run(f"alter table {table} alter column {column.sql} type {column.type} using try_cast({column.sql} as {column.type})")
+
+    def create_owned(self, table: Table, columns: Sequence[Column], mark: str) -> None:
+        self.ensure_schema(table)
+        definitions = ", ".join(f"{column.sql} {column.type}" for column in columns)
+        self.run(f"create table {table} ({definitions}, check ('{mark}' is not null))")
+
+    def set_mark(self, table: Table, mark: str) -> None:
+        """A check cannot be added later, so the table is made again. Views find it by name."""
+        columns = self.macros.columns_of(table)
+        rows = self.scratch("adopted", f"select * from {table}")
+        self.run(f"drop table {table}")
+        self.create_owned(table, columns, mark)
+        self.run(f"insert into {table} select {column_list(columns)} from {rows}")
+
+    def mark_on(self, table: Table) -> str | None:
+        checks = self.rows(f"select constraint_text from duckdb_constraints() where {self.where_is(table)}")
+        found = re.search(r"dbt_gate_[0-9a-f_]+", " ".join(text for (text,) in checks))
+        return found[0] if found else None
+
+    def sync_indexes(self, table: Table, indexes: Sequence[Index], create: bool) -> None:
+        """Only those that the model asks for: scans need none, and an index slows every insert."""
+        wanted = {index.name_on(table): index for index in indexes if not index.implied}
+        listed = self.rows(f"select index_name from duckdb_indexes() where {self.where_is(table)}")
+        present = {name for (name,) in listed if name.startswith("dbt_gate_")}
+        for name in present - wanted.keys():
+            self.run(f"drop index {self.schema_sql(table)}.{name}")
+        for name in wanted.keys() - present if create else ():
+            index = wanted[name]
+            self.run(f"create {'unique ' if index.unique else ''}index {name} on {table} ({', '.join(index.columns)})")
+
+
+ENGINE = DuckDB
