@@ -20,6 +20,7 @@ lint: install
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache --no-logo
 
 bench: install
 	.venv/bin/python -m benchmarks $(ARGS)

@@ -13,6 +13,7 @@ from pathlib import Path
 import yaml
 
 from dbt_gate.cli import main
+from dbt_gate.dbt.connection import Connection
 from dbt_gate.warehouse import engine_class
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -216,7 +217,7 @@ class Workshop:
                 yield out, err
         finally:
             for adapter in FACTORY.adapters.values():
-                engine_class(adapter).release(adapter)
+                engine_class(adapter.type()).release(Connection(adapter))
             os.chdir(before)
 
     def dbt(self, *arguments, day=MON, days=1, **variables):

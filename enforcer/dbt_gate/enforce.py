@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from dbt_gate.dbt.artifacts import Run, results_of
+from dbt_gate.dbt.artifacts import Invocation, results_of
 from dbt_gate.decide import decide
 from dbt_gate.decide.headline import Served, headline, notes_on
 from dbt_gate.decide.order import in_order
@@ -27,7 +27,7 @@ from dbt_gate.session import Session, check_vars
 
 def enforce(
     session: Session,
-    dbt_runs: Sequence[Run],
+    dbt_runs: Sequence[Invocation],
     policy: Policy,
     only: Sequence[str] = (),
     progress: Callable[[str], None] = lambda _: None,
@@ -91,10 +91,10 @@ class Enforcer:
         with store.locked(keep=not policy.dry_run):
             if self.strategy and not policy.dry_run:
                 self.strategy.recover(product.name)
-            evidence = gather(store, product, self.invocation_id, self.given)
+            evidence = gather(store, product, self.session.project.clock, self.invocation_id, self.given)
             verdict = decide(product, evidence, policy, real_now(), self.would_publish).objecting(*known)
 
-            queues = Queues(engine, product, evidence, verdict.window)
+            queues = Queues(engine, product, evidence, verdict.window, self.session.project.queue_limit)
             if earlier := runs.publish_of(store, product.name, verdict.publish_id):
                 verdict = verdict.objecting(doubt(f"This build was already published, at {earlier.decided_at:%Y-%m-%d %H:%M} UTC."))
             else:

@@ -5,12 +5,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from dbt_gate.dbt.artifacts import Run, read_run
+from dbt_gate.dbt.artifacts import Invocation, read_run
 from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.project import Project
 from dbt_gate.errors import GateError
 from dbt_gate.ledger.store import Store
-from dbt_gate.queue.upkeep import queue_limit
 from dbt_gate.warehouse import engine_class
 from dbt_gate.warehouse.base import Engine
 
@@ -26,10 +25,10 @@ class Session:
 
 
 @contextmanager
-def open_session(location: Location, run: Run | None = None, lock_timeout: timedelta = LOCK_TIMEOUT) -> Iterator[Session]:
+def open_session(location: Location, run: Invocation | None = None, lock_timeout: timedelta = LOCK_TIMEOUT) -> Iterator[Session]:
     """With `run`, take the target, the vars and the clock that it used."""
     project = Project(location.like(run.args), run.started_at) if run else Project(location)
-    engine = engine_class(project.adapter)(project, lock_timeout)
+    engine = engine_class(project.connection.engine_name)(project.connection, project.dialect, lock_timeout)
     with engine.connected():
         store = Store(engine)
         store.open()
@@ -47,5 +46,4 @@ def like_last_run(location: Location) -> Location:
 
 def check_vars(project: Project) -> None:
     """A bad var is no one product's fault, so it is refused before any is decided."""
-    project.macros.call("clock")
-    queue_limit(project)
+    _ = project.clock, project.queue_limit

@@ -21,7 +21,7 @@
     {% endfor %}
     {% do adapter.drop_relation(quarantine) %}
     {% do adapter.rename_relation(build.quarantine, quarantine) %}
-    {% do dbt_gate.mark_as_personal(quarantine) %}
+    {% do dbt_gate.comment_as_personal(quarantine) %}
     {% do dbt_gate.store_applied_repairs(build) %}
     {#- A cascading drop elsewhere may have taken a view of this name since the build began. -#}
     {{ return(dbt_gate.swap_in(build, target_relation, existing_relation and load_cached_relation(existing_relation))) }}

@@ -76,7 +76,7 @@ def enforce_in_a_child(project, runs):
     code = 2
     try:
         with suppress(GateError):
-            engine = Postgres(project, timedelta(seconds=30))
+            engine = Postgres(project.connection, project.dialect, timedelta(seconds=30))
             with engine.connected():
                 code = enforce(Session(project, engine, Store(engine)), runs, Policy()).exit_code
         os._exit(code)

@@ -91,7 +91,7 @@ def after_each_write(action):
 
 def test_one_enforcer_holds_the_ledger_for_as_long_as_it_lives(shop):
     with shop.inside(), open_session(Location()) as session:
-        other = Spark(session.project, timedelta(0))
+        other = Spark(session.project.connection, session.project.dialect, timedelta(0))
         other.handle = session.engine.handle
         other.prepare()
         with session.store.locked():

@@ -82,7 +82,7 @@ def check(location: Location, config_only: bool, results: tuple[Path, ...], form
     else:
         runs = read_runs(location.artifacts, results)
         with open_session(location, runs[-1]) as session:
-            checked = checking.check(session.engine, runs)
+            checked = checking.check(session, runs)
 
     problems, headline = (*checked.mistakes, *checked.broken, *checked.doubts), f"{len(checked.findings)} tests judged."
     # In the shape of a verdict, so that each format is written once.

@@ -4,8 +4,8 @@ from datetime import date
 
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
-from dbt_gate.facts.evidence import Publication
 from dbt_gate.facts.product import Publish
+from dbt_gate.facts.publication import Publication
 from dbt_gate.facts.tables import Column, names_of
 from dbt_gate.facts.window import real_now
 from dbt_gate.ledger import runs
@@ -27,7 +27,7 @@ def adopt(session: Session, name: str, take_over: bool) -> Json:
     strategy, table, old = InPlace(store), model.publish.table, project.own_table(model.id)
     with store.locked():
         ownership = strategy.ownership(model, table)
-        has_history = engine.exists(old) and project.macros.call("may_hold_history", project.flat_node(model.id))
+        has_history = engine.exists(old) and project.dialect.call("may_hold_history", project.flat_node(model.id))
         if ownership == "other_ledger" and not take_over:
             raise GateError(f"{table.label} belongs to another target's ledger. If this target is to own it from now on, pass --take-over.")
         if ownership == "none" and not has_history:
@@ -39,21 +39,21 @@ def adopt(session: Session, name: str, take_over: bool) -> Json:
             raise GateError(f"{table.label} is already the published table of {model.label}. There is nothing to adopt.")
 
         source = old if ownership == "none" else table
-        columns = engine.macros.columns_of(source)
+        columns = engine.dialect.columns_of(source)
         if source == old:
             # A stamp from an earlier time as a gated model is not about these rows.
-            engine.run(f"drop table if exists {project.gate_table('stamp', model)}")
+            engine.run(f"drop table if exists {project.dialect.gate_table('stamp', model)}")
             engine.hold_still([old])
-            engine.create_owned(table, columns, strategy.mark_for(model))
+            engine.create_owned(table, columns, strategy.seal_for(model))
             strategy.insert(table, columns, old)
         else:
-            engine.set_mark(table, strategy.mark_for(model))
+            engine.set_seal(table, strategy.seal_for(model))
 
         run_id, rows, now = runs.next_run_id(store), engine.count(table), real_now()
         message = f"{table.label} has the {rows:,} rows of {source.label} as the published history of {model.label}."
         entry = runs.Entry(run_id, None, model.node.product, "adopt", now, None, None, message)
         days = dict.fromkeys(days_in(session, model.publish, columns), now)
-        status = StatusUpdate([project.table(table.database, table.schema, "gate_status")], entry.product, days, "adopt", message)
+        status = StatusUpdate([project.dialect.table(table.database, table.schema, "gate_status")], entry.product, days, "adopt", message)
         record = Record(entry, status=status if days else None)
         strategy.write_status(record)
         strategy.write_ledger(record, [Publication(run_id, model.id, table.sql, "adopt", run_id, 0, columns=tuple(names_of(columns)))])
@@ -64,7 +64,7 @@ def days_in(session: Session, publish: Publish, columns: list[Column]) -> list[d
     if publish.column is None:
         return []
     dated = [column for column in columns if column.name.lower() == publish.column.lower()]
-    if not dated or dated[0].kind not in session.project.macros.call("time_kinds"):
+    if not dated or dated[0].kind not in session.project.dialect.call("time_kinds"):
         raise GateError(f"The table has no date or time column `{publish.column}`, which `gate_publish` needs. Nothing was changed.")
-    day = session.project.macros.day_of(dated[0], session.project.clock[1].zone)
+    day = session.project.dialect.day_of(dated[0], session.project.clock.window.zone)
     return [day for (day,) in session.engine.rows(f"select distinct {day} from {publish.table} where {dated[0].sql} is not null")]

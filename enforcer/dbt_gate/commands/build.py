@@ -8,10 +8,8 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-import click
-
 from dbt_gate.dbt.artifacts import read_runs, refusals_in
-from dbt_gate.dbt.invoke import SILENTLY, invoke
+from dbt_gate.dbt.invoke import SILENTLY, build_options, invoke, last_invocation_id
 from dbt_gate.dbt.location import Location
 from dbt_gate.enforce import enforce
 from dbt_gate.errors import GateError
@@ -44,9 +42,7 @@ def build(
     complete_selection: bool = True,
     then: Callable[[Session, Outcome], None] = lambda *_: None,
 ) -> Outcome:
-    from dbt_common.invocation import get_invocation_id
-
-    options = dbt_options([*location.dbt_options(), *dbt_arguments])
+    options = build_options([*location.dbt_options(), *dbt_arguments])
     location = replace(location, profile=location.profile or options["profile"])
     arguments = list(dbt_arguments)
     if complete_selection and (options["select"] or options["selector"]):
@@ -56,7 +52,7 @@ def build(
     # These come last, since a --log-level of the user's would print the database's error text.
     logging = ["--log-level", "none", "--log-level-file", options["log_level_file"], *([] if sys.stderr.isatty() else ["--no-use-colors"])]
     invoke(["build", *location.dbt_options(), *arguments, *logging], lambda event: relay(event, progress))
-    invocation_id = get_invocation_id()
+    invocation_id = last_invocation_id()
     runs = read_runs(location.artifacts, results)
     if runs[-1].invocation_id != invocation_id:
         raise GateError("This build wrote no run_results.json, so there is no evidence. Run it without --no-write-json.")
@@ -64,16 +60,6 @@ def build(
         outcome = enforce(session, runs, policy, only, progress)
         then(session, outcome)
     return outcome
-
-
-def dbt_options(arguments: Sequence[str]) -> Json:
-    """dbt's own reading of its arguments, so that a wrong one is refused before anything runs."""
-    from dbt.cli.main import cli
-
-    try:
-        return dict(cli.commands["build"].make_context("dbt build", list(arguments)).params)
-    except click.UsageError as error:
-        raise GateError(f"{error.format_message()} See `dbt-gate build --help` and `dbt build --help`.") from None
 
 
 def relay(event: Any, progress: Callable[[str], None]) -> None:

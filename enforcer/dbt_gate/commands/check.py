@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from dbt_gate.dbt.artifacts import Run
+from dbt_gate.dbt.artifacts import Invocation
 from dbt_gate.dbt.project import Project
 from dbt_gate.decide.builds import why_broken
 from dbt_gate.decide.tests import HOLDING, finding_for, finding_from, why_row_uncounted
 from dbt_gate.facts.evidence import Result
 from dbt_gate.facts.verdict import Decision, Finding
 from dbt_gate.ledger.evidence import read_evidence_rows, read_stamps
-from dbt_gate.session import check_vars
-from dbt_gate.warehouse.base import Engine
+from dbt_gate.session import Session, check_vars
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,8 @@ def config_mistakes(project: Project) -> tuple[str, ...]:
     return tuple(dict.fromkeys(mistakes))
 
 
-def check(engine: Engine, runs: list[Run]) -> Checked:
-    project, graph = engine.project, engine.project.graph
+def check(session: Session, runs: list[Invocation]) -> Checked:
+    project, engine, graph = session.project, session.engine, session.project.graph
     results: Mapping[str, Result] = {name: result for run in runs for name, result in run.results.items()}
     tests = [project.test(graph.tests[name]) for name in sorted(results.keys() & graph.tests.keys())]
     rows = read_evidence_rows(engine, tests)

@@ -128,12 +128,12 @@ def window_of(session: Session, tables: ModelTables) -> Window | None:
 
 def rebuild_commands(session: Session, tables: ModelTables, days: list[date | None]) -> list[str]:
     """An earlier day is rebuilt by a backfill, which judges it by its own pins. A watermark takes its repairs along on any run."""
-    by_day = not any(mark.get("watermark") for mark in tables.stamp.marks)
+    by_day = not any(mark.watermark for mark in tables.stamp.marks)
     commands = []
     for product in session.project.products_requiring(tables.model):
         if None in days or not by_day:
             commands.append(product.rebuild_command(None))
         for span in spans(day for day in days if day and by_day):
             backfill = f"dbt-gate backfill {shlex.quote(product.name)} --from {span.start} --to {span.days[-1]}"
-            commands.append(product.rebuild_command(span) if span.days == session.project.clock[1].days else backfill)
+            commands.append(product.rebuild_command(span) if span.days == session.project.clock.window.days else backfill)
     return commands

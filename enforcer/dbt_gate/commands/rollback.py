@@ -5,8 +5,8 @@ from datetime import date
 
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
-from dbt_gate.facts.evidence import Publication
 from dbt_gate.facts.product import Product
+from dbt_gate.facts.publication import Publication
 from dbt_gate.facts.window import moment, real_now
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.evidence import read_stamps
@@ -77,6 +77,6 @@ def reversal(strategy: Strategy, product: Product, published: Publication, run_i
         action="rollback",
         taken_back=None if before and before.build_id == published.build_id else published.build_id,
         grants=published.grants,
-        undo={},
+        undo=None,
     )
     return Reversal(model, table, published, restored)

@@ -15,7 +15,7 @@ RECENT = 5
 
 
 def status(session: Session, product: Product, history: int | None) -> Json:
-    _, window = session.project.clock
+    window = session.project.clock.window
     days = day_rows(session, product)
     dated = {day: row for day, row in days.items() if day}
     due = Window(min(dated), max(max(dated) + DAY, window.end)).days if dated else []
@@ -29,7 +29,8 @@ def status(session: Session, product: Product, history: int | None) -> Json:
         "held_days": [{"day": day, **row} for day, row in sorted(dated.items()) if not row["published_at"]],
         "missing_days": [str(span) for span in spans(day for day in due if day not in dated)],
         "queues": [
-            {"model": label, "open": ages.total(), "oldest_days": max(ages)} for label, ages in open_rows(session.engine, product).items()
+            {"model": label, "open": ages.total(), "oldest_days": max(ages)}
+            for label, ages in open_rows(session.engine, product, session.project.clock.now).items()
         ],
         "decisions": [decision(entry, entries[n + 1 :]) for n, entry in enumerate(entries[: history or RECENT])],
     }

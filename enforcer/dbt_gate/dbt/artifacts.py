@@ -12,6 +12,8 @@ from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import Result
 from dbt_gate.facts.graph import Graph
+from dbt_gate.facts.stamp import Mark
+from dbt_gate.facts.stored import decoded
 from dbt_gate.facts.window import moment
 
 COMMANDS_THAT_RUN = ("build", "run", "test", "seed", "snapshot")
@@ -21,7 +23,7 @@ REFUSAL = re.compile(r"^\s*dbt_gate: (.+)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Run:
+class Invocation:
     """One dbt invocation."""
 
     invocation_id: str
@@ -39,7 +41,7 @@ class Run:
         return next((flag for flag, used in flags.items() if used), None)
 
 
-def read_runs(folder: Path, more: Sequence[Path] = ()) -> list[Run]:
+def read_runs(folder: Path, more: Sequence[Path] = ()) -> list[Invocation]:
     """The run in dbt's target folder and those in `more`, oldest first."""
     default = folder / "run_results.json"
     runs = [read_run(path) for path in more]
@@ -62,14 +64,14 @@ def read_json(path: Path) -> Json:
         raise GateError(f"{path} is cut short or is not dbt's JSON. Run `dbt build` again.") from None
 
 
-def read_run(path: Path) -> Run:
+def read_run(path: Path) -> Invocation:
     stored = read_json(path)
     try:
         metadata = stored["metadata"]
         if not metadata["dbt_schema_version"].endswith("/run-results/v6.json"):
             raise GateError(f"{path} is not the run_results.json of dbt-core 1.10.8 to below 2. Run `dbt build` with one.")
         ended = moment(metadata["generated_at"])
-        return Run(
+        return Invocation(
             metadata["invocation_id"],
             moment(metadata.get("invocation_started_at") or ended),
             dict(stored["args"]),
@@ -91,9 +93,13 @@ def read_result(entry: Json, invocation_id: str, run_ended: datetime) -> Result:
         finished_at=finished,
         failures=int(entry.get("failures") or 0),
         mistakes=refusals_in(entry.get("message") or ""),
-        marks=tuple(map(json.loads, dict.fromkeys(MARK.findall(entry.get("compiled_code") or "")))),
+        marks=marks_in(entry.get("compiled_code") or ""),
         last_failure=(finished, invocation_id) if entry["status"] == "fail" else None,
     )
+
+
+def marks_in(sql: str) -> tuple[Mark, ...]:
+    return tuple(decoded(Mark, text, "A dbt_gate comment in compiled SQL") for text in dict.fromkeys(MARK.findall(sql)))
 
 
 def refusals_in(error: str) -> tuple[str, ...]:
@@ -104,7 +110,7 @@ def refusals_in(error: str) -> tuple[str, ...]:
     return (*REFUSAL.findall(error), *(f"A ref() must be a parent of the model. Add this line to it: {hint}" for hint in hints))
 
 
-def with_manifest(run: Run, path: Path) -> Run:
+def with_manifest(run: Invocation, path: Path) -> Invocation:
     """Add how the tests were defined as they ran, unless a later command has overwritten the manifest."""
     manifest = read_json(path)
     try:
@@ -127,7 +133,7 @@ def definition_of(raw_code: str, config: Mapping[str, object]) -> str:
     return hashlib.sha256(json.dumps(meaning).encode()).hexdigest()[:16]
 
 
-def results_of(runs: Sequence[Run], graph: Graph, target: str) -> tuple[dict[str, Result], set[str]]:
+def results_of(runs: Sequence[Invocation], graph: Graph, target: str) -> tuple[dict[str, Result], set[str]]:
     """The newest result of each node that the project still has, and the ids of those that are about other tables."""
     results: dict[str, Result] = {}
     foreign = set()

@@ -1,4 +1,4 @@
-"""Call the dbt package's macros, so that config, names and row SQL are each written once, in Jinja."""
+"""The warehouse's names and SQL, as the dbt package's macros spell them. So each is written once, in Jinja."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
@@ -8,20 +8,24 @@ from typing import Any
 from dbt_gate.dbt.invoke import safe_text
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
-from dbt_gate.facts.evidence import FORMAT
+from dbt_gate.facts.product import Model
+from dbt_gate.facts.stored import FORMAT
 from dbt_gate.facts.tables import Column, Table
 from dbt_gate.facts.window import Window
 
 INTERFACE = 1
 
 
-class Macros:
+class Dialect:
     def __init__(self, manifest: Any, config: Any, run_started_at: datetime | None) -> None:
         if "macro.dbt_gate.versions" not in manifest.macros:
             raise GateError("This project does not have the dbt_gate package. Add it to packages.yml and run `dbt deps`.")
-        self.manifest, self.config, self.run_started_at = manifest, config, run_started_at
-        self.contexts: dict[str, Json] = {}
-        self.context = self.context_in(config.project_name)
+        self._manifest = manifest
+        self._config = config
+        self._run_started_at = run_started_at
+        self._gate_tables: dict[tuple[str | None, str], Table] = {}
+        self._contexts: dict[str, Json] = {}
+        self._context = self._context_in(config.project_name)
 
         versions = self.call("versions")
         if versions != {"format": FORMAT, "interface": INTERFACE}:
@@ -30,27 +34,49 @@ class Macros:
                 f"dbt-gate (format {FORMAT}, interface {INTERFACE}) do not work together. Install the same release of both."
             )
 
-    def context_in(self, package: str) -> Json:
+    def _context_in(self, package: str) -> Json:
         """What Jinja sees in a node of that package: vars and macros can be scoped to one."""
         from dbt.context.providers import generate_runtime_macro_context
 
-        if package not in self.contexts:
-            caller = replace(self.manifest.macros["macro.dbt_gate.versions"], package_name=package)
-            self.contexts[package] = generate_runtime_macro_context(caller, self.config, self.manifest, package)
-            if self.run_started_at:
-                self.contexts[package]["run_started_at"] = self.run_started_at
-        return self.contexts[package]
+        if package not in self._contexts:
+            caller = replace(self._manifest.macros["macro.dbt_gate.versions"], package_name=package)
+            self._contexts[package] = generate_runtime_macro_context(caller, self._config, self._manifest, package)
+            if self._run_started_at:
+                self._contexts[package]["run_started_at"] = self._run_started_at
+        return self._contexts[package]
 
     def call(self, name: str, *arguments: Any, package: str | None = None) -> Any:
         from dbt_common.exceptions import DbtBaseException
         from jinja2 import TemplateError
 
         try:
-            return self.context_in(package or self.config.project_name)["dbt_gate"][name](*arguments)
+            return self._context_in(package or self._config.project_name)["dbt_gate"][name](*arguments)
         except TemplateError as error:
             raise GateError(f"The gate's config cannot be rendered: {error}.") from None
         except DbtBaseException as error:
             raise GateError(safe_text(error)) from None
+
+    def var(self, name: str) -> Any:
+        return self._context["var"](name, None)
+
+    def table(self, database: str | None, schema: str, name: str) -> Table:
+        return table_of(self._context["api"]["Relation"].create(database=database, schema=schema, identifier=name))
+
+    def schema_of(self, table: Table, with_database: bool = True) -> str:
+        database = table.database if with_database else None
+        return str(self._context["api"]["Relation"].create(database=database, schema=table.schema))
+
+    def gate_table(self, name: str, model: Model | None = None) -> Table:
+        """A table of the ledger or, with `model`, the one kept for it: `quarantine` gives `<model>__quarantine`."""
+        key = (model.id if model else None, name)
+        if key not in self._gate_tables:
+            relation = self.call("table_for", self.call("node_of", model.id), name) if model else self.call("gate_table", name)
+            self._gate_tables[key] = table_of(relation)
+        return self._gate_tables[key]
+
+    def standard_type(self, name: str) -> str:
+        """What dbt's `type_<name>` macro gives."""
+        return str(self._context["dbt"][f"type_{name}"]()).strip()
 
     def columns_of(self, table: Table | str) -> list[Column]:
         return [Column(**column) for column in self.call("columns_of", str(table))]

@@ -7,8 +7,11 @@ from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from typing import Any
 
+import click
+
 from dbt_gate.dbt.artifacts import refusals_in
 from dbt_gate.errors import GateError
+from dbt_gate.facts import Json
 
 #: For dbt commands that the enforcer runs for its own use.
 SILENTLY = ["--log-level", "none", "--log-level-file", "none", "--no-write-json", "--no-send-anonymous-usage-stats"]
@@ -37,6 +40,22 @@ def invoke(arguments: Sequence[str], on_event: Callable[[Any], None] | None = No
     if done.exception is not None:
         raise GateError(f"`dbt {arguments[0]}` stopped. {safe_text(done.exception)}")
     return done.result
+
+
+def last_invocation_id() -> str:
+    from dbt_common.invocation import get_invocation_id
+
+    return str(get_invocation_id())
+
+
+def build_options(arguments: Sequence[str]) -> Json:
+    """dbt's own reading of `dbt build`'s arguments, so that a wrong one is refused before anything runs."""
+    from dbt.cli.main import cli
+
+    try:
+        return dict(cli.commands["build"].make_context("dbt build", list(arguments)).params)
+    except click.UsageError as error:
+        raise GateError(f"{error.format_message()} See `dbt-gate build --help` and `dbt build --help`.") from None
 
 
 def forget_repeated_flags() -> None:

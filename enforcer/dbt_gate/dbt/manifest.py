@@ -4,7 +4,10 @@ import re
 from typing import Any
 
 from dbt_gate.dbt.artifacts import MEANING_OF_A_TEST, definition_of
+from dbt_gate.facts import Json
 from dbt_gate.facts.graph import Graph, Node, TestNode
+from dbt_gate.facts.product import Fittings
+from dbt_gate.facts.tables import Index
 
 TABLE_KINDS = ("model", "seed", "snapshot")
 
@@ -64,4 +67,22 @@ def test_of(node: Any, nodes: dict[str, Node], sources: dict[tuple[str, str], st
         compiled_path=node.get_target_write_path("target", "compiled"),
         enabled=node.config.enabled,
         definition=definition_of(node.raw_code, {name: node.config.get(name) for name in MEANING_OF_A_TEST}),
+    )
+
+
+def fittings_of(node: Json) -> Fittings:
+    """`node` is a model as Jinja's `graph` has it."""
+    config = node["config"]
+    persisted = config.get("persist_docs") or {}
+    grants = {
+        privilege.lstrip("+").lower(): (roles,) if isinstance(roles, str) else tuple(roles)
+        for privilege, roles in (config.get("grants") or {}).items()
+    }
+    indexes = [Index(tuple(index["columns"]), bool(index.get("unique")), index.get("type")) for index in config.get("indexes") or ()]
+    columns = node["columns"] if persisted.get("columns") else {}
+    return Fittings(
+        grants=grants,
+        indexes=tuple(indexes),
+        description=node["description"] if persisted.get("relation") else None,
+        column_descriptions={name.lower(): column["description"] for name, column in columns.items()},
     )

@@ -2,23 +2,25 @@
 
 import shutil
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from dbt_gate.dbt.dialect import Macros, table_of
+from dbt_gate.dbt.connection import Connection
+from dbt_gate.dbt.dialect import Dialect, table_of
 from dbt_gate.dbt.invoke import SILENTLY, invoke
 from dbt_gate.dbt.location import Location
-from dbt_gate.dbt.manifest import graph_of
+from dbt_gate.dbt.manifest import fittings_of, graph_of
 from dbt_gate.errors import GateError, unknown
 from dbt_gate.facts import Json
 from dbt_gate.facts.graph import Node, TestNode
 from dbt_gate.facts.product import Model, Product, Publish, Rule, Test
+from dbt_gate.facts.stored import decoded
 from dbt_gate.facts.tables import Table
-from dbt_gate.facts.window import Window, moment
+from dbt_gate.facts.window import Clock
 
 TERMS = ("owner", "runbook", "on_fail", "review_by")
 
@@ -30,45 +32,37 @@ class Project:
         self.location = location
         self.manifest = parse(location)
         self.adapter: Any = get_adapter_by_type(self.manifest.metadata.adapter_type)
+        self.connection = Connection(self.adapter)
         self.adapter.config.cli_vars = location.vars
-        self.macros = Macros(self.manifest, self.adapter.config, run_started_at)
+        self.dialect = Dialect(self.manifest, self.adapter.config, run_started_at)
         self.graph = graph_of(self.manifest, self.adapter.config.project_name)
         self._models: dict[str, Model] = {}
-        self._tables: dict[tuple[str | None, str], Table] = {}
 
     @property
     def target(self) -> str:
         return str(self.adapter.config.target_name)
 
     @cached_property
-    def clock(self) -> tuple[datetime, Window]:
-        """The now and the window that the vars give."""
-        clock = self.macros.call("clock")
-        return moment(clock["now"]), Window.from_json(clock["window"])
+    def clock(self) -> Clock:
+        return decoded(Clock, self.dialect.call("clock"), "The clock")
 
-    def var(self, name: str) -> Any:
-        return self.macros.context["var"](name, None)
+    @cached_property
+    def queue_limit(self) -> timedelta:
+        """How long a row may stay open in a queue."""
+        days = self.dialect.var("gate_queue_days")
+        if days is not None and not (str(days).isdigit() and 0 < int(days) < 100_000):
+            raise GateError(f"The var `gate_queue_days` must be a whole number of days, at least 1; got `{days}`.")
+        return timedelta(days=int(days or 30))
 
     def flat_node(self, node: str) -> Json:
         """A node with its config, columns and description, as Jinja's `graph` has it."""
         flat = self.manifest.flat_graph
         return dict(flat["nodes"].get(node) or flat["sources"][node])
 
-    def gate_table(self, name: str, model: Model | None = None) -> Table:
-        """A table of the ledger or, with `model`, the one kept for it: `quarantine` gives `<model>__quarantine`."""
-        key = (model.id if model else None, name)
-        if key not in self._tables:
-            call = ("table_for", self.flat_node(model.id), name) if model else ("gate_table", name)
-            self._tables[key] = table_of(self.macros.call(*call))
-        return self._tables[key]
-
-    def table(self, database: str | None, schema: str, name: str) -> Table:
-        return table_of(self.macros.context["api"]["Relation"].create(database=database, schema=schema, identifier=name))
-
     def own_table(self, node_id: str) -> Table:
         """The table that dbt writes for a node: a model's candidate, or a test's evidence."""
         node = self.manifest.nodes[node_id]
-        return self.table(node.database, node.schema, node.alias)
+        return self.dialect.table(node.database, node.schema, node.alias)
 
     def product(self, name: str) -> Product:
         scope = self.graph.scopes.get(name)
@@ -113,7 +107,7 @@ class Project:
         plain = Test(test, model.label, model.owner, model.runbook, None, None)
         if not test.enabled or not (test.ours or self.has_gate_config(test.id)):
             return plain
-        terms = self.macros.call("describe_other_test", test.id, model.id)
+        terms = self.dialect.call("describe_other_test", test.id, model.id)
         return replace(plain, **{name: terms[name] for name in TERMS}, mistakes=tuple(terms["mistakes"]))
 
     def has_gate_config(self, node_id: str) -> bool:
@@ -121,17 +115,21 @@ class Project:
         return any(str(key).lower().startswith("gate") for key in (*config, *(config.get("meta") or ())))
 
     def _describe(self, node: Node) -> Model:
-        described = self.macros.call("describe", node.id, package=self.flat_node(node.id)["package_name"])
+        described = self.dialect.call("describe", node.id, package=self.flat_node(node.id)["package_name"])
         mistakes, publish = list(described["mistakes"]), None
         if described["published"] is not None:
             settings = described["publish"]
             table = table_of(described["published"])
-            publish = Publish(table, settings["mode"], settings["column"], settings["allow_empty"], Decimal(settings["max_shrink"]))
+            fittings = fittings_of(self.flat_node(node.id))
+            publish = Publish(
+                table, settings["mode"], settings["column"], settings["allow_empty"], Decimal(settings["max_shrink"]), fittings
+            )
             holder = "dbt_gate" if table.name == "gate_status" else self._claims.setdefault(table.sql, node.id)
             if holder != node.id:
                 mistakes.append(f"{node.label}: {table.label} is also the table of {holder}. Change its alias or `gate_publish.schema`.")
         rules = {test["id"]: self._rule(test, node) for test in described["tests"]}
-        return Model(node, described["owner"], described["runbook"], publish, tuple(mistakes), rules)
+        candidate = self.own_table(node.id) if node.gated else None
+        return Model(node, described["owner"], described["runbook"], publish, tuple(mistakes), rules, candidate)
 
     @cached_property
     def _claims(self) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Set
+from dataclasses import asdict
 from datetime import datetime
 
 from dbt_gate.decide.builds import build_objections, current_stamps
@@ -30,7 +31,7 @@ def decide(product: Product, evidence: Evidence, policy: Policy, now: datetime, 
         window=window,
         findings=findings,
         objections=objections,
-        counts={product.models[node].label: stamp.counts for node, stamp in current_stamps(product, evidence).items()},
+        counts={product.models[node].label: asdict(stamp.counts) for node, stamp in current_stamps(product, evidence).items()},
         publish_id=publish_id(product, evidence),
         rebuild_command=product.rebuild_command(window),
         owner=product.owner,

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from dbt_gate.facts.evidence import Evidence, Result, Stamp
+from dbt_gate.facts.evidence import Evidence, Result
 from dbt_gate.facts.product import Model, Product
+from dbt_gate.facts.stamp import Stamp
 from dbt_gate.facts.verdict import Objection, doubt, hold
 
 
@@ -79,18 +80,18 @@ def gated_objections(model: Model, evidence: Evidence, oldest: datetime | None) 
 
     if stamp.fingerprints != model.fingerprints:
         yield doubt(f"The rules of {model.label} have changed since it was built.")
-    built_for = stamp.publish and (stamp.publish["mode"], stamp.publish["column"])
+    built_for = stamp.publish and (stamp.publish.mode, stamp.publish.column)
     if model.publish and built_for != (model.publish.mode, model.publish.column):
         yield doubt(f"The `gate_publish` of {model.label} has changed since it was built.")
 
     counts, found = stamp.counts, evidence.candidate_rows[model.id]
-    if counts["input"] != counts["accepted"] + counts["quarantined"] + counts["duplicate"]:
+    if not counts.add_up:
         yield doubt(f"The counts of {model.label} do not add up.")
-    if found != counts["accepted"]:
-        yield doubt(f"{model.label} has {found:,} rows, but its build accepted {counts['accepted']:,}. A hook or a person changed it.")
-    if stamp.repairs["unmatched"]:
+    if found != counts.accepted:
+        yield doubt(f"{model.label} has {found:,} rows, but its build accepted {counts.accepted:,}. A hook or a person changed it.")
+    if stamp.repairs.unmatched:
         yield hold(
-            f"{stamp.repairs['unmatched']:,} repairs of {model.label} match no row of this build, so publishing would lose their rows. "
+            f"{stamp.repairs.unmatched:,} repairs of {model.label} match no row of this build, so publishing would lose their rows. "
             f"If the raw rows have been mended, withdraw the repairs: `dbt-gate quarantine repairs {model.label}` lists them."
         )
 

@@ -32,9 +32,9 @@ def guard_objections(
 
 def faults(product: Product, model: Model, publish: Publish, impact: Impact, evidence: Evidence) -> Iterator[str]:
     """What no option can allow."""
-    if evidence.stamps[model.id].counts["accepted"] == 0:
+    if evidence.stamps[model.id].counts.accepted == 0:
         on_the_way = product.graph.with_ancestors([model.id]) & evidence.stamps.keys()
-        if quarantined := sum(evidence.stamps[node].counts["quarantined"] for node in on_the_way):
+        if quarantined := sum(evidence.stamps[node].counts.quarantined for node in on_the_way):
             yield f"is empty, after {quarantined:,} rows were quarantined on the way."
         elif not publish.allow_empty:
             yield "is empty. If that can be right, set `allow_empty: true` in its `gate_publish`."

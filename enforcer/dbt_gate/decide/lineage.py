@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Set
 from datetime import datetime
 
-from dbt_gate.facts import Json
-from dbt_gate.facts.evidence import Evidence, Publication
+from dbt_gate.facts.evidence import Evidence
 from dbt_gate.facts.product import Product
+from dbt_gate.facts.publication import Publication
+from dbt_gate.facts.stamp import Mark
 from dbt_gate.facts.verdict import Objection, doubt
 
 
@@ -42,20 +43,20 @@ def read_objections(product: Product, evidence: Evidence, as_if_published: Set[s
         if stamp and own and own.build_id == stamp.build_id:
             continue
         for mark in stamp.marks if stamp else result.marks if result else ():
-            read = product.graph.nodes.get(mark.get("read", ""))
+            read = product.graph.nodes.get(mark.read or "")
             if read is None:
                 continue
             publication = evidence.publications.get(read.id)
-            if "build_id" in mark and read.id not in product.scope.own:
-                if mark["build_id"] not in as_if_published and not is_published_as_read(mark, publication):
+            if mark.build_id and read.id not in product.scope.own:
+                if mark.build_id not in as_if_published and not is_published_as_read(mark, publication):
                     yield doubt(f"{model.label} read {read.label} as it would be published, and {read.product} has not published that.")
-            elif mark["version"] != (publication.version if publication else 0):
+            elif mark.version != (publication.version if publication else 0):
                 went_into_it = stamp and publication and stamp.build_id in publication.builds
                 if not went_into_it:
                     yield doubt(f"{model.label} read the published {read.label}, which has changed since.")
 
 
-def is_published_as_read(mark: Json, publication: Publication | None) -> bool:
+def is_published_as_read(mark: Mark, publication: Publication | None) -> bool:
     if publication is None:
         return False
-    return publication.build_id == mark["build_id"] and mark["version"] in (publication.version, publication.previous_version)
+    return publication.build_id == mark.build_id and mark.version in (publication.version, publication.previous_version)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from dbt_gate.facts.evidence import Stamp
 from dbt_gate.facts.product import Product
+from dbt_gate.facts.stamp import Stamp
 
 
 def in_order(products: Sequence[Product], stamps: Mapping[str, Stamp]) -> list[Product]:
@@ -13,9 +13,9 @@ def in_order(products: Sequence[Product], stamps: Mapping[str, Stamp]) -> list[P
     order: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(by_name, ()))
     for product in products:
         for mark in (mark for node in product.scope.own & stamps.keys() for mark in stamps[node].marks):
-            read = product.graph.nodes.get(mark.get("read", ""))
+            read = product.graph.nodes.get(mark.read or "")
             if read and read.product in by_name and read.product != product.name:
-                later, earlier = (product.name, read.product) if "build_id" in mark else (read.product, product.name)
+                later, earlier = (product.name, read.product) if mark.build_id else (read.product, product.name)
                 order.add(later, earlier)
     try:
         return [by_name[name] for name in order.static_order()]

@@ -4,9 +4,9 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from dbt_gate.decide.builds import why_broken
-from dbt_gate.facts import Json
-from dbt_gate.facts.evidence import Evidence, EvidenceRow, Result, Stamp
+from dbt_gate.facts.evidence import Evidence, EvidenceRow, Result
 from dbt_gate.facts.product import Product, Test
+from dbt_gate.facts.stamp import Judgement, Stamp
 from dbt_gate.facts.verdict import Finding, Objection, doubt, hold
 
 HOLDING = ("fail", "error", "skipped")
@@ -132,21 +132,27 @@ def finding_from(test: Test, result: Result, row: EvidenceRow | None, stamp: Sta
     if result.broke:
         return finding_for(test, "skipped" if result.status == "skipped" else "error", " ".join(why_broken("this test", result)))
     if row:
-        values = vars(row)
-    elif test.rule and stamp and result.status == "pass":
-        # A promoted test passes on the accepted rows. What it set aside is in the stamp.
-        values = stamp.tests[test.id]["finding"]
-    else:
-        outcome = "fail" if result.status == "warn" and test.on_fail else result.status
-        summary = "It passed." if outcome == "pass" else f"Failing rows: {result.failures:,}."
-        advice = None if outcome == "pass" else f"See the test's SQL: {test.node.compiled_path}"
-        return replace(finding_for(test, outcome, summary, advice), failures=result.failures)
+        return _judged(test, row.finding)
+    # A promoted test passes on the accepted rows. What it set aside is in the stamp.
+    if test.rule and stamp and result.status == "pass" and (in_build := stamp.tests[test.id].finding):
+        return _judged(test, in_build)
+    outcome = "fail" if result.status == "warn" and test.on_fail else result.status
+    summary = "It passed." if outcome == "pass" else f"Failing rows: {result.failures:,}."
+    advice = None if outcome == "pass" else f"See the test's SQL: {test.node.compiled_path}"
+    return replace(finding_for(test, outcome, summary, advice), failures=result.failures)
 
-    advice = (
-        f"See the rows: dbt-gate explain {test.model}" if values["outcome"] not in ("pass", "skipped") and values.get("query") else None
+
+def _judged(test: Test, found: Judgement) -> Finding:
+    has_rows = found.outcome not in ("pass", "skipped") and found.query
+    advice = f"See the rows: dbt-gate explain {test.model}" if has_rows else None
+    return replace(
+        finding_for(test, found.outcome, found.message, advice),
+        failures=found.failures,
+        denominator=found.denominator,
+        observed=found.observed,
+        pin=found.pin,
+        measures=found.measures,
     )
-    measured: Json = {name: values.get(name) for name in ("failures", "denominator", "observed", "pin", "measures")}
-    return replace(finding_for(test, values["outcome"], values["message"], advice), **measured)
 
 
 def finding_for(test: Test, outcome: str, summary: str, next_step: str | None = None) -> Finding:

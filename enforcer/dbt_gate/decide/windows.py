@@ -21,8 +21,8 @@ def windows_built(product: Product, evidence: Evidence) -> dict[str, tuple[datet
         # Only required tables need a result, so an old one of any other model may since have been overtaken unseen.
         needed = node in product.models and not product.graph.nodes[node].live
         trusted = needed or not evidence.last_published_at or result.finished_at > evidence.last_published_at
-        if trusted and (window := next((mark["window"] for mark in result.marks if "window" in mark), None)):
-            built[node] = result.finished_at, Window.from_json(window)
+        if trusted and (window := next((mark.window for mark in result.marks if mark.window), None)):
+            built[node] = result.finished_at, window
     return built
 
 

@@ -7,8 +7,20 @@ from functools import cached_property
 
 from dbt_gate.facts import Json
 from dbt_gate.facts.graph import Graph, Node, Scope, TestNode, reachable
-from dbt_gate.facts.tables import Table
+from dbt_gate.facts.tables import Index, Table
 from dbt_gate.facts.window import Window
+
+
+@dataclass(frozen=True)
+class Fittings:
+    """The model's grants, indexes and docs, which belong on the table that readers use."""
+
+    #: The roles that get each privilege.
+    grants: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    indexes: tuple[Index, ...] = ()
+    #: Only descriptions that the model asks to persist. Columns are by their names in lower case.
+    description: str | None = None
+    column_descriptions: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -18,6 +30,7 @@ class Publish:
     column: str | None
     allow_empty: bool
     max_shrink: Decimal
+    fittings: Fittings = field(default_factory=Fittings)
 
 
 @dataclass(frozen=True)
@@ -64,6 +77,8 @@ class Model:
     publish: Publish | None
     mistakes: tuple[str, ...]
     rules: Mapping[str, Test] = field(default_factory=dict)
+    #: For a gated model, the table that its build fills with the accepted rows.
+    candidate: Table | None = None
 
     @property
     def id(self) -> str:

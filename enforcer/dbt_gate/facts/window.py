@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, timezone
 from itertools import groupby
+from typing import Annotated
+
+from pydantic import AfterValidator
 
 from dbt_gate.facts import Json
 
@@ -17,10 +20,6 @@ class Window:
     start: date
     end: date
     zone: str = "UTC"
-
-    @classmethod
-    def from_json(cls, stored: Json) -> "Window":
-        return cls(date.fromisoformat(stored["start"]), date.fromisoformat(stored["end"]), stored["zone"])
 
     def to_json(self) -> Json:
         return {"start": self.start.isoformat(), "end": self.end.isoformat(), "zone": self.zone}
@@ -43,6 +42,18 @@ def moment(value: str | datetime) -> datetime:
     """A stored time, in UTC."""
     parsed = datetime.fromisoformat(value.replace("Z", "+00:00")) if isinstance(value, str) else value
     return parsed.astimezone(timezone.utc) if parsed.tzinfo else parsed.replace(tzinfo=timezone.utc)
+
+
+#: A stored time, which is put in UTC as it is read.
+Moment = Annotated[datetime, AfterValidator(moment)]
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The now and the window that a run's vars give."""
+
+    now: Moment
+    window: Window
 
 
 def real_now() -> datetime:

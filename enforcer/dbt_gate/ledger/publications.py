@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterable, Sequence
 
-from dbt_gate.facts.evidence import Publication
-from dbt_gate.facts.window import Window
-from dbt_gate.ledger.store import Store, refuse_newer
+from dbt_gate.facts.publication import Publication
+from dbt_gate.facts.stored import decoded, encoded, refuse_newer
+from dbt_gate.ledger.store import Store
 
 #: The fields with a column of their own. The package's macros read `version` and `relation`.
 COLUMNS = ("run_id", "model_id", "relation", "action", "version", "checksum")
@@ -14,18 +14,19 @@ COLUMNS = ("run_id", "model_id", "relation", "action", "version", "checksum")
 def record_publications(store: Store, publications: Sequence[Publication]) -> None:
     rows = []
     for publication in publications:
-        details = vars(publication) | {"window": publication.window and publication.window.to_json()}
+        details = encoded(publication)
         rows.append({name: details.pop(name) for name in COLUMNS} | {"details": details})
     store.append("publications", rows)
 
 
 def select(store: Store, rest: str) -> list[Publication]:
+    place = store.table("publications").label
     found = []
     for stored, text, *columns in store.select("publications", f"format, details, {', '.join(COLUMNS)}", rest):
-        refuse_newer(stored, store.table("publications"))
+        refuse_newer(stored, place)
         values = json.loads(text) | dict(zip(COLUMNS, columns, strict=True))
-        values |= {name: tuple(values[name]) for name in ("builds", "columns")}
-        found.append(Publication(**values | {"window": values["window"] and Window.from_json(values["window"])}))
+        values["undo"] = values.get("undo") or None
+        found.append(decoded(Publication, values, place))
     return found
 
 

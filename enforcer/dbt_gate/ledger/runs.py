@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from dbt_gate.facts import Json
+from dbt_gate.facts.stored import refuse_newer
 from dbt_gate.facts.verdict import Finding
 from dbt_gate.facts.window import Window, moment
-from dbt_gate.ledger.store import Store, refuse_newer
+from dbt_gate.ledger.store import Store
 
 JSON_COLUMNS = ("counts", "rules", "details")
 
@@ -55,7 +56,7 @@ def next_run_id(store: Store) -> int:
     """Safe under the ledger's lock. Clocks differ between machines, so this is the ledger's order."""
     newest = store.select("runs", "run_id, format", "order by run_id desc limit 1")
     for _, stored in newest:
-        refuse_newer(stored, store.table("runs"))
+        refuse_newer(stored, store.table("runs").label)
     return int(newest[0][0]) + 1 if newest else 1
 
 

@@ -32,7 +32,7 @@ class StatusUpdate:
 def status_tables(engine: Engine, product: Product) -> list[Table]:
     """Even a model with a config mistake has readers, but where they are is unknown until it is mended."""
     schemas = dict.fromkeys((publish.table.database, publish.table.schema) for _, publish in product.published)
-    return [engine.project.table(database, schema, "gate_status") for database, schema in schemas]
+    return [engine.dialect.table(database, schema, "gate_status") for database, schema in schemas]
 
 
 def days_of(window: Window | None) -> list[date | None]:

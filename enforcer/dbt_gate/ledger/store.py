@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from dbt_gate.errors import GateError
-from dbt_gate.facts.evidence import FORMAT
+from dbt_gate.dbt.connection import Row
+from dbt_gate.facts.stored import FORMAT, refuse_newer
 from dbt_gate.facts.tables import Table
-from dbt_gate.warehouse.base import Engine, Row
+from dbt_gate.warehouse.base import Engine
 
 
 def layout(text: str, **others: str) -> dict[str, str]:
@@ -47,7 +47,7 @@ class Store:
         self.exists = False
 
     def table(self, name: str) -> Table:
-        return self.engine.project.gate_table(name)
+        return self.engine.dialect.gate_table(name)
 
     @contextmanager
     def locked(self, keep: bool = True) -> Iterator[None]:
@@ -60,7 +60,7 @@ class Store:
     def open(self) -> None:
         self.exists = self.engine.exists(self.table("ledger_format"))
         for (stored,) in self.select("ledger_format", "format"):
-            refuse_newer(stored, self.table("ledger_format"))
+            refuse_newer(stored, self.table("ledger_format").label)
 
     def select(self, name: str, columns: str, rest: str = "") -> list[Row]:
         """A ledger that nothing was written to yet reads as empty."""
@@ -77,13 +77,6 @@ class Store:
         for name, columns in LAYOUTS.items():
             if self.table(name) not in present:
                 self.engine.create(self.table(name), columns, INDEXES.get(name, ()))
-                self.engine.mark_as_personal(self.table(name))
+                self.engine.comment_as_personal(self.table(name))
         self.engine.insert(self.table("ledger_format"), [{"format": FORMAT}])
         self.exists = True
-
-
-def refuse_newer(stored: int, table: Table) -> None:
-    if stored > FORMAT:
-        raise GateError(
-            f"{table.label} is in format {stored}, and this dbt-gate knows format {FORMAT}. Nothing was changed. Upgrade dbt-gate."
-        )

@@ -4,8 +4,9 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 
-from dbt_gate.facts.evidence import Publication, Stamp
 from dbt_gate.facts.product import Model, Publish
+from dbt_gate.facts.publication import Publication
+from dbt_gate.facts.stamp import Stamp
 from dbt_gate.facts.tables import Column, Table, names_of, only, without
 from dbt_gate.publish.comparison import Comparison
 from dbt_gate.publish.schema import SchemaChange
@@ -28,17 +29,18 @@ class ChangeSet:
     def table(self) -> Table:
         return self.publish.table
 
-    @cached_property
+    @property
     def candidate(self) -> Table:
-        return self.engine.project.own_table(self.model.id)
+        assert self.model.candidate
+        return self.model.candidate
 
     @cached_property
     def columns(self) -> list[Column]:
-        return self.engine.macros.columns_of(self.candidate)
+        return self.engine.dialect.columns_of(self.candidate)
 
     @cached_property
     def old_columns(self) -> list[Column]:
-        return self.engine.macros.columns_of(self.table) if self.exists else []
+        return self.engine.dialect.columns_of(self.table) if self.exists else []
 
     @cached_property
     def schema(self) -> SchemaChange:
@@ -54,22 +56,22 @@ class ChangeSet:
     @cached_property
     def same_key(self) -> str:
         """SQL: `old_row` and `new_row` have one key."""
-        return self.engine.macros.same_key(self.stamp.key, self.old_columns, self.columns)
+        return self.engine.dialect.same_key(self.stamp.traits.key, self.old_columns, self.columns)
 
     @property
     def key_in_candidate(self) -> str:
         return f"exists (select 1 from {self.candidate} as new_row where {self.same_key})"
 
     def in_window(self, alias: str) -> str:
-        (column,) = only(self.columns, [self.stamp.traits["window_column"]])
+        (column,) = only(self.columns, [self.stamp.traits.window_column])
         if alias == "old_row" and column.name not in names_of(self.old_columns):
             return "1 = 0"
-        return self.engine.macros.window_filter(column.of(alias).sql, self.stamp.window)
+        return self.engine.dialect.window_filter(column.of(alias).sql, self.stamp.window)
 
     @cached_property
     def moved_scope(self) -> str | None:
         """In window mode, the published rows of other days whose keys the candidate has, if there can be any."""
-        if self.exists and self.publish.mode == "window" and self.stamp.traits.get("unique"):
+        if self.exists and self.publish.mode == "window" and self.stamp.traits.unique:
             return f"not coalesce({self.in_window('old_row')}, false) and {self.key_in_candidate}"
         return None
 
@@ -97,9 +99,9 @@ class ChangeSet:
     @cached_property
     def comparison(self) -> Comparison:
         """A published row stays if the candidate has an equal one as often."""
-        ignored = self.stamp.ignore if self.publish.mode == "append" else []
+        ignored = self.stamp.traits.ignore if self.publish.mode == "append" else ()
         old = only(self.old_columns, names_of([*self.columns, *self.schema.removed]))
-        return Comparison.between(self.engine.macros, without(old, ignored), without(self.columns, ignored))
+        return Comparison.between(self.engine.dialect, without(old, ignored), without(self.columns, ignored))
 
     @cached_property
     def in_scope(self) -> str:
@@ -142,7 +144,7 @@ class ChangeSet:
 
     @cached_property
     def added_count(self) -> int:
-        return self.engine.count(self.added) if self.scopes else self.stamp.counts["accepted"]
+        return self.engine.count(self.added) if self.scopes else self.stamp.counts.accepted
 
     @property
     def clears_scope(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from dbt_gate.dbt.dialect import Macros
+from dbt_gate.dbt.dialect import Dialect
 from dbt_gate.facts.tables import Column, only, without
 
 
@@ -13,15 +13,15 @@ class Comparison:
     values: Mapping[str, Sequence[str]]
 
     @classmethod
-    def between(cls, macros: Macros, old: Sequence[Column], new: Sequence[Column]) -> "Comparison":
+    def between(cls, dialect: Dialect, old: Sequence[Column], new: Sequence[Column]) -> "Comparison":
         """Making text of a value costs several times more than comparing it, so only columns that came, went or were retyped are."""
         old_types = {column.name: column.type for column in old}
         alike = [column.name for column in new if old_types.get(column.name) == column.type]
 
         def values_of(alias: str, columns: Sequence[Column]) -> list[str]:
-            others = Column("others", macros.row_text(without(columns, alike), alias), "text", "text")
-            values = macros.payload([*(column.of(alias) for column in only(new, alike)), others])
-            return [macros.digest_of(values), *values]
+            others = Column("others", dialect.row_text(without(columns, alike), alias), "text", "text")
+            values = dialect.payload([*(column.of(alias) for column in only(new, alike)), others])
+            return [dialect.digest_of(values), *values]
 
         return cls({"old_row": values_of("old_row", old), "new_row": values_of("new_row", new)})
 

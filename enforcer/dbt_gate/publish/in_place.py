@@ -6,18 +6,17 @@ and a swap would strand readers' views and grants.
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from dbt_gate.errors import GateError
-from dbt_gate.facts import Json
-from dbt_gate.facts.evidence import Publication
 from dbt_gate.facts.product import Model
+from dbt_gate.facts.publication import Publication, RowsUndo
 from dbt_gate.facts.tables import Column, Table, column_list, only
 from dbt_gate.ledger import status
 from dbt_gate.ledger.publications import publication_of
 from dbt_gate.ledger.store import Store
 from dbt_gate.publish.changes import ChangeSet
-from dbt_gate.publish.fittings import grants_of, indexes_of, persist_docs
+from dbt_gate.publish.fittings import indexes_of, persist_docs
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.publish.strategy import Record, Reversal, Strategy
 from dbt_gate.warehouse.transactional import TransactionalEngine
@@ -29,8 +28,8 @@ class InPlace(Strategy):
         assert isinstance(store.engine, TransactionalEngine)
         self.engine = store.engine
 
-    def mark_on(self, table: Table) -> str | None:
-        return self.engine.mark_on(table)
+    def seal_on(self, table: Table) -> str | None:
+        return self.engine.seal_on(table)
 
     def ownership(self, model: Model, table: Table) -> str:
         """The package's helpers read a table that the ledger does not know as empty, so nothing built then may be published into it."""
@@ -47,7 +46,7 @@ class InPlace(Strategy):
 
     def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], record: Record) -> None:
         # What a rollback needs is saved first, so that an altered table is locked for as short a time as can be.
-        publications = [replace(each, undo=self.save_undo(change), grants=grants_of(change)) for change, each in changes]
+        publications = [replace(each, undo=self.save_undo(change), grants=change.publish.fittings.grants) for change, each in changes]
         for change, _ in changes:
             self.apply(change)
         if record.status and any(self.was_dropped(change) for change, _ in changes):
@@ -67,7 +66,7 @@ class InPlace(Strategy):
     def apply(self, change: ChangeSet) -> None:
         engine, table, indexes = self.engine, change.table, indexes_of(change)
         if not change.exists:
-            engine.create_owned(table, change.columns, self.mark_for(change.model))
+            engine.create_owned(table, change.columns, self.seal_for(change.model))
         engine.sync_indexes(table, indexes, create=False)
         with ExitStack() as deletions:
             for scope in change.scopes if change.removed_count else ():
@@ -78,8 +77,8 @@ class InPlace(Strategy):
         self.insert(table, change.columns, change.added)
 
         engine.sync_indexes(table, indexes, create=True)
-        engine.sync_grants(table, grants_of(change), change.previous.grants if change.previous else {})
-        persist_docs(engine, change)
+        engine.sync_grants(table, change.publish.fittings.grants, change.previous.grants if change.previous else {})
+        persist_docs(change)
         if not change.exists:
             engine.refresh_statistics(table)
 
@@ -96,28 +95,28 @@ class InPlace(Strategy):
     def insert(self, table: Table, columns: Sequence[Column], rows: Table | str) -> None:
         self.engine.run(f"insert into {table} ({column_list(columns)}) select {column_list(columns)} from {rows}")
 
-    def save_undo(self, change: ChangeSet) -> Json:
+    def save_undo(self, change: ChangeSet) -> RowsUndo:
         """Keep the removed rows, and a way to find the added ones: where they lie and, unless they are all that is there, their hashes."""
         engine = self.engine
-        replaced, added = (engine.project.gate_table(name, change.model) for name in ("replaced", "added"))
+        replaced, added = (engine.dialect.gate_table(name, change.model) for name in ("replaced", "added"))
         for table in engine.existing([replaced, added]):
             engine.run(f"drop table {table}")
         if change.removed_count:
             engine.run(f"create table {replaced} as select * from {change.removed}")
-            engine.mark_as_personal(replaced)
+            engine.comment_as_personal(replaced)
 
         fills_scope = not change.exists or (change.clears_scope and not change.by_key)
         hashed = bool(change.added_count) and not fills_scope
         if hashed:
-            row_hash = engine.macros.row_hash(change.columns, "new_row")
+            row_hash = engine.dialect.row_hash(change.columns, "new_row")
             engine.run(f"create table {added} as select {row_hash} as _gate_row_hash from {change.added} as new_row")
-        return {
-            "scope": change.in_window("new_row") if change.exists and change.publish.mode == "window" else "1 = 1",
-            "hashed": hashed,
-            "added": change.added_count,
-            "removed": change.removed_count,
-            "columns": [asdict(column) for column in change.old_columns],
-        }
+        return RowsUndo(
+            scope=change.in_window("new_row") if change.exists and change.publish.mode == "window" else "1 = 1",
+            hashed=hashed,
+            added=change.added_count,
+            removed=change.removed_count,
+            columns=tuple(change.old_columns),
+        )
 
     def take_back(self, reversals: Sequence[Reversal], record: Record) -> None:
         for reversal in reversals:
@@ -127,17 +126,22 @@ class InPlace(Strategy):
 
     def reverse(self, reversal: Reversal) -> None:
         engine, table, undo = self.engine, reversal.table, reversal.published.undo
-        replaced, added = (engine.project.gate_table(name, reversal.model) for name in ("replaced", "added"))
-        columns, old_columns = engine.macros.columns_of(table), [Column(**column) for column in undo["columns"]]
-        needed = [replaced] * bool(undo["removed"]) + [added] * undo["hashed"]
+        assert isinstance(undo, RowsUndo)
+        replaced, added = (engine.dialect.gate_table(name, reversal.model) for name in ("replaced", "added"))
+        columns, old_columns = engine.dialect.columns_of(table), undo.columns
+        needed = []
+        if undo.removed:
+            needed.append(replaced)
+        if undo.hashed:
+            needed.append(added)
         if missing := set(needed) - engine.existing(needed):
             raise GateError(f"{missing.pop().label} is gone, so the version before cannot be restored. Nothing was changed.")
 
-        where = undo["scope"] if undo["added"] else "1 = 0"
-        if undo["hashed"]:
-            row_hash = engine.macros.row_hash(only(columns, reversal.published.columns), "new_row")
+        where = undo.scope if undo.added else "1 = 0"
+        if undo.hashed:
+            row_hash = engine.dialect.row_hash(only(columns, reversal.published.columns), "new_row")
             where += f" and {row_hash} in (select _gate_row_hash from {added})"
-        if engine.count(f"{table} as new_row where {where}") != undo["added"]:
+        if engine.count(f"{table} as new_row where {where}") != undo.added:
             raise GateError(f"{table.label} was changed by hand since that publish, so it cannot be taken back. Nothing was changed.")
 
         # After a first publish there is no older table to go back to, and an empty one keeps readers' views alive.
@@ -146,7 +150,7 @@ class InPlace(Strategy):
             raise GateError(f"The rollback would drop or retype a column that these views read: {', '.join(views)}. Nothing was changed.")
         with engine.deleting(table, "new_row", where):
             self.alter(table, schema)
-        if undo["removed"]:
+        if undo.removed:
             self.insert(table, old_columns, replaced)
         for kept in needed:
             engine.run(f"drop table {kept}")

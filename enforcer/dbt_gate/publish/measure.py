@@ -51,9 +51,9 @@ def outside_window(change: ChangeSet) -> int:
 
 def unkeyed(change: ChangeSet) -> int:
     """Only a grain that was lowered to a warning lets such rows into a candidate."""
-    if not change.by_key or change.stamp.traits.get("unique"):
+    if not change.by_key or change.stamp.traits.unique:
         return 0
-    key = [change.engine.macros.comparable(column, "new_row") for column in only(change.columns, change.stamp.key)]
+    key = [change.engine.dialect.comparable(column, "new_row") for column in only(change.columns, change.stamp.traits.key)]
     bad = " or ".join(["count(*) > 1", *(f"{value} is null" for value in key)])
     groups = f"select count(*) as size from {change.candidate} as new_row group by {', '.join(key)} having {bad}"
     return int(change.engine.rows(f"select coalesce(sum(size), 0) from ({groups}) as keyed")[0][0])
@@ -69,7 +69,7 @@ def net_rows(change: ChangeSet) -> tuple[int, int]:
 
 
 def changed_keys(change: ChangeSet) -> int:
-    if not change.removed_count or not change.stamp.traits.get("unique"):
+    if not change.removed_count or not change.stamp.traits.unique:
         return 0
     return change.engine.count(
         f"{change.added} as new_row where exists (select 1 from {change.removed} as old_row where {change.same_key})"
@@ -80,13 +80,13 @@ def sizes(change: ChangeSet) -> dict[date | None, tuple[int, int]]:
     if change.by_key or not change.scopes:
         return {}
     if change.publish.mode == "replace":
-        return {None: (sum(change.scopes.values()), change.stamp.counts["accepted"])}
+        return {None: (sum(change.scopes.values()), change.stamp.counts.accepted)}
 
     def per_day(rows: str, columns: list[Column]) -> dict[date, int]:
-        dated = only(columns, [change.stamp.traits["window_column"]])
+        dated = only(columns, [change.stamp.traits.window_column])
         if not dated:
             return {}
-        day = change.engine.macros.day_of(dated[0], change.stamp.window.zone)
+        day = change.engine.dialect.day_of(dated[0], change.stamp.window.zone)
         return dict(change.engine.rows(f"select {day}, count(*) from {rows} group by 1"))
 
     before = per_day(f"{change.table} as old_row where {change.in_window('old_row')}", change.old_columns)
@@ -96,11 +96,11 @@ def sizes(change: ChangeSet) -> dict[date | None, tuple[int, int]]:
 
 def rewritten(change: ChangeSet) -> int:
     """Where history is kept: removed rows that do not come back. A column that comes, goes or is ignored changes no row."""
-    keeps_history = change.publish.mode == "append" or change.stamp.traits.get("keeps_history")
+    keeps_history = change.publish.mode == "append" or change.stamp.traits.keeps_history
     if not keeps_history or not change.removed or not change.removed_count:
         return 0
-    shared = names_of(without(only(change.columns, names_of(change.old_columns)), change.stamp.ignore))
-    comparison = Comparison.between(change.engine.macros, only(change.old_columns, shared), only(change.columns, shared))
+    shared = names_of(without(only(change.columns, names_of(change.old_columns)), change.stamp.traits.ignore))
+    comparison = Comparison.between(change.engine.dialect, only(change.old_columns, shared), only(change.columns, shared))
     surplus = comparison.surplus(change.removed, change.added)
     return int(change.engine.rows(f"select coalesce(sum(-surplus), 0) from ({surplus}) as differing where surplus < 0")[0][0])
 
@@ -118,7 +118,7 @@ def lossy(change: ChangeSet) -> int:
 def checksum(change: ChangeSet) -> str:
     """Sums do not depend on row order. `v1` is this recipe and that of the row hash."""
     engine = change.engine
-    row_hash = engine.macros.row_hash(without(change.columns, change.stamp.ignore), "new_row")
+    row_hash = engine.dialect.row_hash(without(change.columns, change.stamp.traits.ignore), "new_row")
     sums = ", ".join(f"coalesce(sum({engine.hex_to_integer(f'substr(row_hash, {start}, 15)')}), 0)" for start in (1, 16))
     hashed = f"select {engine.computed_once(row_hash)} as row_hash from {change.candidate} as new_row"
     ((count, *halves),) = engine.rows(f"select count(*), {sums} from ({hashed}) as hashed")

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from dbt_gate.decide.guards import guard_objections
-from dbt_gate.facts.evidence import Evidence, Publication
+from dbt_gate.facts.evidence import Evidence
 from dbt_gate.facts.impact import Impact
 from dbt_gate.facts.product import Product
+from dbt_gate.facts.publication import Publication
 from dbt_gate.facts.tables import names_of
 from dbt_gate.facts.verdict import Objection, Policy
 from dbt_gate.facts.window import Window

@@ -5,8 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dbt_gate.facts.evidence import Publication
 from dbt_gate.facts.product import Model
+from dbt_gate.facts.publication import Publication
 from dbt_gate.facts.tables import Table
 from dbt_gate.facts.verdict import Finding
 from dbt_gate.ledger import runs
@@ -44,18 +44,18 @@ class Strategy(ABC):
         self.store = store
 
     @property
-    def ledger_mark(self) -> str:
+    def ledger_seal(self) -> str:
         return f"dbt_gate_{short_hash(self.store.table('runs').schema)}"
 
-    def mark_for(self, model: Model) -> str:
+    def seal_for(self, model: Model) -> str:
         """Names the ledger and the model that a published table belongs to."""
-        return f"{self.ledger_mark}_{short_hash(model.id)}"
+        return f"{self.ledger_seal}_{short_hash(model.id)}"
 
     def ownership(self, model: Model, table: Table) -> str:
         """See `Impact.ownership`."""
         if not self.store.engine.exists(table):
             return "none"
-        found, ours = self.mark_on(table), self.mark_for(model)
+        found, ours = self.seal_on(table), self.seal_for(model)
         if found is None or found == ours:
             return "ours" if found else "foreign"
         return "other_model" if found.rpartition("_")[0] == ours.rpartition("_")[0] else "other_ledger"
@@ -68,7 +68,7 @@ class Strategy(ABC):
         """Bring the ledger into line with what readers have, where a kill can come between the two."""
 
     @abstractmethod
-    def mark_on(self, table: Table) -> str | None: ...
+    def seal_on(self, table: Table) -> str | None: ...
 
     @abstractmethod
     def note(self, record: Record) -> None:

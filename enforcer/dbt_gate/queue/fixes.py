@@ -114,7 +114,7 @@ class Fixes:
         )
         rows = engine.scratch("mended", f"select {mended}, {identity}, _gate_side, _gate_set from {sides}")
         after = engine.scratch("after", f"select {column_list(tables.columns)} from {rows} where _gate_side = 'after'")
-        if refusals := engine.macros.call("screen", tables.model.id, after):
+        if refusals := engine.dialect.call("screen", tables.model.id, after):
             raise GateError(f"The repair would store a prohibited value, so nothing was changed. {' '.join(refusals)}")
 
         fix_id = self.supersede(chosen)

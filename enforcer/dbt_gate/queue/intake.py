@@ -4,6 +4,7 @@ import hashlib
 import json
 from datetime import datetime, timedelta
 
+from dbt_gate.facts.product import Product
 from dbt_gate.facts.tables import column_list
 from dbt_gate.facts.window import Window
 from dbt_gate.queue.tables import QUEUE, ModelTables, belongs_to, cast_list, is_absent
@@ -12,26 +13,26 @@ from dbt_gate.queue.tables import QUEUE, ModelTables, belongs_to, cast_list, is_
 class Intake:
     """One model's queue, for one product. Products can share an ancestor, and each leaves rows out on its own schedule."""
 
-    def __init__(self, tables: ModelTables, product: str, window: Window | None) -> None:
+    def __init__(self, tables: ModelTables, product: Product, window: Window | None) -> None:
         self.tables, self.engine, self.window = tables, tables.engine, window
-        self.product = self.engine.literal(product)
+        self.product = self.engine.literal(product.name)
         self.mine = belongs_to(self.engine, product, tables.model)
 
     def accepted(self) -> str:
         """SQL for the hashes of open rows that this build accepted, as they were or repaired."""
-        tables, literal, macros = self.tables, self.engine.literal, self.engine.macros
+        tables, literal, dialect = self.tables, self.engine.literal, self.engine.dialect
         waiting = f"{self.mine} and _gate_state = 'open'"
         # Hashing a whole candidate is slow. Only rows of this window can be in one that is published by window,
         # and only rows with a waiting key need be hashed.
-        if self.window and "window_column" in tables.stamp.traits:
+        if self.window and tables.stamp.traits.window_column:
             waiting += f" and coalesce(_gate_day >= {literal(self.window.start)} and _gate_day < {literal(self.window.end)}, true)"
         rows = f"{tables.candidate} as new_row"
-        if tables.stamp.key:
-            same_key = macros.same_key(tables.stamp.key, tables.payload_of(tables.queue), tables.columns)
+        if tables.stamp.traits.key:
+            same_key = dialect.same_key(tables.stamp.traits.key, tables.payload_of(tables.queue), tables.columns)
             rows += f" where exists (select 1 from {tables.queue} as old_row where {waiting} and {same_key})"
         lists = tables.hash_lists(tables.queue, waiting).values()
-        sources = [f"select {macros.row_hash(columns, 'new_row')} as row_hash from {rows}" for columns in lists]
-        if tables.stamp.repairs["applied"]:
+        sources = [f"select {dialect.row_hash(columns, 'new_row')} as row_hash from {rows}" for columns in lists]
+        if tables.stamp.repairs.applied:
             sources.append(f"select _gate_row_hash from {tables.applied}")
         return f"""
             select _gate_row_hash from {tables.queue} as stored
@@ -43,7 +44,7 @@ class Intake:
         """SQL that pairs each hash in this build's quarantine with the hashes that the same row may be queued under."""
         tables = self.tables
         older = tables.hash_lists(tables.queue, f"{self.mine} and _gate_hashed <> {tables.hashed}")
-        hashes = ["_gate_row_hash", *(self.engine.macros.row_hash(columns, "bad") for columns in older.values())]
+        hashes = ["_gate_row_hash", *(self.engine.dialect.row_hash(columns, "bad") for columns in older.values())]
         return " union all ".join(
             f"select _gate_row_hash as tonight, {each} as _gate_row_hash from {tables.quarantine} as bad" for each in hashes
         )
@@ -59,7 +60,7 @@ class Intake:
 
     def publish(self, run_id: int) -> None:
         tables, engine = self.tables, self.engine
-        if tables.stamp.repairs["applied"]:
+        if tables.stamp.repairs.applied:
             engine.run(f"""
                 update {tables.repairs} set _gate_state = 'published', _gate_published_by = {run_id}
                 where _gate_state = 'pending' and _gate_fix_id in (select _gate_fix_id from {tables.applied})
@@ -67,7 +68,7 @@ class Intake:
                         select _gate_row_hash from {tables.applied} except select _gate_row_hash from {tables.quarantine}
                     )""")
         had_queue = tables.queue in tables.present
-        stored = tables.fit(tables.queue, QUEUE) if tables.stamp.counts["quarantined"] else []
+        stored = tables.fit(tables.queue, QUEUE) if tables.stamp.counts.quarantined else []
         if had_queue:
             engine.run(f"""
                 update {tables.queue} set _gate_state = 'released', _gate_changed_by = {run_id}
@@ -80,8 +81,8 @@ class Intake:
             update {tables.queue} set _gate_state = 'open', _gate_changed_by = {run_id}
             where {self.mine} and _gate_state = 'released' and _gate_row_hash in (select _gate_row_hash from {left_out})""")
         rules = tables.stamp.tests
-        pins = sorted({rule["finding"]["pin"] for rule in rules.values() if rule["finding"] and rule["finding"].get("pin")})
-        version = hashlib.sha256(json.dumps(sorted(rule["fingerprint"] for rule in rules.values())).encode()).hexdigest()[:12]
+        pins = sorted({rule.finding.pin for rule in rules.values() if rule.finding and rule.finding.pin})
+        version = hashlib.sha256(json.dumps(sorted(rule.fingerprint for rule in rules.values())).encode()).hexdigest()[:12]
         engine.run(f"""
             insert into {tables.queue} (
                 {column_list(stored)}, _gate_row_hash, _gate_hashed, _gate_day, _gate_reason, _gate_state, _gate_product,

@@ -38,12 +38,12 @@ def purge(tables: ModelTables, where: str, why: str) -> dict[str, int]:
 
 
 def replaced_hash(tables: ModelTables) -> str:
-    return tables.engine.macros.row_hash(without(tables.payload_of(tables.replaced), tables.stamp.ignore), "kept")
+    return tables.engine.dialect.row_hash(without(tables.payload_of(tables.replaced), tables.stamp.traits.ignore), "kept")
 
 
 def matches_sql(tables: ModelTables, table: Table, where: str) -> str:
     """Copies made before a column came or went lack it, so each is read with the columns of all."""
-    stored = tables.engine.macros.columns_of(table)
+    stored = tables.engine.dialect.columns_of(table)
     payload = [*tables.columns]
     for copy in tables.present - {tables.applied}:
         payload += without(tables.payload_of(copy), names_of(payload))

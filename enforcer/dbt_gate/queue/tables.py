@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from dbt_gate.errors import GateError
-from dbt_gate.facts.evidence import Stamp
-from dbt_gate.facts.product import Model
+from dbt_gate.facts.product import Model, Product
+from dbt_gate.facts.stamp import Stamp
 from dbt_gate.facts.tables import Column, Table, column_list, names_of, only, without
 from dbt_gate.facts.window import Window
 from dbt_gate.warehouse.base import Engine
@@ -54,9 +54,9 @@ class ModelTables:
 
     def __init__(self, engine: Engine, model: Model, stamp: Stamp) -> None:
         self.engine, self.model, self.stamp = with_queue(engine), model, stamp
-        self.candidate = engine.project.own_table(model.id)
+        self.candidate = model.candidate
         names = ("quarantine", "queue", "repairs", "applied", "replaced")
-        self.quarantine, self.queue, self.repairs, self.applied, self.replaced = (engine.project.gate_table(n, model) for n in names)
+        self.quarantine, self.queue, self.repairs, self.applied, self.replaced = (engine.dialect.gate_table(n, model) for n in names)
         self.present = engine.existing([self.quarantine, self.queue, self.repairs, self.applied, self.replaced])
 
     @cached_property
@@ -64,20 +64,20 @@ class ModelTables:
         return self.payload_of(self.quarantine)
 
     def payload_of(self, table: Table) -> list[Column]:
-        return [column for column in self.engine.macros.columns_of(table) if not column.name.startswith("_gate_")]
+        return [column for column in self.engine.dialect.columns_of(table) if not column.name.startswith("_gate_")]
 
     @cached_property
     def hashed(self) -> str:
         """SQL text that lists the columns which this build's hashes are over."""
-        return self.engine.literal(json.dumps(sorted(names_of(without(self.columns, self.stamp.ignore)))))
+        return self.engine.literal(json.dumps(sorted(names_of(without(self.columns, self.stamp.traits.ignore)))))
 
     def day(self, window: Window | None) -> str:
         """SQL for the day to rebuild for a row of this build: its own if the model dates its rows, or else the window's first."""
         if window is None:
             return "cast(null as date)"
         start, end = self.engine.literal(window.start), self.engine.literal(window.end)
-        for column in only(self.columns, [self.stamp.traits.get("day", "")]):
-            own = self.engine.macros.day_of(column, window.zone)
+        for column in only(self.columns, [self.stamp.traits.day]):
+            own = self.engine.dialect.day_of(column, window.zone)
             return f"case when {own} >= {start} and {own} < {end} then {own} else {start} end"
         return start
 
@@ -89,7 +89,7 @@ class ModelTables:
         engine = self.engine
         if table not in self.present:
             engine.create(table, ours, ["_gate_row_hash", "_gate_state"], payload=self.columns)
-            engine.mark_as_personal(table)
+            engine.comment_as_personal(table)
             self.present.add(table)
             return self.columns
         stored = {column.name: column for column in self.payload_of(table)}
@@ -121,7 +121,7 @@ class ModelTables:
             same = f"{name} is not null and min(_gate_row_hash) over (partition by {name}) = max(_gate_row_hash) over (partition by {name})"
             hashes.append(f"case when {same} then {name} end")
             lists.append(f"case when {same} then {listed} end")
-            joins.append(f"left join ({queued}) as {name}_rows on {name} = {self.engine.macros.row_hash(columns, 'bad')}")
+            joins.append(f"left join ({queued}) as {name}_rows on {name} = {self.engine.dialect.row_hash(columns, 'bad')}")
         return f"""(
             select {column_list(self.columns)}, _gate_reason, _gate_row_hash as _gate_built_hash,
                 coalesce({", ".join([*hashes, "_gate_row_hash"])}) as _gate_row_hash,
@@ -135,9 +135,9 @@ class ModelTables:
         self.engine.run(f"update {table} set {', '.join(blanks + [f'_gate_purged_at = {at}'] * bool(at))} where {where}")
 
 
-def belongs_to(engine: Engine, product: str, model: Model) -> str:
+def belongs_to(engine: Engine, product: Product, model: Model) -> str:
     """SQL: a queue row is this product's to work. So is one whose own product was renamed, or no longer requires the model."""
-    others = [name for name in engine.project.graph.products_requiring(model.id) if name != product]
+    others = [name for name in product.graph.products_requiring(model.id) if name != product.name]
     return f"_gate_product not in ({engine.literals(others)})" if others else "true"
 
 

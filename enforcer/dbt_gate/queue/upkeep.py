@@ -2,12 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from dbt_gate.dbt.project import Project
-from dbt_gate.errors import GateError
-from dbt_gate.facts.evidence import Evidence, Stamp
+from dbt_gate.facts.evidence import Evidence
 from dbt_gate.facts.product import Product
+from dbt_gate.facts.stamp import Stamp
 from dbt_gate.facts.verdict import Finding
 from dbt_gate.facts.window import Window, moment
 from dbt_gate.queue.intake import Intake
@@ -23,20 +22,12 @@ def tables_of(engine: Engine, product: Product, stamps: Mapping[str, Stamp]) -> 
     return [ModelTables(engine, product.models[node], stamp) for node, stamp in stamps.items()]
 
 
-def queue_limit(project: Project) -> timedelta:
-    days = project.var("gate_queue_days")
-    if days is not None and not (str(days).isdigit() and 0 < int(days) < 100_000):
-        raise GateError(f"The var `gate_queue_days` must be a whole number of days, at least 1; got `{days}`.")
-    return timedelta(days=int(days or 30))
-
-
-def open_rows(engine: Engine, product: Product) -> dict[str, Counter[int]]:
+def open_rows(engine: Engine, product: Product, now: datetime) -> dict[str, Counter[int]]:
     """For each model that has any, its open rows by their age in days."""
-    now, _ = engine.project.clock
-    queues = {engine.project.gate_table("queue", model): model for model in product.gated}
+    queues = {engine.dialect.gate_table("queue", model): model for model in product.gated}
     ages: dict[str, Counter[int]] = defaultdict(Counter)
     for table in engine.existing(queues):
-        waiting = f"_gate_state = 'open' and {belongs_to(engine, product.name, queues[table])}"
+        waiting = f"_gate_state = 'open' and {belongs_to(engine, product, queues[table])}"
         since = f"select min(_gate_queued_at) as queued_at from {table} where {waiting} group by _gate_row_hash"
         for queued_at, count in engine.rows(f"select queued_at, count(*) from ({since}) as waiting group by 1"):
             ages[queues[table].label][max(0, (now - moment(queued_at)).days)] += count
@@ -44,9 +35,9 @@ def open_rows(engine: Engine, product: Product) -> dict[str, Counter[int]]:
 
 
 class Queues:
-    def __init__(self, engine: Engine, product: Product, evidence: Evidence, window: Window | None) -> None:
-        self.intakes = [Intake(tables, product.name, window) for tables in tables_of(engine, product, evidence.stamps)]
-        self.now, self.limit = evidence.now, queue_limit(engine.project)
+    def __init__(self, engine: Engine, product: Product, evidence: Evidence, window: Window | None, limit: timedelta) -> None:
+        self.intakes = [Intake(tables, product, window) for tables in tables_of(engine, product, evidence.stamps)]
+        self.now, self.limit = evidence.now, limit
 
     def overdue(self, publishing: bool) -> Iterator[Finding]:
         """A quarantine that nobody works is a silent drop. With an owner that is a warning, and without one a failure."""

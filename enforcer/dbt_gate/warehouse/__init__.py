@@ -2,12 +2,11 @@
 
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
 
 from dbt_gate.warehouse.base import Engine
 
 
-def engine_class(adapter: Any) -> type[Engine]:
-    name = f"{__name__}.{adapter.type()}"
+def engine_class(engine_name: str) -> type[Engine]:
+    name = f"{__name__}.{engine_name}"
     engine: type[Engine] = import_module(name).ENGINE if find_spec(name) else Engine
     return engine

@@ -7,50 +7,44 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any, ClassVar
 
-from dbt_gate.dbt.invoke import cannot_connect, connection_cause
-from dbt_gate.dbt.project import Project
-from dbt_gate.errors import DatabaseError, GateError
+from dbt_gate.dbt.connection import Connection, Row
+from dbt_gate.dbt.dialect import Dialect
+from dbt_gate.errors import DatabaseError
 from dbt_gate.facts.tables import Column, Table
 from dbt_gate.facts.window import moment
-
-Row = Any  # a tuple, of whatever was selected
 
 
 class Engine:
     #: The publishing strategy that suits it. None refuses to publish.
     strategy: ClassVar[str | None] = None
 
-    def __init__(self, project: Project, lock_timeout: timedelta) -> None:
-        self.project, self.adapter, self.macros = project, project.adapter, project.macros
+    def __init__(self, connection: Connection, dialect: Dialect, lock_timeout: timedelta) -> None:
+        self.connection = connection
+        self.dialect = dialect
         self.lock_timeout = lock_timeout
 
     @property
     def name(self) -> str:
-        return str(self.adapter.type())
+        return self.connection.engine_name
 
     # Connection
 
     @contextmanager
     def connected(self) -> Iterator[None]:
         try:
-            with self.adapter.connection_named("dbt_gate"):
-                try:
-                    self.connection = self.adapter.connections.get_thread_connection()
-                    self.handle = self.connection.handle
-                except Exception as error:
-                    raise GateError(cannot_connect(connection_cause(str(error)))) from None
+            with self.connection.opened("dbt_gate") as self.handle:
                 self.prepare()
                 yield
         finally:
-            self.release(self.adapter)
+            self.release(self.connection)
 
     def prepare(self) -> None:
         """Settings for a new connection."""
 
     @staticmethod
-    def release(adapter: Any) -> None:
+    def release(connection: Connection) -> None:
         """Let go of whatever the adapter holds between dbt commands."""
-        adapter.cleanup_connections()
+        connection.close()
 
     def rows(self, sql: str) -> list[Row]:
         try:
@@ -59,8 +53,8 @@ class Engine:
             raise DatabaseError(self.kind_of(error)) from None
 
     def fetch(self, sql: str) -> list[Row]:
-        _, table = self.adapter.execute(sql, auto_begin=False, fetch=sql.lstrip().startswith(("select", "with")))
-        return [tuple(row) for row in table.rows]
+        _, rows = self.connection.execute(sql, fetch=sql.lstrip().startswith(("select", "with")))
+        return rows
 
     def kind_of(self, error: Exception) -> str:
         """A sentence about a database error that takes none of its text."""
@@ -72,10 +66,10 @@ class Engine:
     def records(self, select: str, limit: int) -> list[dict[str, Any]]:
         """The first rows of a query, by column name, to show to someone who asked for them."""
         try:
-            _, table = self.adapter.execute(f"{select}\nlimit {limit}", auto_begin=False, fetch=True)
+            names, rows = self.connection.execute(f"{select}\nlimit {limit}", fetch=True)
         except Exception as error:
             raise DatabaseError(self.kind_of(error)) from None
-        return [dict(zip(table.column_names, row, strict=True)) for row in table.rows]
+        return [dict(zip(names, row, strict=True)) for row in rows]
 
     def count(self, rows: Table | str) -> int:
         """`rows` is whatever can follow `from`."""
@@ -84,15 +78,13 @@ class Engine:
     @contextmanager
     def transaction(self, keep: bool = True) -> Iterator[None]:
         """Commit at the end, unless something was raised or `keep` is false."""
-        # Some adapters have begun one to look a schema up.
-        if not self.connection.transaction_open:
-            self.adapter.connections.begin()
+        self.connection.begin()
         try:
             yield
             if keep:
-                self.adapter.commit_if_has_connection()
+                self.connection.commit()
         finally:
-            self.adapter.connections.rollback_if_open()
+            self.connection.roll_back()
 
     def lock_ledger(self, ledger: Table) -> None:
         """Keep other enforcers out until the transaction ends."""
@@ -122,7 +114,7 @@ class Engine:
         return ", ".join(map(self.literal, values)) or "null"
 
     def text_literal(self, text: str) -> str:
-        return str(self.macros.call("literal", text))
+        return str(self.dialect.call("literal", text))
 
     def time_literal(self, time: datetime) -> str:
         return f"cast('{time:%Y-%m-%d %H:%M:%S.%f}' as {self.types['time']})"
@@ -130,20 +122,19 @@ class Engine:
     @cached_property
     def types(self) -> Mapping[str, str]:
         names = {"text": "string", "integer": "bigint", "float": "float", "time": "timestamp"}
-        return {kind: self.macros.context["dbt"][f"type_{name}"]().strip() for kind, name in names.items()} | {"date": "date"}
+        return {kind: self.dialect.standard_type(name) for kind, name in names.items()} | {"date": "date"}
 
     # Tables
 
     def existing(self, tables: Iterable[Table]) -> set[Table]:
         wanted = set(tables)
         schemas = {(table.database, table.schema): table for table in wanted}
-        listed = {
-            (*place, relation.identifier.lower())
-            for place, table in schemas.items()
-            if self.has_schema(table)
-            for relation in self.adapter.list_relations_without_caching(self.schema_relation(table))
-        }
-        return {table for table in wanted if (table.database, table.schema, table.name.lower()) in listed}
+        names = {place: self.names_beside(table) for place, table in schemas.items()}
+        return {table for table in wanted if table.name.lower() in names[table.database, table.schema]}
+
+    def names_beside(self, table: Table) -> set[str]:
+        """The tables and views of the table's schema, in lower case."""
+        return self.connection.names_beside(table) if self.has_schema(table) else set()
 
     def exists(self, table: Table) -> bool:
         return bool(self.existing([table]))
@@ -154,13 +145,10 @@ class Engine:
             self.run(f"create schema {self.schema_sql(table)}")
 
     def has_schema(self, table: Table) -> bool:
-        return bool(self.adapter.check_schema_exists(table.database, table.schema))
+        return self.connection.has_schema(table)
 
     def schema_sql(self, table: Table) -> str:
-        return str(self.schema_relation(table))
-
-    def schema_relation(self, table: Table) -> Any:
-        return self.macros.context["api"]["Relation"].create(database=table.database, schema=table.schema)
+        return self.dialect.schema_of(table)
 
     def create(self, table: Table, columns: Mapping[str, str], indexes: Sequence[str] = (), payload: Sequence[Column] = ()) -> None:
         """`columns` gives each name a key of `types`, and each of `indexes` lists columns that rows are looked up by."""
@@ -168,8 +156,8 @@ class Engine:
         typed = [(column.sql, column.type) for column in payload] + [(name, self.types[kind]) for name, kind in columns.items()]
         self.run(f"create table {table} ({', '.join(map(' '.join, typed))})")
 
-    def mark_as_personal(self, table: Table) -> None:
-        self.run(f"comment on table {table} is {self.literal(self.macros.call('personal_data_notice'))}")
+    def comment_as_personal(self, table: Table) -> None:
+        self.run(f"comment on table {table} is {self.literal(self.dialect.call('personal_data_notice'))}")
 
     def insert(self, table: Table, rows: Sequence[Mapping[str, object]]) -> None:
         if rows:

@@ -3,22 +3,22 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
+from dbt_gate.dbt.connection import Connection
 from dbt_gate.errors import GateError
-from dbt_gate.facts.tables import Column, Table, column_list, names_of
-from dbt_gate.warehouse.transactional import Index, TransactionalEngine
+from dbt_gate.facts.tables import Column, Index, Table, column_list, names_of
+from dbt_gate.warehouse.transactional import TransactionalEngine
 
 
 class DuckDB(TransactionalEngine):
     def prepare(self) -> None:
-        self.run(self.macros.set_text_settings())
+        self.run(self.dialect.set_text_settings())
 
     @staticmethod
-    def release(adapter: Any) -> None:
+    def release(connection: Connection) -> None:
         """dbt-duckdb keeps the file open until exit, and prints a traceback if it still is then."""
-        adapter.cleanup_connections()
-        adapter.connections.close_all_connections()
+        connection.close()
+        connection.close_file()
 
     def where_is(self, table: Table, name_column: str | None = "table_name") -> str:
         parts = {"database_name": table.database, "schema_name": table.schema, name_column: table.name}
@@ -60,7 +60,7 @@ class DuckDB(TransactionalEngine):
     @contextmanager
     def deleting(self, table: Table, alias: str, where: str) -> Iterator[None]:
         """DuckDB 1 cannot commit a change of columns that follows a delete. So the rows go last, unless a column hides their ids."""
-        if "rowid" in map(str.lower, names_of(self.macros.columns_of(table))):
+        if "rowid" in map(str.lower, names_of(self.dialect.columns_of(table))):
             with super().deleting(table, alias, where):
                 yield
             return
@@ -69,7 +69,7 @@ class DuckDB(TransactionalEngine):
         self.run(f"delete from {table} where rowid in (select id from {ids})")
 
     def add_column(self, table: Table, column: Column) -> None:
-        for old in self.macros.columns_of(table):
+        for old in self.dialect.columns_of(table):
             if old.name.lower() == column.name.lower():
                 raise GateError(f"{table.label} has `{old.name}`, and DuckDB cannot tell `{column.name}` from it. Keep the old spelling.")
         super().add_column(table, column)
@@ -78,20 +78,20 @@ class DuckDB(TransactionalEngine):
         """Rows that are about to be deleted need not fit the type. A guard has made sure that the others do."""
         self.run(f"alter table {table} alter column {column.sql} type {column.type} using try_cast({column.sql} as {column.type})")
 
-    def create_owned(self, table: Table, columns: Sequence[Column], mark: str) -> None:
+    def create_owned(self, table: Table, columns: Sequence[Column], seal: str) -> None:
         self.ensure_schema(table)
         definitions = ", ".join(f"{column.sql} {column.type}" for column in columns)
-        self.run(f"create table {table} ({definitions}, check ('{mark}' is not null))")
+        self.run(f"create table {table} ({definitions}, check ('{seal}' is not null))")
 
-    def set_mark(self, table: Table, mark: str) -> None:
+    def set_seal(self, table: Table, seal: str) -> None:
         """A check cannot be added later, so the table is made again. Views find it by name."""
-        columns = self.macros.columns_of(table)
+        columns = self.dialect.columns_of(table)
         rows = self.scratch("adopted", f"select * from {table}")
         self.run(f"drop table {table}")
-        self.create_owned(table, columns, mark)
+        self.create_owned(table, columns, seal)
         self.run(f"insert into {table} select {column_list(columns)} from {rows}")
 
-    def mark_on(self, table: Table) -> str | None:
+    def seal_on(self, table: Table) -> str | None:
         checks = self.rows(f"select constraint_text from duckdb_constraints() where {self.where_is(table)}")
         found = re.search(r"dbt_gate_[0-9a-f_]+", " ".join(text for (text,) in checks))
         return found[0] if found else None

@@ -6,23 +6,33 @@ holder vouches for being alive, and a thread keeps moving that on. Once it has p
 
 import re
 import time
+from abc import ABC, abstractmethod
 from contextlib import suppress
 from contextvars import copy_context
 from threading import Event, Thread
-from typing import TYPE_CHECKING
 
 from dbt_gate.errors import DatabaseError
 from dbt_gate.facts.tables import Table
-
-if TYPE_CHECKING:
-    from dbt_gate.warehouse.versioning import VersioningEngine
+from dbt_gate.warehouse.base import Engine
 
 LEASE_SECONDS = 60.0
 WAIT_SECONDS = 1800.0
 
 
+class ViewEngine(Engine, ABC):
+    """An engine that can create or change one view in one step."""
+
+    @abstractmethod
+    def create_view(self, view: Table, select: str, seal: str) -> None:
+        """It must fail if the name is taken, also when two try at once."""
+
+    @abstractmethod
+    def alter_view_sql(self, view: Table, select: str) -> str:
+        """One statement that gives a view a new query. No reader may find it missing, and it keeps its seal and grants."""
+
+
 class Lease:
-    def __init__(self, engine: "VersioningEngine") -> None:
+    def __init__(self, engine: ViewEngine) -> None:
         self.engine = engine
         self.turn = 0
         self.released = Event()
@@ -69,17 +79,17 @@ class Lease:
 
     def keep_renewing(self, view: Table) -> None:
         """On a connection of its own, since the main one may be in a long statement. `confirm` finds out if this failed."""
-        adapter = self.engine.adapter
-        with adapter.connection_named("dbt_gate_lease"):
+        connection = self.engine.connection
+        with connection.opened("dbt_gate_lease"):
             while not self.released.wait(LEASE_SECONDS / 4):
                 with suppress(Exception):
-                    adapter.execute(self.engine.alter_view_sql(view, held_for(LEASE_SECONDS)))
+                    connection.execute(self.engine.alter_view_sql(view, held_for(LEASE_SECONDS)))
 
     def turns(self) -> list[int]:
         return [int(found[1]) for name in self.engine.names_beside(self.view(0)) if (found := re.fullmatch(r"lock_(\d+)", name))]
 
     def view(self, turn: int) -> Table:
-        return self.engine.project.gate_table(f"lock_{turn}")
+        return self.engine.dialect.gate_table(f"lock_{turn}")
 
 
 def held_for(seconds: float) -> str:

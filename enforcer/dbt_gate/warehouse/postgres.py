@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from dbt_gate.errors import DatabaseError
-from dbt_gate.facts.tables import Column, Table
-from dbt_gate.warehouse.transactional import Index, TransactionalEngine
+from dbt_gate.facts.tables import Column, Index, Table
+from dbt_gate.warehouse.transactional import TransactionalEngine
 
 LOCK_TIMEOUT = "Another session held a lock on one of the tables for too long. End it or wait, or raise --lock-timeout."
 WAIT_FOR_OTHER_ENFORCERS = "30min"
@@ -24,7 +24,7 @@ class Postgres(TransactionalEngine):
         # Keeps the profile's `set role`. From here on, transactions are the ones that we begin.
         self.handle.commit()
         self.handle.autocommit = True
-        self.run(self.macros.set_text_settings())
+        self.run(self.dialect.set_text_settings())
         self.run(f"set standard_conforming_strings = on; set jit = off; set lock_timeout = {self.lock_milliseconds}")
         # Statistics know nothing of a new day or a new queue. The planner then expects one row, and would join by loops that take hours.
         # It also overprices passing rows from workers, and would hash them on one core.
@@ -76,7 +76,7 @@ class Postgres(TransactionalEngine):
         return bool(self.rows(f"select to_regnamespace({self.literal(self.schema_sql(table))})")[0][0])
 
     def schema_sql(self, table: Table) -> str:
-        return super().schema_sql(Table(None, table.schema, table.name, table.sql))
+        return self.dialect.schema_of(table, with_database=False)
 
     def create(self, table: Table, columns: Mapping[str, str], indexes: Sequence[str] = (), payload: Sequence[Column] = ()) -> None:
         super().create(table, columns, indexes, payload)
@@ -84,7 +84,7 @@ class Postgres(TransactionalEngine):
             self.run(f"create index on {table} ({index})")
 
     def scratch(self, name: str, select: str) -> str:
-        table = self.project.gate_table(f"tmp_{name}_{len(self.scratch_tables)}")
+        table = self.dialect.gate_table(f"tmp_{name}_{len(self.scratch_tables)}")
         self.run(f"create unlogged table {table} as {select}; analyze {table}")
         self.scratch_tables.append(table.sql)
         return table.sql
@@ -131,18 +131,18 @@ class Postgres(TransactionalEngine):
         self.drop_column(table, column)
         self.run(f"alter table {table} rename column _gate_retyped to {column.sql}")
 
-    def create_owned(self, table: Table, columns: Sequence[Column], mark: str) -> None:
+    def create_owned(self, table: Table, columns: Sequence[Column], seal: str) -> None:
         self.ensure_schema(table)
         definitions = ", ".join(f"{column.sql} {column.type}" for column in columns)
-        self.run(f"create table {table} ({definitions}, constraint {mark} check (true))")
+        self.run(f"create table {table} ({definitions}, constraint {seal} check (true))")
 
-    def set_mark(self, table: Table, mark: str) -> None:
+    def set_seal(self, table: Table, seal: str) -> None:
         self.prepare_to_alter(table)
-        if old := self.mark_on(table):
+        if old := self.seal_on(table):
             self.run(f"alter table {table} drop constraint {old}")
-        self.run(f"alter table {table} add constraint {mark} check (true)")
+        self.run(f"alter table {table} add constraint {seal} check (true)")
 
-    def mark_on(self, table: Table) -> str | None:
+    def seal_on(self, table: Table) -> str | None:
         found = self.rows(f"select conname from pg_constraint where conrelid = {self.oid(table)} and conname ~ '^dbt_gate_[0-9a-f_]+$'")
         return str(found[0][0]) if found else None
 

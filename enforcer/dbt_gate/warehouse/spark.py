@@ -9,13 +9,13 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
+from dbt_gate.dbt.connection import Row
 from dbt_gate.dbt.invoke import cannot_connect
 from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts.tables import Column, Table, column_list
-from dbt_gate.warehouse.base import Row
 from dbt_gate.warehouse.versioning import PART, VersioningEngine
 
-MARK = "dbt_gate.mark"
+SEAL = "dbt_gate.mark"
 
 
 class Spark(VersioningEngine):
@@ -23,7 +23,7 @@ class Spark(VersioningEngine):
         self.last_turn = 0
         self.schemas: set[str] = set()
         # With method `session` the next dbt build of this process shares our settings, so they are left alone.
-        self.in_process = self.adapter.config.credentials.method == "session"
+        self.in_process = self.connection.method == "session"
         try:
             self.run("show databases" if self.in_process else "set time zone 'UTC'")
         except DatabaseError:
@@ -56,7 +56,7 @@ class Spark(VersioningEngine):
         super().lock_ledger(ledger)
         if self.writes:
             if self.lease.turn != self.last_turn + 1:
-                self.refresh(self.project.gate_table(name) for name in self.names_beside(ledger) if "__" not in name)
+                self.refresh(self.dialect.gate_table(name) for name in self.names_beside(ledger) if "__" not in name)
             self.last_turn = self.lease.turn
 
     def existing(self, tables: Iterable[Table]) -> set[Table]:
@@ -149,16 +149,16 @@ class Spark(VersioningEngine):
 
     # Views
 
-    def create_view(self, view: Table, select: str, mark: str) -> None:
+    def create_view(self, view: Table, select: str, seal: str) -> None:
         self.ensure_schema(view)
-        self.run(f"create view {view} tblproperties ('{MARK}' = '{mark}') as\n{select}")
+        self.run(f"create view {view} tblproperties ('{SEAL}' = '{seal}') as\n{select}")
 
     def alter_view_sql(self, view: Table, select: str) -> str:
         """`create or replace` drops the view first."""
         return f"alter view {view} as\n{select}"
 
-    def mark_on(self, table: Table) -> str | None:
-        return dict(self.rows(f"show tblproperties {table}")).get(MARK)
+    def seal_on(self, table: Table) -> str | None:
+        return dict(self.rows(f"show tblproperties {table}")).get(SEAL)
 
     def describe_view(self, view: Table, description: str) -> None:
         self.run(f"alter view {view} set tblproperties ('comment' = {self.literal(description)})")

@@ -1,35 +1,16 @@
 """What engines share that can change several tables, and their columns, in one transaction."""
 
-import hashlib
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
+from dbt_gate.dbt.connection import Row
 from dbt_gate.errors import DatabaseError
-from dbt_gate.facts.tables import Column, Table
-from dbt_gate.warehouse.base import Engine, Row
-
-
-@dataclass(frozen=True)
-class Index:
-    #: SQL, as in dbt's `indexes` config.
-    columns: tuple[str, ...]
-    unique: bool = False
-    method: str | None = None
-    #: Ours, for speed and as a last latch, and not one that the model asks for.
-    implied: bool = False
-    #: The table may hold rows that were adopted, or published under another grain, and that repeat the key.
-    over_history: bool = False
-
-    def name_on(self, table: Table) -> str:
-        """A name that changes with the definition, so that comparing names is enough."""
-        definition = json.dumps([table.name, self.columns, self.unique, self.method, self.implied])
-        return f"dbt_gate_{hashlib.sha256(definition.encode()).hexdigest()[:24]}"
+from dbt_gate.facts.tables import Column, Index, Table
+from dbt_gate.warehouse.base import Engine
 
 
 class TransactionalEngine(Engine, ABC):
@@ -91,14 +72,14 @@ class TransactionalEngine(Engine, ABC):
         """Called before a published table's columns change."""
 
     @abstractmethod
-    def create_owned(self, table: Table, columns: Sequence[Column], mark: str) -> None:
-        """Create a table that carries `mark` where a dump and restore keeps it, and a table of the same name would not."""
+    def create_owned(self, table: Table, columns: Sequence[Column], seal: str) -> None:
+        """Create a table that carries `seal` where a dump and restore keeps it, and a table of the same name would not."""
 
     @abstractmethod
-    def set_mark(self, table: Table, mark: str) -> None: ...
+    def set_seal(self, table: Table, seal: str) -> None: ...
 
     @abstractmethod
-    def mark_on(self, table: Table) -> str | None: ...
+    def seal_on(self, table: Table) -> str | None: ...
 
     @abstractmethod
     def sync_indexes(self, table: Table, indexes: Sequence[Index], create: bool) -> None:

@@ -1,12 +1,11 @@
 """What engines share that have no transaction over several tables, but can change one view in one step."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 
 from dbt_gate.facts.tables import Column, Table
-from dbt_gate.warehouse.base import Engine
-from dbt_gate.warehouse.lease import Lease
+from dbt_gate.warehouse.lease import Lease, ViewEngine
 
 #: The column that says which part a row is in. A part is written once, and never changed.
 #: A Hive metastore cannot filter by a name that starts with `_`, as our other columns do.
@@ -14,7 +13,7 @@ PART = "dbt_gate_part"
 SUCCESSOR = "__gate_next"
 
 
-class VersioningEngine(Engine, ABC):
+class VersioningEngine(ViewEngine):
     strategy = "versioned"
 
     @contextmanager
@@ -31,19 +30,13 @@ class VersioningEngine(Engine, ABC):
         self.lease = self.at_the_end.enter_context(Lease(self))
         for name in self.names_beside(ledger):
             if name.endswith(SUCCESSOR):
-                self.finish_swap(self.project.gate_table(name.removesuffix(SUCCESSOR)))
-
-    def existing(self, tables: Iterable[Table]) -> set[Table]:
-        wanted = list(tables)
-        schemas = {(table.database, table.schema): table for table in wanted}
-        names = {schema: self.names_beside(table) for schema, table in schemas.items()}
-        return {table for table in wanted if table.name.lower() in names[table.database, table.schema]}
+                self.finish_swap(self.dialect.gate_table(name.removesuffix(SUCCESSOR)))
 
     def replace_rows(self, table: Table, where: str, rows: Sequence[Mapping[str, object]]) -> None:
         """There may be no DELETE, and an overwrite that is cut short loses every row. So the table is made again, aside."""
-        successor, columns = self.successor_of(table), self.macros.columns_of(table)
+        successor, columns = self.successor_of(table), self.dialect.columns_of(table)
         self.create(successor, {}, payload=columns)
-        self.mark_as_personal(successor)
+        self.comment_as_personal(successor)
         given = self.select_of([{column.name: row[column.name] for column in columns} for row in rows])
         self.insert_select(successor, columns, f"select * from {table} where not ({where}) union all {given}", small=True)
         self.lease.confirm()
@@ -51,7 +44,7 @@ class VersioningEngine(Engine, ABC):
         self.finish_swap(table)
 
     def successor_of(self, table: Table) -> Table:
-        return self.project.table(table.database, table.schema, table.name + SUCCESSOR)
+        return self.dialect.table(table.database, table.schema, table.name + SUCCESSOR)
 
     def finish_swap(self, table: Table) -> None:
         """The successor is whole if, and only if, the table is gone."""
@@ -63,19 +56,7 @@ class VersioningEngine(Engine, ABC):
         return f"select * from (values\n    {values}\n) as given ({', '.join(rows[0])})"
 
     @abstractmethod
-    def names_beside(self, table: Table) -> set[str]:
-        """The tables and views of the table's schema, in lower case. None if there is no such schema."""
-
-    @abstractmethod
-    def create_view(self, view: Table, select: str, mark: str) -> None:
-        """It must fail if the name is taken, also when two try at once."""
-
-    @abstractmethod
-    def alter_view_sql(self, view: Table, select: str) -> str:
-        """One statement that gives a view a new query. No reader may find it missing, and it keeps its mark and grants."""
-
-    @abstractmethod
-    def mark_on(self, table: Table) -> str | None: ...
+    def seal_on(self, table: Table) -> str | None: ...
 
     @abstractmethod
     def describe_view(self, view: Table, description: str) -> None: ...

@@ -74,8 +74,8 @@
     {{ return('Kept by dbt_gate. May hold personal data: grant access with care.') }}
 {% endmacro %}
 
-{% macro mark_as_personal(relation) %}{{ return(adapter.dispatch('mark_as_personal', 'dbt_gate')(relation)) }}{% endmacro %}
+{% macro comment_as_personal(relation) %}{{ return(adapter.dispatch('comment_as_personal', 'dbt_gate')(relation)) }}{% endmacro %}
 
-{% macro default__mark_as_personal(relation) %}
+{% macro default__comment_as_personal(relation) %}
     {% do run_query('comment on table ' ~ relation ~ ' is ' ~ dbt_gate.literal(dbt_gate.personal_data_notice())) %}
 {% endmacro %}

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from dbt_gate.dbt.location import Location
 from dbt_gate.errors import GateError
-from dbt_gate.facts.evidence import FORMAT
+from dbt_gate.facts.stored import FORMAT, refuse_newer
 from dbt_gate.facts.window import moment
-from dbt_gate.ledger.store import Store, layout, refuse_newer
+from dbt_gate.ledger.store import Store, layout
 
 COLUMNS = layout("alert_id noted_at product destination kind delivery troubles", integer="alert_id", time="noted_at")
 
@@ -46,7 +46,7 @@ class Memory:
             newest = f"select max(alert_id) from {table} where delivery <> 'failed' group by product, destination"
             rows = self.store.engine.rows(f"select format, product, destination, troubles from {table} where alert_id in ({newest})")
             for stored, product, destination, troubles in rows:
-                refuse_newer(stored, table)
+                refuse_newer(stored, table.label)
                 known[product, destination] = frozenset(json.loads(troubles))
         return known | {(note.product, note.destination): frozenset(note.troubles) for note in self.waiting if note.delivery != "failed"}
 
@@ -66,7 +66,7 @@ def append(store: Store, notes: Sequence[Note]) -> None:
     with store.locked():
         if not engine.exists(table):
             engine.create(table, COLUMNS)
-            engine.mark_as_personal(table)
+            engine.comment_as_personal(table)
         ((last,),) = engine.rows(f"select coalesce(max(alert_id), 0) from {table}")
         numbered = enumerate(notes, int(last) + 1)
         engine.insert(table, [{"format": FORMAT, "alert_id": n, **vars(note), "noted_at": moment(note.noted_at)} for n, note in numbered])

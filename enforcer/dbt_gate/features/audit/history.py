@@ -77,7 +77,7 @@ class History:
 
 def read_history(session: Session, product: Product, days: int = DAYS) -> History:
     store, literal = session.store, session.engine.literal
-    now, window = session.project.clock
+    now, window = session.project.clock.now, session.project.clock.window
     zone = ZoneInfo(window.zone)
     today = now.astimezone(zone).date()
     served = frozenset(day for day, row in day_rows(session, product).items() if day and row["published_at"])

@@ -72,7 +72,7 @@ class Exporter:
         listed = {name.lower(): column for name, column in self.node["columns"].items()}
         found = [{"name": each["name"], "physicalType": each.get("data_type")} for each in listed.values()]
         if self.model.id in self.project.manifest.nodes and self.session.engine.exists(table := self.project.own_table(self.model.id)):
-            columns = self.project.macros.columns_of(table)
+            columns = self.project.dialect.columns_of(table)
             found = [{"name": each.name, "physicalType": each.type, "logicalType": LOGICAL_TYPES.get(each.kind)} for each in columns]
         return {
             each["name"].lower(): each | {"description": listed.get(each["name"].lower(), {}).get("description") or None} for each in found
@@ -110,11 +110,11 @@ class Exporter:
             return {name: self.as_sql(each) for name, each in value.items()}
         if isinstance(value, list):
             return list(map(self.as_sql, value))
-        macros = self.project.macros
-        return QUOTING.sub(lambda call: str(macros.call("rendered", call[0], True)), value) if isinstance(value, str) else value
+        dialect = self.project.dialect
+        return QUOTING.sub(lambda call: str(dialect.call("rendered", call[0], True)), value) if isinstance(value, str) else value
 
     def fixed_config(self) -> Json:
-        return dict(self.project.macros.call("fixed_config"))
+        return dict(self.project.dialect.call("fixed_config"))
 
     def add_standard(self, name: str, arguments: Json, node: Any) -> bool:
         """Give whether the standard could say it."""

@@ -12,15 +12,17 @@ from dbt_gate.features.contracts import PUBLISH, RUNBOOK
 from dbt_gate.features.contracts.columns import Field, rules_of
 from dbt_gate.features.contracts.leftovers import Leftovers
 from dbt_gate.features.contracts.quality import NotCarried, converted
-from dbt_gate.features.init.draft import Draft, Rule, Test
+from dbt_gate.features.init.draft import Draft, DraftRule, DraftTest
 from dbt_gate.features.init.quoting import is_plain, unrendered
 
 SECONDS = {"s|sec|seconds?": 1, "min|minutes?": 60, "h|hrs?|hours?": 3600, "d|days?": 86400, "w|weeks?": 604800}
-CAP = Test("dbt_gate.quarantine_cap", "Not in the contract: up to this share of rows may be set aside, and more holds.", {"max_rate": 0.02})
+CAP = DraftTest(
+    "dbt_gate.quarantine_cap", "Not in the contract: up to this share of rows may be set aside, and more holds.", {"max_rate": 0.02}
+)
 
 
 @dataclass
-class Table:
+class ContractTable:
     written: Json
     draft: Draft
     #: What the contract may call it, in lower case.
@@ -29,9 +31,9 @@ class Table:
     fields: dict[str, Field] = field(default_factory=dict)
     properties: list[tuple[Field, Json]] = field(default_factory=list)
 
-    def add(self, new: Rule | Test) -> None:
+    def add(self, new: DraftRule | DraftTest) -> None:
         """A contract can say one thing twice, and dbt refuses a test that it has twice."""
-        if isinstance(new, Rule):
+        if isinstance(new, DraftRule):
             if all(rule.expression != new.expression for rule in self.draft.rules):
                 self.draft.rules.append(new)
         elif all(replace(test, evidence=new.evidence) != new for test in self.draft.tests):
@@ -43,13 +45,13 @@ class Table:
 class Importer:
     def __init__(self, contract: Json) -> None:
         self.contract, self.left = contract, Leftovers()
-        self.tables: list[Table] = []
+        self.tables: list[ContractTable] = []
 
     def run(self) -> tuple[list[Draft], list[str]]:
         """The models, and a sentence for each thing that was not carried over."""
         meta = self.meta()
         for number, written in enumerate(self.contract.pop("schema", ()), 1):
-            with self.carrying(f"Table {written.get('name', number)}"):
+            with self.carrying(f"ContractTable {written.get('name', number)}"):
                 self.tables.append(self.table(written, meta))
         if not self.tables:
             raise GateError(" ".join(["The contract has no table under `schema`, so there is nothing to import.", *self.left.rules]))
@@ -83,7 +85,7 @@ class Importer:
         }
         return {name: unrendered(value.strip()) for name, value in meta.items() if value}
 
-    def table(self, written: Json, meta: Json) -> Table:
+    def table(self, written: Json, meta: Json) -> ContractTable:
         names = [written.pop(key) for key in ("physicalName", "name", "id") if key in written]
         name = re.sub(r"\W+", "_", names[0].rpartition(".")[2]).strip("_") if names else ""
         if not name or any(table.draft.name.lower() == name.lower() for table in self.tables):
@@ -91,7 +93,7 @@ class Importer:
         stored = (each.get("value") for each in written.get("customProperties", ()) if each.get("property") == PUBLISH)
         publish = next((each for each in stored if isinstance(each, dict) and all(is_plain(str(v)) for v in each.values())), None)
         config = {"materialized": "gated", "meta": meta | {"gate_publish": publish or {"mode": "replace"}}}
-        table = Table(written, Draft(name, described(written), config), {each.lower() for each in names})
+        table = ContractTable(written, Draft(name, described(written), config), {each.lower() for each in names})
         for column in written.pop("properties", ()):
             aliases = [column.pop(key) for key in ("physicalName", "name", "id") if key in column]
             if not aliases or not is_plain(aliases[0]):
@@ -103,17 +105,17 @@ class Importer:
             table.draft.columns.append({key: value for key, value in entry.items() if value})
         return table
 
-    def add_rules(self, table: Table) -> None:
+    def add_rules(self, table: ContractTable) -> None:
         name = table.draft.name
         places = [(max(0, column.pop("primaryKeyPosition", 0)), each) for each, column in table.properties if column.pop("primaryKey", 0)]
         key = [each for _, each in sorted(places, key=lambda place: place[0])]
         if key:
-            table.add(Test("dbt_gate.grain", "From primaryKey.", {"key": [each.name for each in key]}))
+            table.add(DraftTest("dbt_gate.grain", "From primaryKey.", {"key": [each.name for each in key]}))
         for each, column in table.properties:
             for reason, expression, origin in rules_of(each, column):
-                table.add(Rule(reason, expression, f"From {origin}."))
+                table.add(DraftRule(reason, expression, f"From {origin}."))
             if column.pop("unique", False) and key != [each]:
-                table.add(Test("unique", "From unique.", {"column_name": each.sql}))
+                table.add(DraftTest("unique", "From unique.", {"column_name": each.sql}))
 
         for under, written in [*table.properties, (None, table.written)]:
             place = f"{name}.{under.name}" if under else name
@@ -130,7 +132,7 @@ class Importer:
                     self.add_relationship(table, under or self.resolve(link.get("from"))[1], link.get("to"))
             self.left.note("column" if under else "table", place, written)
 
-    def resolve(self, reference: object) -> tuple[Table, Field]:
+    def resolve(self, reference: object) -> tuple[ContractTable, Field]:
         """`table.column`, or `schema/<id>/properties/<id>`."""
         if isinstance(reference, list) and len(reference) > 1:
             raise NotCarried("it is over several columns. dbt_gate.pinned_reference takes those, with a version to judge against")
@@ -141,10 +143,10 @@ class Importer:
                 return table, table.fields[found[2]]
         raise NotCarried(f"`{text}` is not a column of this contract")
 
-    def add_relationship(self, table: Table, column: Field, to: object) -> None:
+    def add_relationship(self, table: ContractTable, column: Field, to: object) -> None:
         parent, known = self.resolve(to)
         arguments = {"column_name": column.sql, "to": f"ref({parent.draft.name!r})", "field": known.sql}
-        table.add(Test("relationships", "From relationships. A row that breaks this holds the batch.", arguments))
+        table.add(DraftTest("relationships", "From relationships. A row that breaks this holds the batch.", arguments))
 
     def add_latency(self, promise: Json) -> None:
         if promise.get("property", "").lower() not in ("latency", "ly", "freshness"):
@@ -156,7 +158,7 @@ class Importer:
         for element in str(promise.get("element") or self.contract.get("slaDefaultElement", "")).split(","):
             table, column = self.resolve(element)
             arguments = {"column": column.name, "max_age_hours": int(hours) if hours == int(hours) else float(hours)}
-            table.add(Test("dbt_gate.fresh_commit", "From the service level latency.", arguments))
+            table.add(DraftTest("dbt_gate.fresh_commit", "From the service level latency.", arguments))
 
 
 def described(written: Json) -> str:

@@ -8,7 +8,7 @@ from decimal import Decimal
 from dbt_gate.facts import Json
 from dbt_gate.features.contracts import ENGINE
 from dbt_gate.features.contracts.columns import NUMBER, Field
-from dbt_gate.features.init.draft import Rule, Test
+from dbt_gate.features.init.draft import DraftRule, DraftTest
 from dbt_gate.features.init.quoting import JINJA, has_jinja, unrendered
 
 #: Version 3.0's names.
@@ -23,7 +23,7 @@ class NotCarried(Exception):
     """Says why."""
 
 
-def converted(rule: Json, table: set[str], fields: Mapping[str, Field], field: Field | None, origin: str) -> Rule | Test:
+def converted(rule: Json, table: set[str], fields: Mapping[str, Field], field: Field | None, origin: str) -> DraftRule | DraftTest:
     """`table` has the table's names in lower case, and `field` is the column that the rule is under, if any."""
     kind = rule.get("type") or ("library" if rule.keys() & {"metric", "rule"} else "sql" if "query" in rule else "text")
     if kind == "custom":
@@ -39,10 +39,10 @@ def converted(rule: Json, table: set[str], fields: Mapping[str, Field], field: F
         return uniqueness(rule, [field] if field else [fields.get(str(name)) for name in listed(arguments, "properties")], origin)
     reason, passes = from_sql(rule, table, field) if kind == "sql" else from_metric(metric, arguments, field)
     if limits := tolerance(rule):
-        return Test(
+        return DraftTest(
             "dbt_gate.quarantine_cap", f"{origin} Rows with this fault are kept, up to the limit.", {"when": f"not ({passes})"} | limits
         )
-    return Rule(unrendered(" ".join(rule.get("name", reason).split())), passes, origin)
+    return DraftRule(unrendered(" ".join(rule.get("name", reason).split())), passes, origin)
 
 
 def from_metric(metric: str | None, arguments: Json, field: Field | None) -> tuple[str, str]:
@@ -72,15 +72,15 @@ def from_sql(rule: Json, table: set[str], field: Field | None) -> tuple[str, str
     return rule.get("description") or f"where {found[2]}", negated[1] if negated else f"not coalesce(({breach}), false)"
 
 
-def uniqueness(rule: Json, fields: list[Field | None], origin: str) -> Test:
+def uniqueness(rule: Json, fields: list[Field | None], origin: str) -> DraftTest:
     if tolerance(rule):
         raise NotCarried("no test lets some duplicates through")
     key = [field for field in fields if field]
     if not key or len(key) < len(fields):
         raise NotCarried("its `properties` are not columns of this table")
     if len(key) == 1:
-        return Test("unique", origin, {"column_name": key[0].sql})
-    return Test("dbt_gate.grain", origin, {"key": [field.name for field in key]})
+        return DraftTest("unique", origin, {"column_name": key[0].sql})
+    return DraftTest("dbt_gate.grain", origin, {"key": [field.name for field in key]})
 
 
 def tolerance(rule: Json) -> Json:
@@ -102,14 +102,14 @@ def tolerance(rule: Json) -> Json:
     return {"max_rate": 1, "max_rows": most} if most else {}
 
 
-def custom(rule: Json, origin: str) -> Test:
+def custom(rule: Json, origin: str) -> DraftTest:
     test = rule.get("implementation")
     if rule.get("engine") != ENGINE or not isinstance(test, dict):
         raise NotCarried(f"it is written for {rule.get('engine', 'another tool')}")
     name, arguments, config = test.get("test"), test.get("arguments", {}), test.get("config", {})
     if not re.fullmatch(r"\w+(\.\w+)?", str(name)) or not isinstance(arguments, dict) or not isinstance(config, dict) or not name:
         raise NotCarried("its implementation is not a test's name with its arguments")
-    return Test(str(name), origin, arguments, config, active=not has_jinja(test))
+    return DraftTest(str(name), origin, arguments, config, active=not has_jinja(test))
 
 
 def listed(arguments: Json, name: str) -> list[object]:

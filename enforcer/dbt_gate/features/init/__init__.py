@@ -10,7 +10,7 @@ from dbt_gate.errors import GateError, unknown
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.tables import Column
 from dbt_gate.features.init import names
-from dbt_gate.features.init.draft import Draft, Test
+from dbt_gate.features.init.draft import Draft, DraftTest
 from dbt_gate.features.init.grain import suggest_grain
 from dbt_gate.features.init.profile import MOST_COLUMNS, Profiler
 from dbt_gate.features.init.quoting import is_plain
@@ -32,7 +32,7 @@ class Scaffold:
 def scaffold(session: Session, name: str, limit: int) -> Scaffold:
     project, model = session.project, built_model(session, name)
     parsed, table = project.manifest.nodes[model.id], project.own_table(model.id)
-    profiler = Profiler(session.engine, table.sql, project.macros.columns_of(table), limit)
+    profiler = Profiler(session.engine, table.sql, project.dialect.columns_of(table), limit)
     guessed_from, spreads = profiler.spreads()
     if not guessed_from:
         raise GateError(f"{model.label} has no rows, so there is nothing to learn from. Build it on real data first.")
@@ -52,7 +52,7 @@ def scaffold(session: Session, name: str, limit: int) -> Scaffold:
     tests = [grain, privacy_test(profiler.columns, prohibited), cap_test(day) if gated else None]
     draft = Draft(parsed.name, config=config, notes=notes, rules=[] if "row_rules" in present else rules)
     draft.tests = [test for test in tests if test and test.name.removeprefix("dbt_gate.") not in present]
-    draft.tests += suggest_references(profiler, model.node, unchecked, gated)
+    draft.tests += suggest_references(project, profiler, model.node, unchecked, gated)
     if not grain and "grain" not in present:
         notes.append("No id, day or label, alone or with up to two others, identifies a row. If you know the key, add dbt_gate.grain.")
     if gated and (promotable := sorted(present.keys() & {"not_null", "accepted_values"})):
@@ -96,17 +96,19 @@ def declared_keys(parsed: Any, present: dict[str, list[str]]) -> list[list[str]]
 
 
 def prohibited_columns(project: Project, columns: Sequence[Column]) -> list[str]:
-    listed = project.macros.call("prohibited_names", [])
-    return [column.name for column in columns if project.macros.call("name_letters", column.name) in listed]
+    listed = project.dialect.call("prohibited_names", [])
+    return [column.name for column in columns if project.dialect.call("name_letters", column.name) in listed]
 
 
-def privacy_test(columns: Sequence[Column], prohibited: Sequence[str]) -> Test:
+def privacy_test(columns: Sequence[Column], prohibited: Sequence[str]) -> DraftTest:
     personal = [column.name for column in columns if names.is_personal(column.name) and column.name not in prohibited]
     found = f"This fails until the model drops: {', '.join(prohibited)}." if prohibited else "No column has a payment name."
     advice = f" These look personal: {', '.join(personal)}. To keep one out, drop it from the model and list it in `fields`."
-    return Test("dbt_gate.prohibited_fields", f"{found} Each build also searches for card numbers and tokens.{advice if personal else ''}")
+    return DraftTest(
+        "dbt_gate.prohibited_fields", f"{found} Each build also searches for card numbers and tokens.{advice if personal else ''}"
+    )
 
 
-def cap_test(day: str | None) -> Test:
+def cap_test(day: str | None) -> DraftTest:
     evidence = "No row that was read breaks a rule that is active here. Up to this share may be set aside; more holds the batch."
-    return Test("dbt_gate.quarantine_cap", evidence, {"max_rate": RARE} | ({"day": day} if day else {}))
+    return DraftTest("dbt_gate.quarantine_cap", evidence, {"max_rate": RARE} | ({"day": day} if day else {}))

@@ -13,7 +13,7 @@ WIDTH = 120
 
 
 @dataclass(frozen=True)
-class Rule:
+class DraftRule:
     """One entry of `row_rules`."""
 
     reason: str
@@ -24,7 +24,7 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Test:
+class DraftTest:
     name: str
     evidence: str
     arguments: Json = field(default_factory=dict)
@@ -39,8 +39,8 @@ class Draft:
     name: str
     description: str | None = None
     config: Json = field(default_factory=dict)
-    tests: list[Test] = field(default_factory=list)
-    rules: list[Rule] = field(default_factory=list)
+    tests: list[DraftTest] = field(default_factory=list)
+    rules: list[DraftRule] = field(default_factory=list)
     columns: list[Json] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -66,11 +66,11 @@ def entry(draft: Draft) -> str:
     return dumped([{"name": draft.name}]) + indent("".join(parts), "  ")
 
 
-def body_of(test: Test) -> Json:
+def body_of(test: DraftTest) -> Json:
     return {name: value for name, value in (("arguments", test.arguments), ("config", test.config)) if value}
 
 
-def with_evidence(suggestion: Test | Rule, text: str) -> str:
+def with_evidence(suggestion: DraftTest | DraftRule, text: str) -> str:
     return comment(suggestion.evidence) + (text if suggestion.active else switched_off(text))
 
 

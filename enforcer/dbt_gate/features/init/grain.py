@@ -5,7 +5,7 @@ from itertools import combinations, islice
 
 from dbt_gate.facts.tables import Column, names_of, only
 from dbt_gate.features.init import names
-from dbt_gate.features.init.draft import Test
+from dbt_gate.features.init.draft import DraftTest
 from dbt_gate.features.init.profile import Profiler, Spread
 
 MOST_GUESSES = 60
@@ -15,7 +15,7 @@ NEARLY = 0.95
 TIMES = ("date", "timestamp", "timestamptz")
 
 
-def suggest_grain(profiler: Profiler, model: str, spreads: Sequence[Spread], declared: Sequence[Sequence[str]]) -> Test | None:
+def suggest_grain(profiler: Profiler, model: str, spreads: Sequence[Spread], declared: Sequence[Sequence[str]]) -> DraftTest | None:
     """`declared` are the keys that the project already states, which are tried first."""
     by_name = {column.name.lower(): column for column in profiler.columns}
     stated = [[by_name[name.lower()] for name in key] for key in declared if key and all(name.lower() in by_name for name in key)]
@@ -49,7 +49,7 @@ def guessed_keys(model: str, spreads: Sequence[Spread]) -> list[list[Column]]:
     return keys + list(islice((list(key) for size in (2, 3) for key in combinations(pool, size)), MOST_GUESSES))
 
 
-def tried(profiler: Profiler, key: Sequence[Column], is_known: bool) -> Test:
+def tried(profiler: Profiler, key: Sequence[Column], is_known: bool) -> DraftTest:
     """Under a key that is only a guess, equal rows may be separate events, which collapsing would lose."""
     counts = profiler.key_counts(key)
     faults = {"have no key": counts.missing, "share a key with a different row": counts.conflicts}
@@ -57,4 +57,4 @@ def tried(profiler: Profiler, key: Sequence[Column], is_known: bool) -> Test:
     evidence = f"Of {counts.rows:,} rows, {found}." if found else f"No two of {counts.rows:,} rows differ under one key."
     if counts.retries:
         evidence += f" {counts.retries:,} repeat another row exactly, and this test collapses them: right only if they are retries."
-    return Test("dbt_gate.grain", evidence, {"key": names_of(key)}, active=not found and (is_known or not counts.retries))
+    return DraftTest("dbt_gate.grain", evidence, {"key": names_of(key)}, active=not found and (is_known or not counts.retries))

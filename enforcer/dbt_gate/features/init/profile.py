@@ -51,8 +51,8 @@ class Profiler:
 
     def comparable(self, column: Column) -> str:
         """Some types, such as PostgreSQL's point and xml, have no order."""
-        macros = self.engine.macros
-        return macros.canonical_text(column, "head") if column.kind in ("other", "nested") else macros.comparable(column, "head")
+        dialect = self.engine.dialect
+        return dialect.canonical_text(column, "head") if column.kind in ("other", "nested") else dialect.comparable(column, "head")
 
     def distinct(self, columns: Sequence[Column], limit: int) -> str:
         values = ", ".join(f"{self.comparable(column)} as value_{n}" for n, column in enumerate(columns))
@@ -69,7 +69,7 @@ class Profiler:
         return KeyCounts(rows, unkeyed, rows - different, max(0, different - keys))
 
     def labels(self, column: Column, most: int) -> list[str]:
-        value = self.engine.macros.call("as_text", column.sql)
+        value = self.engine.dialect.call("as_text", column.sql)
         select = f"select distinct substr({value}, 1, 100) from {self.first(self.limit, [column])} where {column.sql} is not null"
         return sorted(label for (label,) in self.engine.rows(f"{select} limit {most + 1}"))
 

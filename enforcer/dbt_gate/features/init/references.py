@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
+from dbt_gate.dbt.project import Project
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.graph import Graph, Node
 from dbt_gate.facts.tables import Column
 from dbt_gate.features.init import names
-from dbt_gate.features.init.draft import Test
+from dbt_gate.features.init.draft import DraftTest
 from dbt_gate.features.init.grain import NEARLY
 from dbt_gate.features.init.profile import Profiler
 from dbt_gate.features.init.quoting import column_sql
@@ -18,11 +19,13 @@ MOST_COLUMNS = 10
 MOST_TABLES = 3
 
 
-def suggest_references(profiler: Profiler, node: Node, columns: Sequence[Column], gated: bool) -> Iterator[Test]:
-    graph = profiler.engine.project.graph
+def suggest_references(project: Project, profiler: Profiler, node: Node, columns: Sequence[Column], gated: bool) -> Iterator[DraftTest]:
+    graph = project.graph
     pointing = [(column, tables) for column in columns if (tables := tables_named(graph, node, column))]
     for column, tables in pointing[:MOST_COLUMNS]:
-        found = (test for table in tables[:MOST_TABLES] if (test := tried(profiler, column, table, gated and table.id in node.parents)))
+        found = (
+            test for table in tables[:MOST_TABLES] if (test := tried(project, profiler, column, table, gated and table.id in node.parents))
+        )
         yield from islice(found, 1)
 
 
@@ -37,11 +40,11 @@ def tables_named(graph: Graph, node: Node, column: Column) -> list[Node]:
     return sorted(tables, key=lambda each: (each.id not in node.parents, each.id not in ancestors, len(each.parents), each.label))
 
 
-def tried(profiler: Profiler, column: Column, table: Node, as_row_rule: bool) -> Test | None:
+def tried(project: Project, profiler: Profiler, column: Column, table: Node, as_row_rule: bool) -> DraftTest | None:
     # A table that is not built, or that this role may not read, is no reason to stop.
     with suppress(GateError):
         words = names.words_of(column.name)
-        fields = {tuple(names.words_of(each.name)): each for each in profiler.engine.macros.columns_of(str(table.relation))}
+        fields = {tuple(names.words_of(each.name)): each for each in profiler.engine.dialect.columns_of(str(table.relation))}
         field = next((fields[name] for name in map(tuple, (words, words[-2:], words[-1:])) if name in fields), None)
         counted = profiler.orphans(column, str(table.relation), field) if field and field.kind == column.kind else None
         if not field or not counted:
@@ -51,8 +54,8 @@ def tried(profiler: Profiler, column: Column, table: Node, as_row_rule: bool) ->
             return None
         found = f"{orphans:,} of {filled:,} values are not" if orphans else f"All {filled:,} values are"
         effect = "A row that breaks this is quarantined." if as_row_rule else "A row that breaks this holds the batch."
-        call = call_of(profiler.engine.project.flat_node(table.id))
-        return Test(
+        call = call_of(project.flat_node(table.id))
+        return DraftTest(
             "relationships",
             f"{found} in {table.label}.{field.name}, which is unique. {effect}",
             {"column_name": column_sql(column.name), "to": call, "field": column_sql(field.name)},

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from dbt_gate.features.init import names
-from dbt_gate.features.init.draft import Rule
+from dbt_gate.features.init.draft import DraftRule
 from dbt_gate.features.init.grain import TIMES
 from dbt_gate.features.init.profile import Profiler, Spread
 from dbt_gate.features.init.quoting import column_sql, one_of, or_null, text_sql
@@ -16,7 +16,9 @@ ROWS_PER_LABEL = 5
 RARE = 0.02
 
 
-def suggest_rules(profiler: Profiler, spreads: Sequence[Spread], not_null: Sequence[str], listed: Sequence[str]) -> tuple[int, list[Rule]]:
+def suggest_rules(
+    profiler: Profiler, spreads: Sequence[Spread], not_null: Sequence[str], listed: Sequence[str]
+) -> tuple[int, list[DraftRule]]:
     """The rows that the rules were tried on, and the rules. One that some rows break is not active: that is a person's call.
 
     `not_null` and `listed` name the columns that have such a test. A rule beside it would set aside the rows that now hold the batch.
@@ -24,7 +26,9 @@ def suggest_rules(profiler: Profiler, spreads: Sequence[Spread], not_null: Seque
     guesses = [guess for spread in spreads for guess in guessed(spread, spread.column.name.lower() in not_null)]
     rows, counts = profiler.breaking([breach for *_, breach in guesses])
     rules = [
-        Rule(reason, expression, f"{count:,} of {rows:,} rows would break this." if count else f"True of all {rows:,} rows.", not count)
+        DraftRule(
+            reason, expression, f"{count:,} of {rows:,} rows would break this." if count else f"True of all {rows:,} rows.", not count
+        )
         for (reason, expression, _), count in zip(guesses, counts, strict=True)
         if count <= RARE * rows
     ]
@@ -34,7 +38,7 @@ def suggest_rules(profiler: Profiler, spreads: Sequence[Spread], not_null: Seque
         if len(labels) <= MOST_LABELS and all(map(names.looks_like_label, labels)):
             # Whether it may be missing is the other rule's business.
             expression = or_null(name, one_of(name, map(text_sql, labels)), required=False)
-            rules.append(Rule(f"unknown {name}", expression, f"The only values in {rows:,} rows. Add any that may yet come."))
+            rules.append(DraftRule(f"unknown {name}", expression, f"The only values in {rows:,} rows. Add any that may yet come."))
     return rows, rules
 
 

@@ -11,7 +11,7 @@ from dbt_gate.features.audit.inventory import declared_tests
 from dbt_gate.features.audit.service import PUBLISHED, batches, runs_by_day, service, state_of
 from dbt_gate.features.report.series import series_of
 from dbt_gate.output.verdicts import GRAVEST_FIRST
-from dbt_gate.queue.upkeep import open_rows, queue_limit
+from dbt_gate.queue.upkeep import open_rows
 from dbt_gate.session import Session
 
 #: Per product. A stream that is gated every few minutes would otherwise fill megabytes.
@@ -20,7 +20,7 @@ RUNS_LISTED = 200
 
 def contents(session: Session, days: int) -> Json:
     project = session.project
-    now, window = project.clock
+    now, window = project.clock.now, project.clock.window
     products = [project.product(name) for name in project.graph.scopes]
     return {
         "project": project.graph.project_name,
@@ -99,8 +99,8 @@ def queues(session: Session, product: Product) -> list[Json]:
             "model": label,
             "open": ages.total(),
             "oldest_days": max(ages),
-            "limit_days": queue_limit(session.project).days,
+            "limit_days": session.project.queue_limit.days,
             "ages": [{"days": days, "rows": count} for days, count in sorted(ages.items())],
         }
-        for label, ages in open_rows(session.engine, product).items()
+        for label, ages in open_rows(session.engine, product, session.project.clock.now).items()
     ]

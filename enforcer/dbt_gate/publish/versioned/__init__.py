@@ -12,18 +12,17 @@ from dataclasses import replace
 from functools import cached_property
 
 from dbt_gate.errors import DatabaseError, GateError
-from dbt_gate.facts.evidence import Publication
 from dbt_gate.facts.product import Model
+from dbt_gate.facts.publication import Publication, VersionUndo
 from dbt_gate.facts.tables import Table
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.publications import record_publications
 from dbt_gate.ledger.store import Store
 from dbt_gate.publish.changes import ChangeSet
-from dbt_gate.publish.fittings import description_of
 from dbt_gate.publish.strategy import Record, Reversal, Strategy
 from dbt_gate.publish.versioned.catalog import JOURNAL, Catalog, Journal, Version, new_id
-from dbt_gate.publish.versioned.drafts import Draft, draft_of, emptied, status_draft
+from dbt_gate.publish.versioned.drafts import PendingVersion, draft_of, emptied, status_draft
 from dbt_gate.publish.versioned.journal import Owed, is_paid, pay
 from dbt_gate.publish.versioned.views import show
 from dbt_gate.warehouse.versioning import VersioningEngine
@@ -42,8 +41,8 @@ class Versioned(Strategy):
     def catalog(self) -> Catalog:
         return Catalog(self.engine)
 
-    def mark_on(self, table: Table) -> str | None:
-        return self.engine.mark_on(table)
+    def seal_on(self, table: Table) -> str | None:
+        return self.engine.seal_on(table)
 
     def ownership(self, model: Model, table: Table) -> str:
         """A view that the pointer does not name was made for a first publish that never came about."""
@@ -61,18 +60,20 @@ class Versioned(Strategy):
         for change, publication in changes:
             old = self.catalog.current(change.table.label) if change.exists else None
             if change.changes_table:
-                drafts.append(draft_of(change, self.engine, old, id, self.mark_for(change.model)))
-            publications.append(replace(publication, undo={"version": old and old.id}))
+                drafts.append(draft_of(change, self.engine, old, id, self.seal_for(change.model)))
+            publications.append(replace(publication, undo=VersionUndo(old.id if old else None)))
         self.commit(id, record, publications, drafts, read=[change for change, _ in changes])
 
     def take_back(self, reversals: Sequence[Reversal], record: Record) -> None:
         id, drafts, restored = new_id(record.entry.run_id), [], []
         for reversal in reversals:
-            name, before = reversal.table.label, reversal.published.undo["version"]
+            undo = reversal.published.undo
+            assert isinstance(undo, VersionUndo)
+            name, before = reversal.table.label, undo.version
             current = self.catalog.version(name, self.catalog.pointed[name])
             if before is None:
                 # There is no older version to go back to, and an empty one keeps readers' views alive.
-                drafts.append(Draft(emptied(current, id), self.engine.project.gate_table(next(iter(current.parts)))))
+                drafts.append(PendingVersion(emptied(current, id), self.engine.dialect.gate_table(next(iter(current.parts)))))
             elif before not in self.catalog.kept(name):
                 raise GateError(f"The version of {name} before that publish is gone, so it cannot be restored. Nothing was changed.")
             elif before != current.id:
@@ -84,7 +85,7 @@ class Versioned(Strategy):
         id: str,
         record: Record,
         publications: Sequence[Publication] = (),
-        drafts: Sequence[Draft] = (),
+        drafts: Sequence[PendingVersion] = (),
         restored: Sequence[Version] = (),
         read: Sequence[ChangeSet] = (),
     ) -> None:
@@ -101,7 +102,7 @@ class Versioned(Strategy):
         self.refuse_rebuilt(read)
         widened = [version for version in versions if self.make_room_for(version)]
         for change in read:
-            if description := description_of(change):
+            if description := change.publish.fittings.description:
                 self.engine.describe_view(change.table, description)
 
         catalog.switch(versions, journal)
@@ -111,13 +112,13 @@ class Versioned(Strategy):
         pay(self.store, journal, in_part_already=False)
         self.clear_away(catalog.unwanted())
 
-    def status_drafts(self, record: Record, id: str) -> list[Draft]:
-        drafts, mark = [], f"{self.ledger_mark}_status"
+    def status_drafts(self, record: Record, id: str) -> list[PendingVersion]:
+        drafts, seal = [], f"{self.ledger_seal}_status"
         for view in record.status.tables if record.status else ():
             assert record.status
-            if self.engine.exists(view) and self.mark_on(view) != mark:
+            if self.engine.exists(view) and self.seal_on(view) != seal:
                 raise DatabaseError(f"{view.label} is not this target's, and is never overwritten. Move it, or publish to another schema.")
-            drafts.append(status_draft(self.engine, view, record.status, self.catalog.current(view.label), id, mark))
+            drafts.append(status_draft(self.engine, view, record.status, self.catalog.current(view.label), id, seal))
         return drafts
 
     def retired_by(self, versions: Sequence[Version]) -> dict[str, Mapping[str, float]]:
@@ -159,7 +160,7 @@ class Versioned(Strategy):
         if current := self.catalog.current(name):
             return show(self.catalog, current)
         never_shown = self.catalog.version(name, min(unwanted))
-        if self.engine.exists(never_shown.view) and self.mark_on(never_shown.view) == never_shown.mark:
+        if self.engine.exists(never_shown.view) and self.seal_on(never_shown.view) == never_shown.mark:
             self.engine.run(f"drop view {never_shown.view}")
 
     def clear_away(self, unwanted: Mapping[str, set[str]]) -> None:
@@ -174,7 +175,7 @@ class Versioned(Strategy):
                 catalog.forget(name, ids)
 
     def drop_rows(self, unwanted: Sequence[Version], kept: Sequence[Version]) -> None:
-        holders = {self.engine.project.gate_table(name) for version in unwanted for name in version.parts}
+        holders = {self.engine.dialect.gate_table(name) for version in unwanted for name in version.parts}
         for holder in self.engine.existing(holders):
             gone, stay = ({part for version in versions for part in version.parts.get(holder.name, ())} for versions in (unwanted, kept))
             if not any(holder.name in version.parts for version in kept):

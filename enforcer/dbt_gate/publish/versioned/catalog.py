@@ -14,9 +14,8 @@ from functools import cached_property
 
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
-from dbt_gate.facts.evidence import FORMAT
+from dbt_gate.facts.stored import FORMAT, decoded, refuse_newer
 from dbt_gate.facts.tables import Column, Table
-from dbt_gate.ledger.store import refuse_newer
 from dbt_gate.warehouse.versioning import PART, VersioningEngine
 
 #: The journal's name in the pointer. A table's name has a dot.
@@ -40,6 +39,7 @@ class Version:
 
     id: str
     view: Table
+    #: The view's seal.
     mark: str
     columns: tuple[Column, ...]
     #: The tables of the gate schema that hold its rows, by name, each with its parts. There is at least one table.
@@ -53,10 +53,6 @@ class Version:
     def layout(self) -> str:
         """Versions with one layout are read by the same SQL."""
         return digest([self.columns, sorted(self.parts)])
-
-    @classmethod
-    def from_json(cls, stored: Json) -> "Version":
-        return cls(**stored | {"view": Table(**stored["view"]), "columns": tuple(Column(**column) for column in stored["columns"])})
 
 
 @dataclass(frozen=True)
@@ -78,7 +74,7 @@ class Catalog:
 
     def __init__(self, engine: VersioningEngine) -> None:
         self.engine = engine
-        self.versions, self.pointer = engine.project.gate_table("versions"), engine.project.gate_table("current_version")
+        self.versions, self.pointer = engine.dialect.gate_table("versions"), engine.dialect.gate_table("current_version")
         self.known: dict[tuple[str, str], Version] = {}
 
     @cached_property
@@ -93,14 +89,14 @@ class Catalog:
 
     @cached_property
     def journal(self) -> Journal:
-        return Journal(**self.content(JOURNAL, self.pointed[JOURNAL])) if JOURNAL in self.pointed else Journal()
+        return decoded(Journal, self.content(JOURNAL, self.pointed[JOURNAL]), self.versions.label) if JOURNAL in self.pointed else Journal()
 
     def current(self, name: str) -> Version | None:
         return self.version(name, self.pointed[name]) if name in self.pointed else None
 
     def version(self, name: str, id: str) -> Version:
         if (name, id) not in self.known:
-            self.known[name, id] = Version.from_json(self.content(name, id))
+            self.known[name, id] = decoded(Version, self.content(name, id), self.versions.label)
         return self.known[name, id]
 
     def content(self, name: str, id: str) -> Json:
@@ -108,7 +104,7 @@ class Catalog:
         rows = self.engine.rows(f"select format, content from {self.versions} where {where}")
         if not rows:
             raise GateError(f"{self.versions.label} has lost a version of {name}. Restore it from a backup. Nothing was changed.")
-        refuse_newer(rows[0][0], self.versions)
+        refuse_newer(rows[0][0], self.versions.label)
         return dict(json.loads(rows[0][1]))
 
     def kept(self, name: str) -> set[str]:

@@ -13,7 +13,7 @@ from dbt_gate.warehouse.versioning import PART, VersioningEngine
 
 
 @dataclass(frozen=True)
-class Draft:
+class PendingVersion:
     """A version, and the rows that must be written before it can be read."""
 
     version: Version
@@ -27,26 +27,26 @@ class Draft:
     def write(self, engine: VersioningEngine) -> None:
         if not engine.exists(self.holder):
             engine.create_in_parts(self.holder, self.version.columns, self.filtered_by)
-            engine.mark_as_personal(self.holder)
+            engine.comment_as_personal(self.holder)
         if self.select:
             engine.insert_select(self.holder, [*self.version.columns, Column(PART, PART, "", "")], self.select, self.small)
 
 
-def draft_of(change: ChangeSet, engine: VersioningEngine, old: Version | None, id: str, mark: str) -> Draft:
+def draft_of(change: ChangeSet, engine: VersioningEngine, old: Version | None, id: str, seal: str) -> PendingVersion:
     columns = columns_after(change)
-    dated = only(columns, [change.stamp.traits["window_column"]] if change.publish.mode == "window" else [])
+    dated = only(columns, [change.stamp.traits.window_column] if change.publish.mode == "window" else [])
     filtered_by = [column for column in dated if column.kind == "date"]
     # A new column starts a new table, so the rows before it need not be written again.
-    holder = engine.project.gate_table(f"rows_{digest([change.table.label, columns, filtered_by])}", change.model)
+    holder = engine.dialect.gate_table(f"rows_{digest([change.table.label, columns, filtered_by])}", change.model)
 
     def as_parts(rows: str, present: Sequence[Column], slice: str) -> str:
         """A part is a slice of the table as one publish left it: a day, or else the rows that came together."""
         typed = f"select {', '.join(select_list(columns, present))}, {slice} as _gate_slice from {rows}"
-        day = f"cast({engine.macros.day_of(dated[0], change.stamp.window.zone)} as {engine.types['text']})" if dated else "null"
+        day = f"cast({engine.dialect.day_of(dated[0], change.stamp.window.zone)} as {engine.types['text']})" if dated else "null"
         return f"select {column_list(columns)}, concat(coalesce({day}, _gate_slice), '_{id}') as {PART} from ({typed}) as typed"
 
     if old is None or change.publish.mode == "replace":
-        shared, expected = {}, change.stamp.counts["accepted"]
+        shared, expected = {}, change.stamp.counts.accepted
         selects = [as_parts(change.candidate.sql, change.columns, f"'{id}'")]
     else:
         sizes = parts_to_rewrite(change, engine, old)
@@ -63,7 +63,7 @@ def draft_of(change: ChangeSet, engine: VersioningEngine, old: Version | None, i
         raise DatabaseError(f"The rows of {change.model.label} changed while they were being published.")
     parts = {name: parts for name, parts in shared.items() if parts}
     parts[holder.name] = sorted([*parts.get(holder.name, []), *written])
-    return Draft(Version(id, change.table, mark, tuple(columns), parts), holder, filtered_by, select if written else None)
+    return PendingVersion(Version(id, change.table, seal, tuple(columns), parts), holder, filtered_by, select if written else None)
 
 
 def columns_after(change: ChangeSet) -> list[Column]:
@@ -96,13 +96,15 @@ def emptied(version: Version, id: str) -> Version:
     return replace(version, id=id, parts={name: [] for name in version.parts})
 
 
-def status_draft(engine: VersioningEngine, view: Table, update: status.StatusUpdate, old: Version | None, id: str, mark: str) -> Draft:
+def status_draft(
+    engine: VersioningEngine, view: Table, update: status.StatusUpdate, old: Version | None, id: str, seal: str
+) -> PendingVersion:
     """`gate_status` is a row a product and day, so each version is a whole copy."""
     columns = tuple(Column(name, name, engine.types[kind], kind) for name, kind in status.COLUMNS.items())
-    holder = engine.project.gate_table(f"gate_status__rows_{digest(view.label)}")
+    holder = engine.dialect.gate_table(f"gate_status__rows_{digest(view.label)}")
     rows = [engine.select_of(update.rows)]
     if old:
         updated = status.on_days(engine, update.product, list(update.published_at))
         rows.append(f"select {column_list(columns)} from {holder} where {PART} = '{old.id}' and not coalesce({updated}, false)")
     select = f"select *, '{id}' as {PART} from ({' union all '.join(rows)}) as status"
-    return Draft(Version(id, view, mark, columns, {holder.name: [id]}), holder, select=select, small=True)
+    return PendingVersion(Version(id, view, seal, columns, {holder.name: [id]}), holder, select=select, small=True)

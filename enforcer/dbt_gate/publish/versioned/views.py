@@ -21,8 +21,8 @@ def select_list(wanted: Sequence[Column], present: Sequence[Column]) -> list[str
 
 
 def stored_rows(engine: VersioningEngine, holder: str, columns: Sequence[Column], where: str, with_part: bool = False) -> str:
-    table = engine.project.gate_table(holder)
-    values = select_list(columns, engine.macros.columns_of(table)) + [PART] * with_part
+    table = engine.dialect.gate_table(holder)
+    values = select_list(columns, engine.dialect.columns_of(table)) + [PART] * with_part
     return f"select {', '.join(values)}\nfrom {table}\nwhere {where}"
 
 
@@ -35,7 +35,7 @@ def show(catalog: Catalog, *versions: Version) -> None:
     select = "\nunion all\n".join(stored_rows(engine, holder, columns, is_current) for holder in holders)
     if not engine.exists(first.view):
         engine.create_view(first.view, select, first.mark)
-    elif engine.mark_on(first.view) == first.mark:
+    elif engine.seal_on(first.view) == first.mark:
         engine.run(engine.alter_view_sql(first.view, select))
 
 

@@ -1,0 +1,56 @@
+"""The state of a published table after a change, and how to take that change back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from dbt_gate.facts.tables import Column
+from dbt_gate.facts.window import Window
+
+
+@dataclass(frozen=True)
+class RowsUndo:
+    """For a table that is changed in place."""
+
+    #: SQL on `new_row`: where the added rows lie.
+    scope: str
+    #: Whether their hashes were kept too, since other rows lie there.
+    hashed: bool
+    added: int
+    removed: int
+    #: The table's columns before the change.
+    columns: tuple[Column, ...]
+
+
+@dataclass(frozen=True)
+class VersionUndo:
+    """For a table that is kept in versions."""
+
+    #: The version before the change, if there was one.
+    version: str | None
+
+
+@dataclass(frozen=True)
+class Publication:
+    """One published table after a publish, a rollback or an adoption."""
+
+    run_id: int
+    model_id: str
+    relation: str
+    action: str
+    #: The run that last changed its rows. 0 stands for no table.
+    version: int
+    previous_version: int
+    build_id: str | None = None
+    #: Every build that went into that publish.
+    builds: tuple[str, ...] = ()
+    #: After a rollback, the build that was taken back.
+    taken_back: str | None = None
+    window: Window | None = None
+    #: The end of the newest window whose rows it holds.
+    reaches: str | None = None
+    #: The model's columns. The table may have more, which the model once had.
+    columns: tuple[str, ...] = ()
+    checksum: str | None = None
+    #: The roles that were given each privilege.
+    grants: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    undo: RowsUndo | VersionUndo | None = None
