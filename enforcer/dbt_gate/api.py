@@ -1,16 +1,19 @@
 """`dbt-gate build` and `dbt-gate enforce`, for orchestrators. dbt runs in this process, so make one call at a time."""
 
 import logging
+from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any, TypedDict
 
+import yaml
 from typing_extensions import Unpack
 
 from dbt_gate import gate
 from dbt_gate.dbt.location import Location
+from dbt_gate.dbt.settings import load_env_file
 from dbt_gate.errors import GateError
 from dbt_gate.facts.verdict import GUARDS, Decision, Finding, Outcome, Policy, Verdict
 from dbt_gate.output.as_json import outcome_json as as_dict
@@ -28,6 +31,7 @@ class Options(TypedDict, total=False):
 
     project_dir: str | Path
     profiles_dir: str | Path
+    profile: str
     target: str
     target_path: str | Path
     vars: Mapping[str, Any]
@@ -43,11 +47,12 @@ class Options(TypedDict, total=False):
 
 def build(*dbt_arguments: str, day: date | str | None = None, **options: Unpack[Options]) -> Outcome:
     """Run `dbt build`, then enforce. What the command would exit 2 for is returned, in `Outcome.error`, and not raised."""
-    request = request_of(options)
+    shared, for_dbt = _shared_options().parse_known_args(dbt_arguments)
+    request = request_of(options | vars(shared))  # type: ignore[arg-type]
     # A datetime is a date too, and its time must not reach the window.
     window = date.fromisoformat(day) if isinstance(day, str) else day.date() if isinstance(day, datetime) else day
     try:
-        return gate.build(request, dbt_arguments, window)
+        return gate.build(request, for_dbt, window)
     except GateError as error:
         return Outcome(None, dry_run=request.policy.dry_run, error=str(error))
 
@@ -61,6 +66,16 @@ def enforce(**options: Unpack[Options]) -> Outcome:
         return Outcome(None, dry_run=request.policy.dry_run, error=str(error))
 
 
+def _shared_options() -> ArgumentParser:
+    """Those of dbt's arguments that the gate must go by too, as it does on the command line."""
+    parser = ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False, argument_default=SUPPRESS)
+    for name in ("--project-dir", "--profiles-dir", "--profile", "--target-path"):
+        parser.add_argument(name)
+    parser.add_argument("--target", "-t")
+    parser.add_argument("--vars", type=yaml.safe_load)
+    return parser
+
+
 def request_of(options: Options) -> gate.Request:
     """A misspelt `dry_run` must not publish."""
     if wrong := options.keys() - Options.__annotations__.keys():
@@ -69,8 +84,9 @@ def request_of(options: Options) -> gate.Request:
     if allow and not (only and reason and reason.strip() and allow.issubset(GUARDS)):
         raise ValueError(f"`allow` takes {', '.join(GUARDS)}. It needs `products`, and a `reason` for the ledger.")
 
+    load_env_file()
     paths = {name: Path(str(path)) for name in ("project_dir", "profiles_dir", "target_path") if (path := options.get(name))}
-    location = Location(target=options.get("target"), vars=dict(options.get("vars") or {}))
+    location = Location(profile=options.get("profile"), target=options.get("target"), vars=dict(options.get("vars") or {}))
     return gate.Request(
         location=replace(location, **paths),  # type: ignore[arg-type]
         policy=Policy(options.get("max_age", Policy.max_age), allow, reason, options.get("dry_run", False)),

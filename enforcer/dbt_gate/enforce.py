@@ -53,7 +53,9 @@ def enforce(
         enforcer.settle(product) if product.name in in_the_run else unrecorded(product, doubt("The run has none of its models or tests."))
         for product in in_order(products, stamps)
     ]
-    return Outcome(enforcer.invocation_id, tuple(sorted(verdicts, key=lambda verdict: verdict.product)), policy.dry_run)
+    return Outcome(
+        enforcer.invocation_id, tuple(sorted(verdicts, key=lambda verdict: verdict.product)), policy.dry_run, target=project.target
+    )
 
 
 def unrecorded(product: Product, why: Objection) -> Verdict:

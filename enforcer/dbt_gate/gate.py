@@ -1,15 +1,16 @@
 """One pass through the gate, with its alerts: what the command line and the Python API share."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
 
 from dbt_gate import enforce as enforcing
 from dbt_gate.commands import build as building
-from dbt_gate.dbt.artifacts import read_runs
+from dbt_gate.dbt.artifacts import Invocation, read_runs
 from dbt_gate.dbt.location import Location
+from dbt_gate.errors import GateError
 from dbt_gate.facts.verdict import Outcome, Policy
 from dbt_gate.features.alerts import alerting
 from dbt_gate.session import Session, open_session
@@ -27,8 +28,15 @@ class Request:
     #: Takes what went wrong with an alert.
     warn: Callable[[str], None]
 
-    def alerting(self) -> AbstractContextManager[Callable[[Session, Outcome], None]]:
-        return alerting(self.location, self.alerts and not self.policy.dry_run, self.progress, self.warn)
+    def alerting(
+        self, judged_run: Callable[[], Invocation | None] = lambda: None
+    ) -> AbstractContextManager[Callable[[Session, Outcome], None]]:
+        return alerting(self.location, self.alerts and not self.policy.dry_run, self.progress, self.warn, judged_run)
+
+    def last_run(self) -> Invocation | None:
+        with suppress(GateError):
+            return read_runs(self.location.artifacts, self.results)[-1]
+        return None
 
 
 def build(request: Request, dbt_arguments: Sequence[str], day: date | None) -> Outcome:
@@ -47,7 +55,7 @@ def build(request: Request, dbt_arguments: Sequence[str], day: date | None) -> O
 
 
 def enforce(request: Request) -> Outcome:
-    with request.alerting() as announce:
+    with request.alerting(request.last_run) as announce:
         runs = read_runs(request.location.artifacts, request.results)
         with open_session(request.location, runs[-1], request.lock_timeout) as session:
             outcome = enforcing.enforce(session, runs, request.policy, request.only, request.progress)

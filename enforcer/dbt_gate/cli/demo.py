@@ -14,7 +14,7 @@ from dbt_gate.features.report import write_report
 from dbt_gate.output.console import say
 from dbt_gate.output.listings import show_status
 from dbt_gate.output.verdicts import show_outcome
-from dbt_gate.session import like_last_run, open_session
+from dbt_gate.session import open_session
 
 REPORT = "dbt-gate-report.html"
 
@@ -40,7 +40,7 @@ def demo(folder: Path | None) -> None:
                 raise GateError(f"That night should have ended in `{night.expected.name}`. Please report it, with {folder}/logs/dbt.log.")
 
         announce("The ledger has every decision, and both pins.", "dbt-gate status progress --history")
-        with open_session(like_last_run(location)) as session:
+        with open_session(location) as session:
             show_status({"products": [status(session, session.project.product("progress"), RECENT)]})
             write_report(session, folder / REPORT)
 

@@ -11,6 +11,7 @@ import click
 import yaml
 
 from dbt_gate.dbt.location import Location
+from dbt_gate.dbt.settings import load_env_file
 from dbt_gate.facts import Json
 from dbt_gate.facts.verdict import GUARDS, Policy
 from dbt_gate.facts.window import DAY
@@ -39,7 +40,7 @@ def day(text: str) -> date:
 def mapping(text: str) -> Json:
     try:
         return dict(yaml.safe_load(text).items())
-    except (yaml.YAMLError, AttributeError):
+    except (yaml.YAMLError, AttributeError, ValueError):
         raise click.BadParameter("it must be a YAML mapping, such as '{gate_timezone: Europe/Berlin}'.") from None
 
 
@@ -60,16 +61,18 @@ def located(function: Function) -> Function:
 
     @wraps(function)
     def command(**given: Any) -> Any:
-        values = {name: given.pop(name) for name in ("project_dir", "profiles_dir", "target", "target_path")}
+        load_env_file()
+        values = {name: given.pop(name) for name in ("project_dir", "profiles_dir", "profile", "target", "target_path")}
         return function(location=Location(**values, vars=given.pop("vars") or {}), **given)
 
     return stack(
         command,
         click.option("--project-dir", type=FOLDER, help="The dbt project. Default: this folder or one above it."),
-        click.option("--profiles-dir", type=FOLDER, help="Where profiles.yml is. Default: as the last run, or as dbt."),
-        click.option("-t", "--target", help="The profile's target. Default: as the last run, or as dbt."),
-        click.option("--target-path", type=FOLDER, help="Where dbt's artifacts are. Default: target."),
-        click.option("--vars", type=mapping, metavar="YAML", help="dbt vars, on top of the last run's."),
+        click.option("--profiles-dir", type=FOLDER, help="Where profiles.yml is. Default: as for dbt."),
+        click.option("--profile", help="The profile. Default: as for dbt."),
+        click.option("-t", "--target", help="The profile's target. Default: as for dbt. `enforce` and `check` take the run's."),
+        click.option("--target-path", type=FOLDER, help="Where dbt's artifacts are. Default: as for dbt."),
+        click.option("--vars", type=mapping, metavar="YAML", help="dbt vars. `enforce` and `check` add them to the run's."),
     )
 
 

@@ -8,13 +8,13 @@ from typing import Any
 import click
 
 from dbt_gate.cli import options
-from dbt_gate.cli.reporting import report
+from dbt_gate.cli.reporting import report_written
 from dbt_gate.commands import quarantine as working
 from dbt_gate.dbt.location import Location
 from dbt_gate.facts import Json
 from dbt_gate.output.listings import show_done, show_queue, show_repairs
 from dbt_gate.queue.fixes import Choice
-from dbt_gate.session import Session, like_last_run, open_session
+from dbt_gate.session import Session, open_session
 
 limit = click.option("--limit", type=click.IntRange(1, 100_000), default=50, show_default=True, help="How many to show.")
 
@@ -34,9 +34,9 @@ def on_model(show: Callable[[Json], None], required: bool = True) -> Callable[[o
     def decorate(function: options.Function) -> options.Function:
         @wraps(function)
         def command(location: Location, form: str, **given: Any) -> None:
-            with open_session(like_last_run(location)) as session:
+            with open_session(location) as session:
                 result = function(session, **given)
-            report(form, result, show)
+            report_written(form, session.project.target, result, show)
 
         return options.stack(command, click.argument("model", required=required), options.formats(), options.located)
 

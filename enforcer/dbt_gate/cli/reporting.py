@@ -25,6 +25,13 @@ def report(form: str, result: Json, show: Callable[[Json], None]) -> None:
         show(result)
 
 
+def report_written(form: str, target: str, result: Json, show: Callable[[Json], None]) -> None:
+    """A command that writes says where."""
+    report(form, {"target": target} | result, show)
+    if form == "text":
+        say(f"Target: {target}.")
+
+
 def progress(line: str) -> None:
     """On standard error, so that standard output holds the result alone."""
     click.echo(line, err=True)

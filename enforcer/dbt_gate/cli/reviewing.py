@@ -11,7 +11,7 @@ from dbt_gate.features.audit.history import DAYS
 from dbt_gate.features.report import write_report
 from dbt_gate.output.audit import show_audit
 from dbt_gate.output.console import say
-from dbt_gate.session import like_last_run, open_session
+from dbt_gate.session import open_session
 
 
 @click.command()
@@ -24,7 +24,7 @@ def audit(location: Location, strict: bool, form: str) -> int:
     \b
     Example: dbt-gate audit --strict
     """
-    with open_session(like_last_run(location)) as session:
+    with open_session(location) as session:
         result = auditing.audit(session)
     reporting.report(form, result, show_audit)
     return 1 if strict and result["problems"] else 0
@@ -47,6 +47,6 @@ def report(location: Location, output: Path, days: int, form: str) -> None:
     \b
     Example: dbt-gate report --output public/gate.html --days 30
     """
-    with open_session(like_last_run(location)) as session:
+    with open_session(location) as session:
         result = write_report(session, output, days)
     reporting.report(form, result, lambda _: say(f"The report is in {result['path']}"))

@@ -13,7 +13,7 @@ from dbt_gate.dbt.location import Location
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.output.listings import show_explanation, show_queries, show_status
-from dbt_gate.session import like_last_run, open_session
+from dbt_gate.session import open_session
 
 POLL_SECONDS = 30
 
@@ -35,7 +35,7 @@ def status(location: Location, product: str | None, history: bool, limit: int, r
     deadline = time.monotonic() + wait.total_seconds()
     while True:
         # A connection for each look, since a DuckDB file that we kept open could never be published to.
-        with open_session(like_last_run(location)) as session:
+        with open_session(location) as session:
             products = [session.project.product(name) for name in ([product] if product else session.project.graph.scopes)]
             result: Json = {"products": [reading.status(session, each, limit if history else None) for each in products]}
             if require:
@@ -65,6 +65,6 @@ def explain(location: Location, model: str, sql: bool, limit: int, form: str) ->
     \b
     Example: dbt-gate explain progress_events
     """
-    with open_session(like_last_run(location)) as session:
+    with open_session(location) as session:
         result = explaining.explain(session, model, limit, run_queries=not sql)
     report(form, result, show_queries if sql else show_explanation)

@@ -14,7 +14,7 @@ from dbt_gate.facts import Json
 from dbt_gate.features.init import scaffold
 from dbt_gate.features.init.draft import as_yaml
 from dbt_gate.output.console import say
-from dbt_gate.session import like_last_run, open_session
+from dbt_gate.session import open_session
 
 output = click.option(
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write the YAML to this file, which must not exist yet."
@@ -33,7 +33,7 @@ def init(location: Location, model: str, rows: int, output: Path | None, form: s
     \b
     Example: dbt-gate init orders --output models/orders.yml
     """
-    with open_session(like_last_run(location)) as session:
+    with open_session(location) as session:
         found = scaffold(session, model, rows)
     if output and output.suffix in (".yml", ".yaml") and any(output.resolve().is_relative_to(folder) for folder in found.keep_out_of):
         raise GateError(f"{model} already has an entry, and dbt would refuse a second. Leave out --output, and paste into that entry.")
@@ -84,7 +84,7 @@ def export_contract(location: Location, product: str, contract_version: str, out
     """
     from dbt_gate.features.contracts.exporting import exported
 
-    with open_session(like_last_run(location)) as session:
+    with open_session(location) as session:
         found = exported(session, product, contract_version)
     hand_over(form, found.to_yaml(), output, {"contract": found.model_dump(by_alias=True, exclude_none=True)})
 

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from dbt_gate.cli import options
-from dbt_gate.cli.reporting import progress, report
+from dbt_gate.cli.reporting import progress, report_written
 from dbt_gate.commands import adopt as adopting
 from dbt_gate.commands import backfill as backfilling
 from dbt_gate.commands import rollback as rolling_back
@@ -16,7 +16,7 @@ from dbt_gate.facts.verdict import Policy
 from dbt_gate.output.as_json import verdict_json
 from dbt_gate.output.backfill import show_days
 from dbt_gate.output.listings import show_done
-from dbt_gate.session import like_last_run, open_session
+from dbt_gate.session import open_session
 
 
 @click.command()
@@ -53,14 +53,13 @@ def backfill(
             if not console.is_terminal:
                 progress(f"{span.days.index(day.day) + 1} of {len(span.days)}: {day.day} {day.decision.name}")
 
-        days = backfilling.backfill(
-            like_last_run(location), product, span, policy, repin=repin, resume=resume, lock_timeout=lock_timeout, on_day=on_day
-        )
+        days = backfilling.backfill(location, product, span, policy, repin=repin, resume=resume, lock_timeout=lock_timeout, on_day=on_day)
 
     listed = [
         {"day": each.day, **(verdict_json(each.verdict) if each.verdict else {"decision": "publish", "resumed": True})} for each in days
     ]
-    report(form, {"product": product, "days": listed}, lambda _: show_days({each.day: each.verdict for each in days}))
+    result = {"product": product, "days": listed}
+    report_written(form, location.settings.target, result, lambda _: show_days({each.day: each.verdict for each in days}))
     return max(day.decision for day in days)
 
 
@@ -76,9 +75,9 @@ def rollback(location: Location, product: str, reason: str, lock_timeout: timede
     \b
     Example: dbt-gate rollback progress --reason "the catalog was wrong"
     """
-    with open_session(like_last_run(location), lock_timeout=lock_timeout) as session:
+    with open_session(location, lock_timeout=lock_timeout) as session:
         result = rolling_back.rollback(session, product, reason)
-    report(form, result, show_done)
+    report_written(form, session.project.target, result, show_done)
 
 
 @click.command()
@@ -92,6 +91,6 @@ def adopt(location: Location, model: str, take_over: bool, form: str) -> None:
     \b
     Example: dbt-gate adopt orders
     """
-    with open_session(like_last_run(location)) as session:
+    with open_session(location) as session:
         result = adopting.adopt(session, model, take_over)
-    report(form, result, show_done)
+    report_written(form, session.project.target, result, show_done)

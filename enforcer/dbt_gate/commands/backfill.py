@@ -63,7 +63,7 @@ def backfill(
             days.append(Day(day, None))
         else:
             pins: Json = last.details["pins"] if last and not repin else {}
-            tonight = replace(location, vars=location.vars | day_vars(day) | {"gate_backfill": True, "gate_pins": pins}, cached_vars={})
+            tonight = replace(location, vars=location.vars | day_vars(day) | {"gate_backfill": True, "gate_pins": pins})
             selection = ["--select", *product.selection]
             outcome = build(
                 tonight,

@@ -50,12 +50,25 @@ def last_invocation_id() -> str:
 
 def build_options(arguments: Sequence[str]) -> Json:
     """dbt's own reading of `dbt build`'s arguments, so that a wrong one is refused before anything runs."""
-    from dbt.cli.main import cli
+    return dict(vars(flags_of("build", arguments)))
 
+
+def flags_of(command: str, arguments: Sequence[str]) -> Any:
+    """A dbt command's options: from its arguments, else the environment, else `flags:` in dbt_project.yml."""
+    from dbt.cli.exceptions import DbtUsageException
+    from dbt.cli.flags import Flags
+    from dbt.cli.main import cli
+    from dbt_common.events.event_manager_client import cleanup_event_logger
+    from dbt_common.exceptions import DbtBaseException
+
+    # Until a command has set its logging up, dbt logs to standard output.
+    cleanup_event_logger()
     try:
-        return dict(cli.commands["build"].make_context("dbt build", list(arguments)).params)
+        return Flags(cli.commands[command].make_context(command, list(arguments)))
     except click.UsageError as error:
         raise GateError(f"{error.format_message()} See `dbt-gate build --help` and `dbt build --help`.") from None
+    except (DbtUsageException, DbtBaseException) as error:
+        raise GateError(safe_text(error)) from None
 
 
 def forget_repeated_flags() -> None:

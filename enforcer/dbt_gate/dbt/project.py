@@ -33,7 +33,6 @@ class Project:
         self.manifest = parse(location)
         self.adapter: Any = get_adapter_by_type(self.manifest.metadata.adapter_type)
         self.connection = Connection(self.adapter)
-        self.adapter.config.cli_vars = location.vars
         self.dialect = Dialect(self.manifest, self.adapter.config, run_started_at)
         self.graph = graph_of(self.manifest, self.adapter.config.project_name)
         self._models: dict[str, Model] = {}
@@ -160,5 +159,5 @@ def parse(location: Location) -> Any:
         cache = location.artifacts / "partial_parse.msgpack"
         if cache.is_file():
             shutil.copy(cache, folder)
-        aside = replace(location, target_path=Path(folder), vars=location.cached_vars | location.vars)
+        aside = replace(location, target_path=Path(folder))
         return invoke(["parse", *aside.dbt_options(), *SILENTLY])

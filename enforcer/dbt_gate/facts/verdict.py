@@ -138,6 +138,7 @@ class Outcome:
     dry_run: bool = False
     #: What stopped all deciding.
     error: str | None = None
+    target: str | None = None
 
     @property
     def exit_code(self) -> int:

@@ -33,6 +33,7 @@ def plain(value: object) -> object:
 def outcome_json(outcome: Outcome) -> Json:
     report = {
         "invocation_id": outcome.invocation_id,
+        "target": outcome.target,
         "dry_run": outcome.dry_run,
         "products": list(map(verdict_json, outcome.verdicts)),
     }

@@ -12,6 +12,8 @@ GRAVEST_FIRST = ("error", "fail", "quarantine", "warn")
 def show_outcome(outcome: Outcome) -> None:
     for verdict in outcome.verdicts:
         show_verdict(verdict)
+    if outcome.target:
+        say(f"Target: {outcome.target}.")
     if outcome.dry_run:
         say("This was a dry run: nothing was published or recorded.")
 

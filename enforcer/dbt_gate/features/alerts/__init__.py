@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 from dbt_gate.commands.status import day_rows
+from dbt_gate.dbt.artifacts import Invocation
 from dbt_gate.dbt.location import Location
 from dbt_gate.errors import GateError
 from dbt_gate.facts.verdict import Decision, Outcome, Verdict
@@ -15,13 +16,15 @@ from dbt_gate.features.alerts.routes import DEFAULT, Destination, Routes, variab
 from dbt_gate.features.alerts.troubles import WARNING, Trouble, news, problem, troubles_of
 from dbt_gate.features.alerts.wording import Alert, about_error, about_verdict
 from dbt_gate.ledger import runs
-from dbt_gate.session import Session, like_last_run, open_session
+from dbt_gate.session import Session, open_session
 
 Say = Callable[[str], None]
 
 
 @contextmanager
-def alerting(location: Location, wanted: bool, progress: Say, warn: Say) -> Iterator[Callable[[Session, Outcome], None]]:
+def alerting(
+    location: Location, wanted: bool, progress: Say, warn: Say, judged_run: Callable[[], Invocation | None]
+) -> Iterator[Callable[[Session, Outcome], None]]:
     """Give what to call with a run's outcome. An error that gets out of the block is alerted on, and raised again."""
     routes = Routes()
     if not wanted or not routes.all:
@@ -38,7 +41,7 @@ def alerting(location: Location, wanted: bool, progress: Say, warn: Say) -> Iter
         with ExitStack() as stack:
             session = None
             with suppress(Exception):
-                session = stack.enter_context(open_session(like_last_run(location)))
+                session = stack.enter_context(open_session(location, judged_run()))
             announce(session, Outcome(None, error=safe_cause(error)))
         raise
 

@@ -1,0 +1,71 @@
+"""What dbt makes of its options, its environment variables and the project's files of settings. It is asked, and not imitated."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from types import SimpleNamespace
+from typing import Any
+
+from dbt_gate.dbt.invoke import flags_of, safe_text
+from dbt_gate.errors import GateError
+from dbt_gate.facts import Json
+
+
+def load_env_file() -> None:
+    """From 1.12, dbt reads `.env` as it starts. We read some variables before that, so this comes first."""
+    from dbt.cli import main
+
+    if hasattr(main, "load_dotenv"):
+        main.load_dotenv(main.find_dotenv(usecwd=True), override=False)
+
+
+def from_environment(option: str) -> str | None:
+    """The value that the environment gives one of dbt's options, such as `project_dir`. Its names differ between releases."""
+    from dbt.cli.main import cli
+
+    (found,) = (each for each in cli.commands["parse"].params if each.name == option)
+    return found.resolve_envvar_value(cli.context_class(cli)) or None
+
+
+class Settings:
+    """The rendered profile and dbt_project.yml. No model is parsed."""
+
+    def __init__(self, options: Sequence[str]) -> None:
+        from dbt.config.runtime import RuntimeConfig
+
+        with _in_force(options) as flags:
+            self._config = RuntimeConfig.from_args(flags)
+
+    @property
+    def target(self) -> str:
+        return str(self._config.target_name)
+
+    @property
+    def target_path(self) -> str:
+        return str(self._config.target_path)
+
+    def checksum_with(self, variables: Json) -> str:
+        """What dbt's parse cache would record of a run with these --vars."""
+        from dbt.parser.manifest import ManifestLoader
+
+        self._config.cli_vars = variables
+        loader = SimpleNamespace(root_project=self._config, all_projects={})
+        return str(ManifestLoader.build_manifest_state_check(loader).vars_hash.checksum)
+
+
+@contextmanager
+def _in_force(options: Sequence[str]) -> Iterator[Any]:
+    """dbt's loaders read its flags from a global, which an open session may be using."""
+    from dbt.flags import get_flags, set_flags
+    from dbt_common.context import set_invocation_context
+    from dbt_common.exceptions import DbtBaseException
+
+    before = get_flags()
+    set_invocation_context(os.environ)
+    try:
+        set_flags(flags_of("parse", options))
+        yield get_flags()
+    except DbtBaseException as error:
+        raise GateError(f"dbt cannot read the project's settings. {safe_text(error)}") from None
+    finally:
+        set_flags(before)
