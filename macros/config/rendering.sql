@@ -4,7 +4,7 @@
 
     With `live` false, whatever differs from one of these to the next stays as it was written: relations (which
     --empty and --defer rewrite, and only a child may ref) and anything that reads the run's time.
-    That form is what a fingerprint covers. An argument that is one relation stays as written in both forms.
+    That form is what a fingerprint covers, with `steady_parts`. An argument that is one relation stays as written in both forms.
 -#}
 {% macro rendered(value, live) %}
     {% if value is mapping %}
@@ -31,11 +31,55 @@
     {% endif %}
     {% if not re.search('[{][{%]', text) %}
         {{ return(text) }}
-    {% elif not live and re.search('dbt_gate[.](?!matches|quoted|literal|as_text)|run_started_at|invocation_id|[{][{][^}]*\\b(this|model)\\b|modules[.]datetime|gate_(start|end|now)|\\b(ref|source)\\s*[(][^{}]*[}][}]', text) %}
+    {% elif not live and dbt_gate.varies_by_run(text) %}
         {{ return(text) }}
     {% endif %}
 
     {#- render() gives text, so a var that holds a list comes back as that list's spelling. -#}
     {% set result = render(text) %}
     {{ return(fromyaml(result, result) if result.startswith('[') and result.endswith(']') else result) }}
+{% endmacro %}
+
+
+{% macro jinja_tags_in(text) %}
+    {{ return(modules.re.findall('(?s)[{][{].*?[}][}]|[{]%.*?%[}]', text)) }}
+{% endmacro %}
+
+
+{#- Whether a template reads the run's time or a relation. Only its Jinja counts: the SQL around that may name any column. -#}
+{% macro varies_by_run(text) %}
+    {% set re = modules.re %}
+    {% set jinja = dbt_gate.jinja_tags_in(text) | join(' ') %}
+    {% set code = re.sub('\'[^\']*\'|"[^"]*"', "''", jinja) %}
+    {% set varying = [
+        'dbt_gate[.](?!matches|quoted|literal|as_text)',
+        'modules[.]datetime',
+        '(run_started_at|invocation_id|this|model)\\b',
+        '(ref|source)\\s*[(]',
+    ] %}
+    {% set names_the_clock = re.search('\\bgate_(start|end|now)\\b', jinja) is not none %}
+    {{ return(names_the_clock or re.search('\\b(' ~ varying | join('|') ~ ')', code) is not none) }}
+{% endmacro %}
+
+
+{#- The values, other than the run's time, that go into arguments which `rendered` left as they were written. -#}
+{% macro steady_parts(value) %}
+    {% set re, parts = modules.re, [] %}
+    {% if value is mapping or (value is sequence and value is not string) %}
+        {% for entry in (value.values() if value is mapping else value) %}
+            {% do parts.extend(dbt_gate.steady_parts(entry)) %}
+        {% endfor %}
+    {% elif value is string and '{' in value and dbt_gate.varies_by_run(value) %}
+        {% for tag in dbt_gate.jinja_tags_in(value) %}
+            {#- Among statements, an expression may depend on what they set. -#}
+            {% if not re.search('[{]%', value) and not dbt_gate.varies_by_run(tag) %}
+                {% do parts.append(render(tag)) %}
+            {% else %}
+                {% for reader, name in re.findall('\\b(var|env_var)\\s*[(]\\s*[\'"](?!gate_(?:start|end|now|pins|backfill)\\b)([^\'"]+)', tag) %}
+                    {% do parts.append((var(name, '') if reader == 'var' else env_var(name, '')) | string) %}
+                {% endfor %}
+            {% endif %}
+        {% endfor %}
+    {% endif %}
+    {{ return(parts) }}
 {% endmacro %}

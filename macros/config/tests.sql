@@ -16,7 +16,8 @@
     {% for test in tests %}
         {% set quarantine = 'quarantine' if capped and test.phase == 'rows' else 'fail' %}
         {% do test.update({'quarantine': quarantine, 'outcome': quarantine if test.outcome == 'quarantine' else test.outcome}) %}
-        {% do test.update({'fingerprint': local_md5(tojson([test.rule, test.args, test.where, test.outcome, quarantine], sort_keys=true))[:16]}) %}
+        {% set meaning = [test.rule, test.args, test.where, test.outcome, quarantine] + dbt_gate.steady_parts(test.args) %}
+        {% do test.update({'fingerprint': local_md5(tojson(meaning, sort_keys=true))[:16]}) %}
     {% endfor %}
     {{ return(known.setdefault(node.unique_id, tests)) }}
 {% endmacro %}
@@ -42,7 +43,7 @@
 
 {% macro read_test(test_node, subject_node, rule) %}
     {% set metadata, mistakes = test_node.test_metadata, [] %}
-    {% set given = dbt_gate.given_arguments(test_node, rule, live=false) %}
+    {% set given = dbt_gate.given_arguments(metadata.kwargs, rule, live=false) %}
     {% set declaration = dbt_gate['declare_' ~ rule](given) %}
     {% set args = dbt_gate.checked_arguments(given, declaration.arguments, mistakes) %}
     {% do mistakes.extend(declaration.get('problems', [])) %}
@@ -83,8 +84,8 @@
 
 
 {#- A test under a column gets that column as the argument that its declaration names in `on_column`. -#}
-{% macro given_arguments(test_node, rule, live) %}
-    {% set written = dict(test_node.test_metadata.kwargs) %}
+{% macro given_arguments(arguments, rule, live) %}
+    {% set written = dict(arguments) %}
     {% do written.pop('model') %}
     {% set column = written.pop('column_name', none) %}
     {% set given = dbt_gate.rendered(written, live) %}

@@ -14,17 +14,25 @@
     {% set resolved = dbt_gate.resolved(test, subject, mistakes) %}
     {% set rule = {} if mistakes else dbt_gate['rule_' ~ test.rule](resolved, subject) %}
     {% do dbt_gate.refuse(dbt_gate.blame(subject.label ~ ', test ' ~ test.check, mistakes + rule.get('problems', []))) %}
+    {% for check in (rule.checks if test.promoted else []) %}
+        {% do check.update({'passes': dbt_gate.about_own_row(check.passes, subject)}) %}
+    {% endfor %}
     {{ return(dict(resolved, **rule)) }}
 {% endmacro %}
 
 
 {#-
-    The test with live arguments: a relation becomes {sql, label, node}, and a column name becomes the column.
+    The test with its live `where` and arguments: a relation becomes {sql, label, node}, and a column name becomes the column.
     A column is the subject's, unless its declaration says `of` which relation argument, and that one is given.
 -#}
 {% macro resolved(test, subject, mistakes) %}
     {% set declared = test.declaration.arguments %}
-    {% set args = dbt_gate.checked_arguments(dbt_gate.given_arguments(test.node, test.rule, live=true), declared, mistakes) %}
+    {% set written = test.node.test_metadata.kwargs %}
+    {% set written = dbt_gate.without_own_ref(written, subject.node) if test.promoted else written %}
+    {% set args = dbt_gate.checked_arguments(dbt_gate.given_arguments(written, test.rule, live=true), declared, mistakes) %}
+    {% if test.promoted and args.column_name %}
+        {% do args.update({'column_name': dbt_gate.about_own_row(args.column_name, subject)}) %}
+    {% endif %}
 
     {% for name, declaration in declared.items() if declaration.type == 'relation' and args[name] %}
         {% set node = dbt_gate.node_of(dbt_gate.node_named(args[name], test.node.depends_on.nodes)) %}
@@ -45,7 +53,7 @@
         {% endfor %}
         {% do args.update({name: columns[0] if declaration.type == 'column' else columns}) %}
     {% endfor %}
-    {{ return(dict(test, args=args)) }}
+    {{ return(dict(test, args=args, where=dbt_gate.where_in_force(test, subject, mistakes))) }}
 {% endmacro %}
 
 

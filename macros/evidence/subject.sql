@@ -39,7 +39,7 @@
 {#- The part of `rows` that the test's `where` leaves. -#}
 {% macro judged(test, rows) -%}
     {%- if test.where -%}
-        (select * from {{ rows }} as _gate_all where {{ dbt_gate.bracketed(test.where) }})
+        (select * from {{ rows }} as _gate_input where {{ dbt_gate.bracketed(test.where) }})
     {%- else -%}
         {{ rows }}
     {%- endif -%}

@@ -29,7 +29,7 @@
     {{ run_hooks(post_hooks, inside_transaction=true) }}
     {% do persist_docs(target_relation, model) %}
     {% do dbt_gate.write_stamp(build) %}
-    {% do adapter.commit() %}
+    {% do dbt_gate.commit_transaction() %}
 
     {% for relation in leftovers %}{% do adapter.drop_relation(relation) %}{% endfor %}
     {{ run_hooks(post_hooks, inside_transaction=false) }}

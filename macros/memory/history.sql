@@ -10,7 +10,7 @@
     {% if not dbt_gate.table_exists(dbt_gate.gate_table('ledger_format')) %}{{ return({}) }}{% endif %}
 
     {#- The measures date themselves, since a run of a product without a window records none. -#}
-    {% set first_day = 'substr(measures, ' ~ ('{"days": {"' | length + 1) ~ ', 10)' %}
+    {% set first_day = dbt_gate.first_capture('measures', '"([0-9]{4}-[0-9]{2}-[0-9]{2})" *:') | trim %}
     {% set sql %}
 with measured as (
     select format, run_id, denominator, measures, {{ first_day }} as first_day

@@ -5,7 +5,7 @@ import sys
 from datetime import date
 
 import pytest
-from workshop import KEY, REPLACE, must, numbered
+from workshop import ANY_SHARE, KEY, REPLACE, must, numbered, one, rule
 
 from dbt_gate import api
 
@@ -91,3 +91,89 @@ def test_an_env_file_counts_where_it_does_to_dbt(targets, monkeypatch):
     reply = targets.gate("enforce", "--dry-run")
     (targets.folder / ".env").unlink()
     assert ("elsewhere/run_results.json is missing" in reply.err) == hasattr(main, "load_dotenv")
+
+
+PLACEHOLDERS = """
+{% macro get_where_subquery(relation) %}
+    {% if not config.get('where') %}{{ return(relation) }}{% endif %}
+    {% set filter = config.get('where') | replace('__first__', '2') | replace('__sample__', '1 = 1 limit 2') %}
+    {{ return('(select * from ' ~ relation ~ ' where ' ~ filter ~ ') dbt_subquery') }}
+{% endmacro %}
+"""
+#: So that these cases need no copy of dbt-utils.
+EXPRESSION_IS_TRUE = "{% test expression_is_true(model, expression) %}select 1 from {{ model }} where not ({{ expression }}){% endtest %}"
+#: Model: a promoted test's expression and `where`, and the ids that it leaves of 1 to 4, whose amounts are 0, 10, 0 and 50.
+EXPRESSIONS = {
+    "placeholder": ("amount > 0", "id >= __first__", [1, 2, 4]),
+    "subquery_alias": ("dbt_subquery.amount > 0", "subquery_alias.id > 1", [1, 2, 4]),
+    "own_name": ("own_name.amount > 0 and 'own_name.id' <> 'id'", None, [2, 4]),
+    "own_ref": ("{{ ref('own_ref') }}.amount < 50", None, [1, 2, 3]),
+    "correlated": ("exists (select 1 from raw.known where known.id = correlated.id)", None, [1, 3]),
+    "twice": ("not exists (select 1 from {{ ref('twice') }} o where o.amount = twice.amount and o.id < twice.id)", None, [1, 2, 4]),
+    "inner_name": ("inner_name.id <= (select min(inner_name.id) + 1 from {{ ref('inner_name') }})", None, [1, 2]),
+}
+AMOUNTS = one(1, amount=0) + one(2) + one(3, amount=0) + one(4, amount=50)
+
+
+def promoted(expression, where=None):
+    config = {"meta": {"gate_on_fail": "quarantine"}} | ({"where": where} if where else {})
+    return {"dbt_utils.expression_is_true": {"arguments": {"expression": expression}, "config": config}}
+
+
+@pytest.fixture(scope="module")
+def unusual(new_workshop, engine):
+    """One night of a project whose profile, names and macros are not the usual ones."""
+    shop = new_workshop(engine)
+    shop.profile(**{"autocommit": True} if engine == "postgres" else {}, schema="Main_DW")
+    shop.settings(quoting={"schema": False, "identifier": False})
+    shop.write("macros/where.sql", PLACEHOLDERS)
+    shop.write("utils/dbt_project.yml", {"name": "dbt_utils"})
+    shop.write("utils/macros/test.sql", EXPRESSION_IS_TRUE)
+    shop.install("dbt_utils", shop.folder / "utils")
+    shop.load("known", numbered(1, 3))
+    shop.load("amounts", AMOUNTS)
+    common = {"sql": "select * from raw.amounts", "publish": REPLACE}
+    for name, (expression, where, _) in EXPRESSIONS.items():
+        shop.model(name, ANY_SHARE, promoted(expression, where), **common)
+    shop.model("own_rule", ANY_SHARE, must("amount > 0", config={"where": "id >= __first__"}), **common)
+    shop.model("sampled", ANY_SHARE, promoted("amount > 0", "__sample__"), **common)
+    shop.verdicts = shop.night()
+    return shop
+
+
+@pytest.mark.parametrize("name", EXPRESSIONS)
+def test_a_promoted_test_means_what_it_does_to_dbt(unusual, name):
+    assert unusual.verdicts[name].decision == "publish", unusual.verdicts[name]
+    assert published_ids(unusual, name) == EXPRESSIONS[name][2]
+
+
+def test_the_gate_s_own_tests_take_the_project_s_placeholders(unusual):
+    assert published_ids(unusual, "own_rule") == [1, 2, 4]
+
+
+def test_a_subquery_that_is_no_filter_cannot_be_promoted(unusual):
+    assert unusual.verdicts["sampled"].decision == "hold"
+    assert "does more than filter rows" in unusual.verdicts["sampled"]["problems"][0]
+
+
+def published_ids(shop, name):
+    return [id for (id,) in shop.sql(f"select id from main_dw_curated.{name} order by id")]
+
+
+#: Rules that read the var `least`, and the last, which reads only the night.
+RULES = {
+    "column": "amount > {{ var('least') }} and aggregate_end > 0 and invocation_id > 0",
+    "beside_the_night": "amount > {{ var('least') }} and '{{ var('gate_end') }}' > '2000'",
+    "within_one_tag": "'{{ var('gate_end') ~ var('least') }}' > '2000'",
+    "the_night": "'{{ var('gate_end') }}' > '2000'",
+}
+
+
+def test_a_changed_var_is_a_changed_rule_and_another_night_is_not(duck):
+    for name, expression in RULES.items():
+        sql = "select 10 as amount, 1 as aggregate_end, 1 as invocation_id"
+        duck.model(f"by_{name}", rule("row_rules", rules=[{"reason": "bad", "expression": expression}]), sql=sql)
+    duck.dbt("run", least=0)
+    duck.dbt("test", days=2, least=5)
+    statuses = {name: each["status"] for each in duck.dbt_results() for name in RULES if f"_by_{name}_" in each["unique_id"]}
+    assert statuses == dict.fromkeys(RULES, "fail") | {"the_night": "pass"}

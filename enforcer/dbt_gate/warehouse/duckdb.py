@@ -20,12 +20,15 @@ class DuckDB(TransactionalEngine):
         connection.close()
         connection.close_file()
 
+    def catalog_of(self, table: Table) -> str:
+        return str(self.dialect.call("duckdb_catalog", table.database))
+
     def where_is(self, table: Table, name_column: str | None = "table_name") -> str:
-        parts = {"database_name": table.database, "schema_name": table.schema, name_column: table.name}
+        parts = {"database_name": self.catalog_of(table), "schema_name": table.schema, name_column: table.name}
         return " and ".join(f"lower({column}) = lower({self.literal(value)})" for column, value in parts.items() if column)
 
     def existing(self, tables: Iterable[Table]) -> set[Table]:
-        by_name = {f"{table.database}.{table.schema}.{table.name}".lower(): table for table in tables}
+        by_name = {f"{self.catalog_of(table)}.{table.schema}.{table.name}".lower(): table for table in tables}
         found = self.rows(f"""
             select lower(concat_ws('.', table_catalog, table_schema, table_name)) as name
             from system.information_schema.tables

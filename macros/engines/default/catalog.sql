@@ -60,13 +60,22 @@
 {% endmacro %}
 
 {% macro default__create_gate_schema(schema) %}
-    {% for _ in range(10000) %}
-        {% if adapter.check_schema_exists(schema.database, schema.schema) %}
-            {% break %}
-        {% elif dbt_gate.shared().setdefault('schema_maker', model.unique_id) == model.unique_id %}
-            {% do adapter.create_schema(schema) %}
-        {% endif %}
+    {% set shared = dbt_gate.shared() %}
+    {% set is_first = shared.setdefault('schema_maker', model.unique_id) == model.unique_id %}
+    {% set deadline = modules.datetime.datetime.now().timestamp() + (0 if is_first else 10) %}
+    {#- Jinja cannot sleep, so it waits by asking. If the first thread has failed, each then meets the error for itself. -#}
+    {% for _ in range(100000) %}
+        {% if shared.get('has_gate_schema') or dbt_gate.schema_exists(schema) %}{{ return(none) }}{% endif %}
+        {% if modules.datetime.datetime.now().timestamp() >= deadline %}{% break %}{% endif %}
     {% endfor %}
+    {% do adapter.create_schema(schema) %}
+{% endmacro %}
+
+
+{% macro schema_exists(relation) %}{{ return(adapter.dispatch('schema_exists', 'dbt_gate')(relation)) }}{% endmacro %}
+
+{% macro default__schema_exists(relation) %}
+    {{ return(adapter.check_schema_exists(relation.database, relation.schema)) }}
 {% endmacro %}
 
 

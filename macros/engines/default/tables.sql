@@ -35,3 +35,9 @@ create table {{ relation }} as
 {% macro begin_transaction() %}{{ return(adapter.dispatch('begin_transaction', 'dbt_gate')()) }}{% endmacro %}
 
 {% macro default__begin_transaction() %}{% endmacro %}
+
+
+{#- End what `begin_transaction` began. `adapter.commit()` alone may not. -#}
+{% macro commit_transaction() %}{{ return(adapter.dispatch('commit_transaction', 'dbt_gate')()) }}{% endmacro %}
+
+{% macro default__commit_transaction() %}{% do adapter.commit() %}{% endmacro %}

@@ -1,8 +1,19 @@
+{#- What DuckDB's listings call a database, in lower case. dbt takes the file main.duckdb for `main`, a name that DuckDB keeps for itself. -#}
+{% macro duckdb_catalog(database) %}
+    {{ return('main_db' if database | lower == 'main' else database | lower) }}
+{% endmacro %}
+
+
+{% macro duckdb__schema_exists(relation) %}
+    {{ return(adapter.check_schema_exists(dbt_gate.duckdb_catalog(relation.database), relation.schema)) }}
+{% endmacro %}
+
+
 {% macro duckdb__table_exists(relation) %}
     {% set sql %}
 select count(*) as found
 from system.information_schema.tables
-where lower(table_catalog) = {{ dbt_gate.literal(relation.database | lower) }}
+where lower(table_catalog) = {{ dbt_gate.literal(dbt_gate.duckdb_catalog(relation.database)) }}
     and lower(table_schema) = {{ dbt_gate.literal(relation.schema | lower) }}
     and lower(table_name) = {{ dbt_gate.literal(relation.identifier | lower) }}
     {%- endset %}

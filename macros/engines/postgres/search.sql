@@ -2,7 +2,7 @@
 
 
 {#- The planner expects every row to reach the long expressions, and spends seconds compiling them for the few that do. -#}
-{% macro postgres__prepare_search() %}{% do run_query('set local jit = off') %}{% endmacro %}
+{% macro postgres__prepare_search() %}{% do dbt_gate.postgres_set_for_test('jit = off') %}{% endmacro %}
 
 
 {#- "C" is the quickest collation, and a nondeterministic one refuses LIKE and regex altogether. -#}

@@ -20,7 +20,7 @@
 
 
 {#- Statistics know nothing of a day that was just loaded. The planner then expects one row, and would redo the lookup for each. -#}
-{% macro postgres__plan_for_lookups() %}{% do run_query('set local enable_nestloop = off') %}{% endmacro %}
+{% macro postgres__plan_for_lookups() %}{% do dbt_gate.postgres_set_for_test('enable_nestloop = off') %}{% endmacro %}
 
 
 {#- Unlogged and not temporary, since parallel workers cannot read a temporary table. -#}

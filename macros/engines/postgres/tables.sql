@@ -22,3 +22,18 @@
 {% macro postgres__begin_transaction() %}
     {% call statement('begin') %}begin{% endcall %}
 {% endmacro %}
+
+
+{#- Under `autocommit: true` dbt-postgres sends no COMMIT, and the build would be rolled back when its connection closes. -#}
+{% macro postgres__commit_transaction() %}
+    {% if target.get('autocommit') %}
+        {% call statement('commit') %}commit{% endcall %}
+    {% endif %}
+    {% do adapter.commit() %}
+{% endmacro %}
+
+
+{#- Change a setting for the rest of a test. Under `autocommit: true` a test has no transaction, and its connection ends with it. -#}
+{% macro postgres_set_for_test(setting) %}
+    {% do run_query('set ' ~ ('session ' if target.get('autocommit') else 'local ') ~ setting) %}
+{% endmacro %}

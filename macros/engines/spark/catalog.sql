@@ -1,6 +1,12 @@
+{#- dbt compares names by case, and the metastore keeps them in lower case. -#}
+{% macro spark__schema_exists(relation) %}
+    {{ return(relation.schema | lower in adapter.list_schemas(relation.database) | map('lower') | list) }}
+{% endmacro %}
+
+
 {#- dbt's own listing describes every table of the schema, one call to the metastore each. -#}
 {% macro spark__table_exists(relation) %}
-    {% if not adapter.check_schema_exists(relation.database, relation.schema) %}{{ return(false) }}{% endif %}
+    {% if not dbt_gate.schema_exists(relation) %}{{ return(false) }}{% endif %}
     {% set tables = run_query('show tables in ' ~ relation.without_identifier() ~ ' like ' ~ dbt_gate.literal(relation.identifier)) %}
     {{ return(tables.rows | rejectattr(2) | list | length > 0) }}
 {% endmacro %}
