@@ -4,13 +4,13 @@ UV := .venv-tools/bin/uv
 export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 
-.PHONY: demo test test-spark lint bench bench-spark install install-spark
+.PHONY: demo test test-spark lint bench bench-spark install install-spark postgres
 
 demo: $(UV)
 	$(UV) sync --quiet --frozen --compile-bytecode --inexact --no-dev --extra demo
 	.venv/bin/dbt-gate demo
 
-test: install
+test: install postgres
 	.venv/bin/pytest -n 2 --dist loadfile $(ARGS)
 
 test-spark: install-spark
@@ -22,7 +22,7 @@ lint: install
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-cache --no-logo
 
-bench: install
+bench: install postgres
 	.venv/bin/python -m benchmarks $(ARGS)
 
 bench-spark: install-spark
@@ -33,6 +33,9 @@ install: $(UV)
 
 install-spark: $(UV)
 	UV_PROJECT_ENVIRONMENT=.venv-spark $(UV) sync --quiet --frozen --compile-bytecode --extra spark --extra postgres --extra duckdb
+
+postgres:
+	$(PYTHON) tests/postgres_server.py
 
 $(UV):
 	$(PYTHON) -m venv .venv-tools

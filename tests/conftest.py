@@ -1,38 +1,55 @@
 import gc
 import os
+from collections import Counter
 from pathlib import Path
 
 import pytest
-from dbt_common.tests import enable_test_caching
 
 pytest.register_assert_rewrite("workshop")
 
-from postgres_server import find_pg_ctl, postgres_server  # noqa: E402
-from workshop import DuckDB, Postgres, Workshop  # noqa: E402
+from postgres_server import NO_SERVER, find_pg_ctl, postgres_server  # noqa: E402
+
+UNIT = Path(__file__).parent / "unit"
 
 os.environ.update(DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false", DBT_GATE_DEBUG="1")
 # dbt makes many lasting objects, and searching them for garbage is a fifth of its time.
 gc.set_threshold(100_000)
-# dbt then parses each macro once for the whole process.
-enable_test_caching()
 # A test run must not page anyone, or write to the outputs of the job that it runs in.
 for name in [name for name in os.environ if name.startswith(("GITHUB_", "DBT_GATE_ALERT_URLS"))]:
     del os.environ[name]
 
 
 def pytest_configure():
-    """Say how to install a missing server once, before any test runs."""
-    find_pg_ctl()
+    if os.environ.get("REQUIRE_POSTGRES") and not find_pg_ctl():
+        raise pytest.UsageError(NO_SERVER)
+
+
+def pytest_collection_finish(session):
+    """Have dbt parse each macro once for the whole process. The unit tests alone never import it."""
+    if any(UNIT not in item.path.parents for item in session.items):
+        from dbt_common.tests import enable_test_caching
+
+        enable_test_caching()
+
+
+def pytest_terminal_summary(terminalreporter):
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in terminalreporter.stats.get("skipped", ()))
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"Skipped {count}: {reason}", yellow=True)
 
 
 @pytest.fixture(scope="session")
 def postgres_port():
+    if not find_pg_ctl():
+        pytest.skip(NO_SERVER)
     with postgres_server() as port:
         yield port
 
 
 @pytest.fixture(scope="session")
 def new_workshop(request, tmp_path_factory):
+    from workshop import DuckDB, Postgres, Workshop
+
     def new(engine):
         folder = tmp_path_factory.mktemp(engine)
         return Workshop(folder, DuckDB(folder) if engine == "duckdb" else Postgres(request.getfixturevalue("postgres_port")))

@@ -1,4 +1,4 @@
-"""A throwaway PostgreSQL on loopback, for the tests and the benchmark."""
+"""A throwaway PostgreSQL on loopback, for the tests and the benchmark. Run as a script, it installs a missing server."""
 
 import os
 import shutil
@@ -8,18 +8,35 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-HOW_TO_INSTALL = (
-    "No PostgreSQL server was found. Install one with `apt-get install postgresql` (Debian, Ubuntu), "
-    "`dnf install postgresql-server` (Fedora) or `brew install postgresql` (macOS), or put its pg_ctl on PATH."
-)
+NO_SERVER = "No PostgreSQL server was found. Install one, or put its pg_ctl on PATH."
+#: For each package manager: whether it needs root, and its commands.
+INSTALLERS = {
+    "apt-get": (True, ["apt-get update -qq", "env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq postgresql"]),
+    "dnf": (True, ["dnf install -y -q postgresql-server"]),
+    "brew": (False, ["brew install --quiet postgresql@17"]),
+}
+#: Where those put a server that is not on PATH.
+PLACES = ("usr/lib/postgresql/*", "opt/homebrew/opt/postgresql@*", "usr/local/opt/postgresql@*")
 
 
 def find_pg_ctl():
-    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), key=lambda path: float(path.parts[-3]))
-    found = shutil.which("pg_ctl") or (debian and debian[-1])
-    if not found:
-        raise SystemExit(HOW_TO_INSTALL)
-    return found
+    """The one on PATH, else the newest that is installed, else None."""
+    installed = [path for place in PLACES for path in Path("/").glob(f"{place}/bin/pg_ctl")]
+    return shutil.which("pg_ctl") or max(installed, key=lambda path: float(path.parts[-3].split("@")[-1]), default=None)
+
+
+def install():
+    """Try to, without asking for a password."""
+    manager = next(filter(shutil.which, INSTALLERS), None)
+    if manager is None:
+        return
+    needs_root, commands = INSTALLERS[manager]
+    sudo = ["sudo", "--non-interactive"] if needs_root and os.geteuid() != 0 else []
+    if sudo and not shutil.which("sudo"):
+        return
+    print(f"Installing the PostgreSQL server with {manager}.", flush=True)
+    for command in commands:
+        subprocess.run([*sudo, *command.split()], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, check=False)
 
 
 def free_port():
@@ -31,6 +48,8 @@ def free_port():
 def postgres_server(**settings):
     """Yield the port of a new server that trusts the user `postgres`."""
     pg_ctl, port = find_pg_ctl(), free_port()
+    if pg_ctl is None:
+        raise SystemExit(NO_SERVER)
     # The server refuses to run as root.
     account = "nobody" if os.geteuid() == 0 else None
     settings = {"port": port, "listen_addresses": "127.0.0.1", "unix_socket_directories": "", "fsync": "off"} | settings
@@ -49,3 +68,7 @@ def postgres_server(**settings):
             yield port
         finally:
             pg("stop", "--mode", "immediate")
+
+
+if __name__ == "__main__" and not find_pg_ctl():
+    install()
