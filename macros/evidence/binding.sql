@@ -29,7 +29,8 @@
     {% set declared = test.declaration.arguments %}
     {% set written = test.node.test_metadata.kwargs %}
     {% set written = dbt_gate.without_own_ref(written, subject.node) if test.promoted else written %}
-    {% set args = dbt_gate.checked_arguments(dbt_gate.given_arguments(written, test.rule, live=true), declared, mistakes) %}
+    {% set given = dbt_gate.with_columns_found(dbt_gate.given_arguments(written, test.rule, live=true), subject.columns) %}
+    {% set args = dbt_gate.checked_arguments(given, declared, mistakes) %}
     {% if test.promoted and args.column_name %}
         {% do args.update({'column_name': dbt_gate.about_own_row(args.column_name, subject)}) %}
     {% endif %}

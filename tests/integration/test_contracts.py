@@ -105,6 +105,58 @@ def test_an_imported_contract_is_enforced_and_survives_an_export(shop, imported)
     assert [each["check"] for each in second["findings"] if each["outcome"] == "fail"] == ["quarantine_cap"]
 
 
+MIXED_CASE = r"""
+apiVersion: v3.1.0
+kind: DataContract
+name: sounds
+schema:
+  - name: sounds
+    properties:
+      - {name: ID, logicalType: integer, primaryKey: true}
+      - {name: Serial, logicalType: integer, unique: true}
+      - {name: order, logicalType: integer, unique: true}
+      - name: NoiseLevel
+        logicalType: integer
+        required: true
+        quality:
+          - {type: sql, name: negative, query: "SELECT count(*) AS n FROM ${model} s WHERE s.noiselevel < 0", mustBe: 0}
+          - {type: sql, query: "select count(*) from {object} where {field} > 90", mustBeLessThan: 2}
+          - {metric: missingValues, arguments: {missingValues: [n/a, 0]}, mustBe: 0}
+      - {name: Sku, logicalType: string, logicalTypeOptions: {pattern: '\bAB\d{1,300}\b.?$'}}
+      - {name: local, logicalType: timestamp, logicalTypeOptions: {defaultTimezone: Australia/Sydney, minimum: 2026-03-01T00:00:00Z}}
+      - name: zoned
+        logicalType: timestamp
+        logicalTypeOptions: {timezone: true, defaultTimezone: Australia/Sydney, minimum: 2026-03-01T11:00:00}
+slaProperties:
+  - {property: latency, value: 3, unit: d, element: zoned}
+"""
+SOUND_FAULTS = [
+    ("missing NoiseLevel", {"NoiseLevel": None}),
+    ("missing NoiseLevel", {"NoiseLevel": 0}),
+    ("negative", {"NoiseLevel": -1}),
+    *[("repeated Serial", {"Serial": -1})] * 2,
+    *[("Sku does not match its pattern", {"Sku": sku}) for sku in ("xAB1", "AB1x", "AB\u0661", "AB1\n")],
+    ("local below its range", {"local": datetime(2026, 3, 1, 10, 59)}),
+    ("zoned below its range", {"zoned": "2026-02-28 23:59:00+00"}),
+]
+
+
+def test_a_contract_means_the_same_however_the_model_spells_its_columns(shop, imported):
+    good = {"NoiseLevel": 5, "Sku": "\xe9AB12!", "local": datetime(2026, 3, 1, 11), "zoned": "2026-03-01 00:00:00+00"}
+    changes = [*(change for _, change in SOUND_FAULTS), {"NoiseLevel": 91}, *[{}] * 600]
+    rows = [{"ID": n, "Serial": n, "order": n} | good | change for n, change in enumerate(changes)]
+    rows.append(rows[-1])
+    for name, spelt in (("quoted", str), ("folded", str.lower)):
+        shop.load(name, [{spelt(column): value for column, value in row.items()} for row in rows], zoned="timestamptz")
+        shop.write(f"models/{name}.sql", select_from(raw(name)))
+        shop.write(f"models/{name}.yml", imported(MIXED_CASE.replace("sounds", name))["yaml"])
+    night = shop.night(MON)
+    for name, key in (("quoted", '"ID"'), ("folded", "id")):
+        assert (night[name].decision, night[name].counts()) == ("publish", (613, 601, 11, 1)), night[name]
+        assert shop.kept(f"{name}__quarantine", f"{key}, _gate_reason") == [(n, reason) for n, (reason, _) in enumerate(SOUND_FAULTS)]
+        assert {"fresh_commit", "unique"} < {finding["check"] for finding in night[name]["findings"]}
+
+
 def test_what_is_not_carried_over_is_listed(imported):
     reply = imported(CONTRACT)
     left = "\n".join(reply["not_carried"])
@@ -150,6 +202,7 @@ def test_json_with_tabs_and_the_spellings_of_version_3_0(imported):
         (CONTRACT + "schema: []", "line 41: this is not valid YAML: `schema` is given twice"),
         (CONTRACT.replace("primaryKey: true", "primaryKey: maybe"), "schema.0.properties.0.primaryKey"),
         (CONTRACT.replace("sales", "café").encode("latin-1"), "Save it as UTF-8"),
+        (CONTRACT.replace(": ", ":\xa0", 1), "no-break space"),
         ("apiVersion: v3.0.0", "no table"),
         ("a: &a [*a, *a]", "aliases"),
         (b" " * 5_000_001, "over 5 MB"),

@@ -6,3 +6,7 @@ ENGINE = "dbt_gate"
 PUBLISH = "dbtGatePublish"
 #: The support channel whose URL is the `gate_runbook`.
 RUNBOOK = "runbook"
+
+
+class NotCarried(Exception):
+    """Says why a part of a contract cannot become a test."""

@@ -7,7 +7,6 @@ from open_data_contract_standard.model import OpenDataContractStandard, SchemaOb
 from pydantic import BaseModel
 
 from dbt_gate.facts import Json
-from dbt_gate.features.contracts.columns import BOUNDS
 
 MODELS: dict[str, type[BaseModel]] = {"contract": OpenDataContractStandard, "table": SchemaObject, "column": SchemaProperty}
 #: These say how to read other keys.
@@ -28,9 +27,6 @@ class Leftovers:
                 self.rules.append(f"{place}: `{key}` is not a key of the standard. Is it misspelt?")
             elif not value or key in USED:
                 continue
-            elif key == "logicalTypeOptions":
-                needs = " A bound needs a logicalType, and a plain number or a date such as 2026-03-02." if value.keys() & BOUNDS else ""
-                self.rules.append(f"{place}: no test states its {', '.join(value)}.{needs}")
             elif key in NESTED:
                 self.rules.append(f"{place}: what is nested in it, under `{key}`, is not tested.")
             else:
@@ -40,4 +36,4 @@ class Leftovers:
         prose = [
             f"Of the {level}{'' if level == 'contract' else 's'}: {', '.join(sorted(keys))}." for level, keys in self.descriptive.items()
         ]
-        return [*dict.fromkeys(self.rules), "Column types are noted and not tested: dbt's `contract: {enforced: true}` does that.", *prose]
+        return [*self.rules, "Column types are noted and not tested: dbt's `contract: {enforced: true}` does that.", *prose]

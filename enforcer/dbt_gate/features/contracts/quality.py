@@ -2,59 +2,68 @@
 
 import math
 import re
-from collections.abc import Mapping
 from decimal import Decimal
 
 from dbt_gate.facts import Json
-from dbt_gate.features.contracts import ENGINE
+from dbt_gate.features.contracts import ENGINE, NotCarried
 from dbt_gate.features.contracts.columns import NUMBER, Field
+from dbt_gate.features.contracts.conditions import condition_of, is_about_one_row
+from dbt_gate.features.contracts.tables import ContractTable
 from dbt_gate.features.init.draft import DraftRule, DraftTest
-from dbt_gate.features.init.quoting import JINJA, has_jinja, unrendered
+from dbt_gate.features.init.quoting import has_jinja, unrendered
 
 #: Version 3.0's names.
-OLD_METRICS = {"nullCheck": "nullValues", "validValues": "invalidValues", "duplicateCount": "duplicateValues"}
-COUNT = re.compile(r"select\s+count\(\s*[*1]\s*\)\s+from\s+(\S+)\s+where\s+(.+?)[\s;]*", re.IGNORECASE | re.DOTALL)
-#: As `export` writes a row rule.
-NEGATED = re.compile(r"not coalesce\(\((.+)\), false\)", re.DOTALL)
-BEYOND_ONE_ROW = re.compile(r"\b(select|group\s+by|order\s+by|having|limit|union|intersect|except|qualify|over)\b|;|--|/\*", re.IGNORECASE)
+_OLD_METRICS = {"nullCheck": "nullValues", "validValues": "invalidValues", "duplicateCount": "duplicateValues"}
+#: As `export` writes a row rule, which has run in a dbt project.
+_EXPORTED = re.compile(r"select count\(\*\) from \{object\} where not coalesce\(\((.+)\), false\)", re.DOTALL)
+_AS_A_COMMENT = "It is there as a comment, for you to read first"
 
 
-class NotCarried(Exception):
-    """Says why."""
-
-
-def converted(rule: Json, table: set[str], fields: Mapping[str, Field], field: Field | None, origin: str) -> DraftRule | DraftTest:
-    """`table` has the table's names in lower case, and `field` is the column that the rule is under, if any."""
+def add_quality_rule(table: ContractTable, rule: Json, under: Field | None, origin: str) -> None:
+    """`under` is the column that the rule is written under, if any."""
     kind = rule.get("type") or ("library" if rule.keys() & {"metric", "rule"} else "sql" if "query" in rule else "text")
     if kind == "custom":
-        return custom(rule, origin)
+        table.add(test := _custom(rule, origin))
+        if not test.active:
+            raise NotCarried(f"it has Jinja, which could read the project's secrets. {_AS_A_COMMENT}")
+        return
     if kind not in ("library", "sql"):
         raise NotCarried("it is text for people")
     if rule.get("severity", "").lower() in ("warn", "warning", "info"):
         raise NotCarried("it only warns, and a dbt_gate rule does that until a `gate_review_by` date that is yours to choose")
 
-    metric = rule.get("metric") or OLD_METRICS.get(rule.get("rule", ""), rule.get("rule"))
+    metric = rule.get("metric") or _OLD_METRICS.get(rule.get("rule", ""), rule.get("rule"))
     arguments = rule.get("arguments", rule)
     if kind == "library" and metric == "duplicateValues":
-        return uniqueness(rule, [field] if field else [fields.get(str(name)) for name in listed(arguments, "properties")], origin)
-    reason, passes = from_sql(rule, table, field) if kind == "sql" else from_metric(metric, arguments, field)
-    if limits := tolerance(rule):
-        return DraftTest(
-            "dbt_gate.quarantine_cap", f"{origin} Rows with this fault are kept, up to the limit.", {"when": f"not ({passes})"} | limits
-        )
-    return DraftRule(unrendered(" ".join(rule.get("name", reason).split())), passes, origin)
+        if _tolerance(rule):
+            raise NotCarried("no test lets some duplicates through")
+        table.add_unique([under] if under else _columns_named(table, _listed(arguments, "properties")), origin)
+        return
+
+    doubt = None
+    if kind == "sql":
+        reason, passes, doubt = _from_sql(rule, table, under)
+    else:
+        reason, passes = _from_metric(metric, arguments, under)
+    if limits := _tolerance(rule):
+        evidence = f"{origin} Rows with this fault are kept, up to the limit."
+        table.add(DraftTest("dbt_gate.quarantine_cap", evidence, {"when": f"not ({passes})"} | limits, active=not doubt))
+    else:
+        table.add(DraftRule(unrendered(" ".join(rule.get("name", reason).split())), passes, origin, active=not doubt))
+    if doubt:
+        raise NotCarried(f"{doubt}. {_AS_A_COMMENT}")
 
 
-def from_metric(metric: str | None, arguments: Json, field: Field | None) -> tuple[str, str]:
+def _from_metric(metric: str | None, arguments: Json, field: Field | None) -> tuple[str, str]:
     """A reason, and SQL that is true of a good row."""
     if field and metric == "nullValues":
         return f"missing {field.name}", f"{field.sql} is not null"
     if field and metric == "missingValues":
-        values = listed(arguments, "missingValues") or ([None, ""] if field.type == "string" else [None])
+        values = _listed(arguments, "missingValues") or ([None, ""] if field.type == "string" else [None])
         filled = f"not {field.among(values)}" if any(value is not None for value in values) else "1 = 1"
         return f"missing {field.name}", f"{field.sql} is not null and {filled}" if None in values else field.unless_null(filled)
     if field and metric == "invalidValues":
-        checks = [field.among(values)] if (values := [each for each in listed(arguments, "validValues") if each is not None]) else []
+        checks = [field.among(values)] if (values := [each for each in _listed(arguments, "validValues") if each is not None]) else []
         checks += [field.matches(arguments["pattern"])] if "pattern" in arguments else []
         if not checks:
             raise NotCarried("it has neither `validValues` nor `pattern`")
@@ -62,28 +71,25 @@ def from_metric(metric: str | None, arguments: Json, field: Field | None) -> tup
     raise NotCarried(f"no test states `{metric}` for a {'column' if field else 'table'}")
 
 
-def from_sql(rule: Json, table: set[str], field: Field | None) -> tuple[str, str]:
-    found = COUNT.fullmatch(rule.get("query", "").strip())
-    is_own = found and (found[1].lstrip("$") in ("{object}", "{table}") or found[1].strip('"`').lower() in table)
-    if not found or not is_own or BEYOND_ONE_ROW.search(re.sub("'[^']*'", "", found[2])) or JINJA.search(found[2]):
-        raise NotCarried("only `select count(*) from {object} where <a condition on one row>` can be a rule. Make it a singular test")
-    breach = re.sub(r"\$?\{(property|column)\}", lambda name: field.sql if field else name[0], found[2])
-    negated = NEGATED.fullmatch(breach)
-    return rule.get("description") or f"where {found[2]}", negated[1] if negated else f"not coalesce(({breach}), false)"
+def _from_sql(rule: Json, table: ContractTable, under: Field | None) -> tuple[str, str, str | None]:
+    """A reason, SQL that is true of a good row, and why that might not run."""
+    query = rule.get("query", "")
+    breach, doubt = condition_of(query, table.names, under)
+    reason = rule.get("description") or "where " + re.sub(r"\{\{ dbt_gate.column\(.(.*?).\) \}\}", r"\1", breach)
+    exported = _EXPORTED.fullmatch(query.strip())
+    if exported and is_about_one_row(exported[1]):
+        return reason, breach.removeprefix("not coalesce((").removesuffix("), false)"), None
+    return reason, f"not coalesce(({breach}), false)", doubt
 
 
-def uniqueness(rule: Json, fields: list[Field | None], origin: str) -> DraftTest:
-    if tolerance(rule):
-        raise NotCarried("no test lets some duplicates through")
-    key = [field for field in fields if field]
-    if not key or len(key) < len(fields):
+def _columns_named(table: ContractTable, names: list[object]) -> list[Field]:
+    columns = [column for column in map(table.names.column, names) if column]
+    if not columns or len(columns) < len(names):
         raise NotCarried("its `properties` are not columns of this table")
-    if len(key) == 1:
-        return DraftTest("unique", origin, {"column_name": key[0].sql})
-    return DraftTest("dbt_gate.grain", origin, {"key": [field.name for field in key]})
+    return columns
 
 
-def tolerance(rule: Json) -> Json:
+def _tolerance(rule: Json) -> Json:
     """The arguments of a cap that lets as many rows through as the rule does. Empty if it lets none."""
     operators = {name: value for name, value in rule.items() if name.startswith("must")} or {"mustBe": 0}
     (operator, value), unit = next(iter(operators.items())), rule.get("unit", "rows").lower()
@@ -102,7 +108,7 @@ def tolerance(rule: Json) -> Json:
     return {"max_rate": 1, "max_rows": most} if most else {}
 
 
-def custom(rule: Json, origin: str) -> DraftTest:
+def _custom(rule: Json, origin: str) -> DraftTest:
     test = rule.get("implementation")
     if rule.get("engine") != ENGINE or not isinstance(test, dict):
         raise NotCarried(f"it is written for {rule.get('engine', 'another tool')}")
@@ -112,7 +118,7 @@ def custom(rule: Json, origin: str) -> DraftTest:
     return DraftTest(str(name), origin, arguments, config, active=not has_jinja(test))
 
 
-def listed(arguments: Json, name: str) -> list[object]:
+def _listed(arguments: Json, name: str) -> list[object]:
     values = arguments.get(name, [])
     if not isinstance(values, list) or any(isinstance(value, dict | list) for value in values):
         raise NotCarried(f"`{name}` is not a list of values")

@@ -65,7 +65,9 @@ def parsed(path: Path) -> Any:
         raise GateError(f"{path} cannot be read: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise GateError(f"{path}{line}: this is not valid YAML: {', '.join(filter(None, (error.context, error.problem)))}.") from None
+        problem = ", ".join(filter(None, (error.context, error.problem)))
+        unseen = " A no-break space follows a colon: make it a plain one." if ":\xa0".encode() in content else ""
+        raise GateError(f"{path}{line}: this is not valid YAML: {problem}.{unseen}") from None
     except json.JSONDecodeError as error:
         raise GateError(f"{path}, line {error.lineno}: this is not valid JSON: {error.msg}.") from None
     except (yaml.reader.ReaderError, UnicodeError):

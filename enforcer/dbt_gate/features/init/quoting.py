@@ -7,7 +7,7 @@ from collections.abc import Iterable
 #: What dbt would render: a tag anywhere, or text that is one call.
 JINJA = re.compile(r"\{[{%#]|^\s*(env_var|var|ref|source|doc)\s*\(")
 #: The Jinja that this module writes: calls that only quote their arguments.
-QUOTING = re.compile(r"""\{\{ (dbt_gate\.(quoted|literal|as_text|matches)\(|[), ]|'([^'\\]|\\.)*'|"([^"\\]|\\.)*")+ \}\}""")
+QUOTING = re.compile(r"""\{\{ (dbt_gate\.(quoted|column|literal|as_text|matches\w*)\(|[), ]|'([^'\\]|\\.)*'|"([^"\\]|\\.)*")+ \}\}""")
 #: Words that some engine does not read as a column. PostgreSQL takes `user` for the current role, without a complaint.
 RESERVED = re.compile(
     "all|analy[sz]e|and|anti|any|array|as|asc|asof|asymmetric|at|authorization|between|binary|both|by|case|cast|check|collate|collation"

@@ -1,0 +1,1 @@
+{% macro duckdb__javascript_spellings() %}{{ return({}) }}{% endmacro %}
