@@ -1,10 +1,11 @@
 # Each target sets up what it needs in .venv. It needs only Python 3.10 or later.
 PYTHON ?= python3
 UV := .venv-tools/bin/uv
+MUTMUT := ../$(UV) run --quiet --no-sync --with 'mutmut>=3.10,<4' mutmut
 export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 
-.PHONY: demo test test-spark lint bench bench-spark install install-spark postgres
+.PHONY: demo test test-spark mutants lint bench bench-spark install install-spark postgres
 
 demo: $(UV)
 	$(UV) sync --quiet --frozen --compile-bytecode --inexact --no-dev --extra demo
@@ -15,6 +16,12 @@ test: install postgres
 
 test-spark: install-spark
 	.venv-spark/bin/pytest tests/spark $(ARGS)
+
+# mutmut names a module by its path below src/, so it works on a copy that is laid out that way.
+mutants: install
+	rm -rf .mutants && mkdir -p .mutants/src .mutants/tests
+	cp -R enforcer/dbt_gate .mutants/src && cp tests/unit/night.py tests/unit/test_decide_*.py .mutants/tests && cp tests/unit/mutmut.cfg .mutants/setup.cfg
+	cd .mutants && $(MUTMUT) run $(ARGS) && $(MUTMUT) results
 
 lint: install
 	.venv/bin/ruff check .

@@ -1,0 +1,119 @@
+"""Would this publish break a promise to readers?"""
+
+from dataclasses import replace
+
+from night import MONDAY, SUNDAY, TUESDAY, asked, cases, model, night, published, publishes, stamp
+
+from dbt_gate.decide.guards import guard_objections
+from dbt_gate.facts.impact import Impact
+from dbt_gate.facts.stamp import Counts, Mark
+from dbt_gate.facts.verdict import GUARDS, hold
+
+
+def guarded(steps):
+    """Among the steps, a dict gives fields of the Impact on `orders`."""
+    impact = Impact("orders", "analytics.orders", "ours")
+    for fields in (step for step in steps if isinstance(step, dict)):
+        impact = replace(impact, **fields)
+    built = night(*filter(callable, steps))
+    orders = built.models["orders"]
+    return list(guard_objections(built.product(), orders, orders.publish, impact, built.evidence, built.verdict.window, built.policy))
+
+
+def accepted(name, rows, quarantined=0):
+    return stamp(name, counts=Counts(rows + quarantined, rows, quarantined, 0))
+
+
+@cases(
+    {
+        "foreign": ([{"ownership": "foreign"}], "was not published by dbt_gate. To make it this model's history: dbt-gate adopt orders"),
+        "other model": ([{"ownership": "other_model"}], "was published by another model. To hand it over: dbt-gate adopt orders"),
+        "other ledger": ([{"ownership": "other_ledger"}], "belongs to another target's ledger. Give this target a schema of its own."),
+        "unrecorded": (
+            [{"ownership": "unrecorded"}],
+            "is not in the ledger, as when the gate's schema was dropped. To keep its history: dbt-gate adopt orders, and rebuild.",
+        ),
+    }
+)
+def test_a_table_that_is_not_ours_is_never_written(steps, expected):
+    assert guarded([*steps, {"unkeyed": 1}, asked(allow=frozenset(GUARDS))]) == [hold(f"analytics.orders {expected}", rebuild=False)]
+
+
+MAY_BE_EMPTY = publishes("orders", allow_empty=True)
+
+
+@cases(
+    {
+        "nothing wrong": ([], None),
+        "one row": ([accepted("orders", 1, quarantined=9)], None),
+        "empty": ([accepted("orders", 0)], "is empty. If that can be right, set `allow_empty: true` in its `gate_publish`."),
+        "empty, as it may be": ([accepted("orders", 0), MAY_BE_EMPTY], None),
+        "emptied by rules": (
+            [model("raw", "gated"), accepted("raw", 5, quarantined=1200), accepted("orders", 0, quarantined=5), MAY_BE_EMPTY],
+            "is empty, after 1,205 rows were quarantined on the way.",
+        ),
+        "rows set aside elsewhere": ([model("far", "gated"), accepted("far", 5, quarantined=5), accepted("orders", 0), MAY_BE_EMPTY], None),
+        "outside the window": (
+            [publishes("orders", "window", "day"), {"outside_window": 2}],
+            "has 2 rows whose day is NULL or outside the window. Filter it with dbt_gate.in_window.",
+        ),
+        "a NULL or repeated key": (
+            [publishes("orders", "merge"), {"unkeyed": 1}],
+            "has 1 rows with a missing or repeated key, which `mode: merge` cannot match.",
+        ),
+        "views in the way": (
+            [{"views_in_the_way": ("bi.a", "bi.b")}],
+            "drops or retypes a column that these views read: bi.a, bi.b. Change or drop them first.",
+        ),
+        "a type too narrow": (
+            [{"lossy": 3}],
+            "retypes a column to a type that cannot hold the values of 3 published rows. Cast it to a wider type.",
+        ),
+    }
+)
+def test_what_no_option_allows(steps, expected):
+    assert guarded([*steps, asked(allow=frozenset(GUARDS))]) == ([hold(f"orders {expected}")] if expected else [])
+
+
+OLD_BATCH = [stamp("orders", window=MONDAY, marks=(Mark(window=MONDAY),)), published("orders", reaches="2026-03-04")]
+OLD_PARENT = [model("raw", "gated"), stamp("raw", window=MONDAY, marks=(Mark(window=MONDAY),)), OLD_BATCH[1]]
+REWIND = ("rewind", "put 2026-03-02 over a newer window")
+SHRINK = "shrink {} from 2,000 rows to 999{}, by more than max_shrink (0.5)"
+HALVED = (2000, 999)
+
+
+@cases(
+    {
+        "shrinks by max_shrink": ([{"sizes": {None: (2000, 1000)}}], None),
+        "shrinks by more": ([{"sizes": {None: HALVED}}], ("shrink", SHRINK.format("analytics.orders", ""))),
+        "two days shrink": (
+            [{"sizes": {SUNDAY.start: (5, 9), MONDAY.start: HALVED, TUESDAY.start: (9, 1)}}],
+            ("shrink", SHRINK.format("2026-03-02", " (and 1 more days)")),
+        ),
+        "history is rewritten": ([{"rewritten": 2}], ("rewrite", "change or remove 2 published rows")),
+        "a key moves": ([{"moved": 2}], ("rewrite", "move 2 published keys in from days outside the window")),
+        "an old window replaces": (OLD_BATCH, REWIND),
+        "an old window merges": ([*OLD_BATCH, publishes("orders", "merge")], REWIND),
+        "an old window is appended": ([*OLD_BATCH, publishes("orders", "append")], None),
+        "the newest window again": ([*OLD_BATCH, published("orders", reaches="2026-03-03")], None),
+        "a table that was dropped": ([*OLD_BATCH, {"ownership": "none"}], None),
+        "no window now": ([OLD_BATCH[1]], None),
+        "no window before": ([*OLD_BATCH, published("orders")], None),
+        "a parent's old window": (OLD_PARENT, REWIND),
+        "a parent that is read as history": ([*OLD_PARENT, stamp("orders", history_parents=("raw",))], None),
+        "a new column": ([{"new_columns": ("note",)}], None),
+        "columns change": (
+            [{"dropped_columns": ("note",), "retyped_columns": (("id", "integer", "text"),)}],
+            ("schema-change", "drop the column note and retype id from integer to text"),
+        ),
+    }
+)
+def test_what_holds_until_its_own_guard_is_allowed(steps, expected):
+    if expected is None:
+        assert guarded(steps) == []
+        return
+    guard, harm = expected
+    allow = f"dbt-gate enforce --product sales --allow {guard} --reason TEXT"
+    others = asked(allow=frozenset(GUARDS) - {guard})
+    assert guarded([*steps, others]) == [hold(f"orders would {harm}. If that is meant: `{allow}`.", rebuild=False)]
+    assert guarded([*steps, asked(allow=frozenset({guard}))]) == []
