@@ -138,4 +138,5 @@ class Enforcer:
             self.strategy.publish(planned.publications(run_id, evidence, verdict.window), record)
         else:
             self.strategy.note(record)
+        queues.scrub(store, run_id, published=verdict.publish)
         return verdict

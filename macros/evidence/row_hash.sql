@@ -18,6 +18,37 @@
 {%- endmacro %}
 
 
+{#-
+    A text for each of two rows, which are equal when the rows have the same values in those of the named columns that both have.
+    A column may have been retyped from one to the other.
+-#}
+{% macro texts_to_compare(names, left_columns, left_alias, right_columns, right_alias) %}
+    {% set lefts, rights = [], [] %}
+    {% for left in left_columns if left.name in names %}
+        {% for right in right_columns if right.name == left.name %}
+            {% do lefts.append(dbt_gate.beside_kind(dbt_gate.qualified(left, left_alias), right.kind)) %}
+            {% do rights.append(dbt_gate.beside_kind(dbt_gate.qualified(right, right_alias), left.kind)) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return([dbt_gate.row_text(lefts), dbt_gate.row_text(rights)]) }}
+{% endmacro %}
+
+
+{#- The column, spelt as it would be if it had been of the other kind. -#}
+{% macro beside_kind(column, other_kind) %}
+    {% if column.kind == other_kind %}{{ return(column) }}{% endif %}
+    {% set kinds, text = [column.kind, other_kind], dbt_gate.canonical_text(column) %}
+    {% if kinds | select('in', ['integer', 'decimal', 'float']) | list %}
+        {% set number = dbt_gate.number_text(dbt_gate.exact('(' ~ dbt_gate.safe_number(column) ~ ')')) %}
+        {{ return(dict(column, kind='text', sql='coalesce(' ~ number ~ ', ' ~ text ~ ')')) }}
+    {% elif kinds | select('in', dbt_gate.time_kinds()) | list %}
+        {% set time = "regexp_replace(replace(" ~ text ~ ", 'T', ' '), '( 00:00:00)?(Z|[+]00(:00)?)?$', '')" %}
+        {{ return(dict(column, kind='text', sql=time)) }}
+    {% endif %}
+    {{ return(column) }}
+{% endmacro %}
+
+
 {#- Around the steps of a build that make row hashes. The enforcer's connection always has these settings. -#}
 {% macro with_text_settings(build) %}
     {% set wanted = dbt_gate.text_settings() if build.subject.columns | selectattr('kind', 'in', ['float', 'nested', 'other']) | list else {} %}

@@ -1,119 +1,180 @@
 {#-
     Lay the owners' repairs and rejections over the stage, before any rule sees it.
 
-    They come from `<model>__repairs`, which `dbt-gate quarantine` writes. Each names a raw row by its hash over the
-    columns that the model had then. Values pass from table to table, and never through SQL text, which dbt logs.
-    The stage gains `_gate_raw_hash` and `_gate_rejected`.
+    They come from `<model>__repairs`, which `dbt-gate quarantine` writes, and matching.sql finds their rows. Only those
+    rows are rewritten. Values pass from table to table, and never through SQL text, which dbt logs.
+    The stage gains `_gate_raw_hash`, the name that the queue has for the row, and `_gate_rejected`.
 -#}
 {% macro lay_repairs_over(build) %}
-    {% set table, subject = dbt_gate.table_for(build.node, 'repairs'), build.subject %}
-    {% if subject.trial or not dbt_gate.table_exists(table) %}{{ return(none) }}{% endif %}
+    {% do dbt_gate.note_how_rows_come(build) %}
+    {% set table = dbt_gate.table_for(build.node, 'repairs') %}
+    {% if build.subject.trial or not dbt_gate.table_exists(table) %}{{ return(none) }}{% endif %}
 
-    {% set due = "(_gate_day is null or (_gate_day >= date '" ~ subject.window.start ~ "' and _gate_day < date '" ~ subject.window.end ~ "'))" %}
-    {% set watermarked = build.marks | selectattr('watermark') | list %}
-    {#- A model that reads one window cannot meet another day's rows, and is spared hashing its input for them. -#}
-    {% set one_window = (build.traits.get('window_column') or subject.reads_window) and not watermarked %}
-    {% set in_force = "_gate_side = 'after' and _gate_state <> 'withdrawn'" ~ (' and ' ~ due if one_window else '') %}
-    {% set shapes = run_query('select _gate_hashed, _gate_set, max(_gate_fix_id) as newest from ' ~ table ~ ' where ' ~ in_force ~ ' group by _gate_hashed, _gate_set').rows %}
-    {% if not shapes %}{{ return(none) }}{% endif %}
+    {% set in_force = dbt_gate.fixes_in_force_sql(build, table) %}
+    {% if not dbt_gate.count_rows('(' ~ in_force ~ ')') %}{{ return(none) }}{% endif %}
+    {% set fixes = dbt_gate.scratch_table(build, 'fixes', 'The repairs and rejections in force', in_force) %}
 
-    {#- Where history only grows, a row may never be read again, so its repair brings it along until it is published. -#}
-    {% set modes = dbt_gate.modes_fed_by(build.node) %}
-    {% set only_grows = modes and not modes | reject('in', ['append', 'merge']) | list %}
-    {% set carried = '1 = 1' if watermarked else '_gate_day is null' if only_grows else '1 = 0' %}
-
-    {% set fixes = dbt_gate.scratch_table(
-        build, 'fixes', 'The repairs and rejections in force',
-        'select * from ' ~ table ~ ' where ' ~ in_force ~ ' and _gate_fix_id <= ' ~ shapes | map(attribute=2) | max,
-    ) %}
-    {% call dbt_gate.with_text_settings(build) %}
-        {% do dbt_gate.scratch_table(build, 'matched', 'The rows that they name', dbt_gate.matches_sql(build, fixes, shapes)) %}
-    {% endcall %}
-    {% set matched = build.scratch[-1] %}
-    {% set sought = dbt_gate.repairs_sought(fixes, matched) %}
-    {% set unmatched = '_gate_found is null' %}
-    {% set brought = unmatched ~ " and _gate_state = 'pending' and " ~ carried %}
-
-    {% set applied = dbt_gate.table_for(build.node, 'tmp_applied') %}
-    {% do dbt_gate.drop_own_table(applied) %}
-    {% do dbt_gate.step(build, 'The repairs in this build', dbt_gate.create_kept_sql(
-        applied, 'select _gate_fix_id, _gate_row_hash from ' ~ sought ~ ' where not (' ~ unmatched ~ ') or (' ~ brought ~ ')',
-    )) %}
-    {% do build.update({'applied': applied, 'repairs': {
-        'applied': dbt_gate.count_rows(applied),
-        'unmatched': dbt_gate.count_rows('(select 1 as one from ' ~ sought ~ ' where ' ~ unmatched ~ ' and ' ~ due ~ ' and not (' ~ carried ~ '))'),
-    }}) %}
-
-    {% do dbt_gate.restage(build, 'repaired', 'The input, repaired', dbt_gate.repaired_sql(build, fixes, shapes, matched, brought)) %}
-    {% do build.stage.update({'repaired': true}) %}
+    {% set matched = dbt_gate.match_fixes(build, fixes) %}
+    {% set outcomes = dbt_gate.scratch_table(build, 'outcomes', 'What becomes of each repair', dbt_gate.repair_outcomes_sql(build, fixes, matched)) %}
+    {% do dbt_gate.record_repair_outcomes(build, outcomes) %}
+    {% set mended = dbt_gate.scratch_table(build, 'mended', 'The rows, mended', dbt_gate.mended_sql(build, fixes, matched, outcomes)) %}
+    {% do dbt_gate.put_in_stage(build, mended) %}
 {% endmacro %}
 
 
-{#- Row ids with the newest fix that names each. -#}
-{% macro matches_sql(build, fixes, shapes) -%}
-with named as (
-    {%- for hashed in shapes | map(attribute=0) | unique(case_sensitive=true) %}
-    {%- set columns = build.subject.columns | selectattr('name', 'in', fromjson(hashed)) | list %}
-    {{ 'union all' if not loop.first }}
-    select _gate_input.{{ build.stage.row_id }} as _gate_row_id, _gate_fix._gate_row_hash, _gate_fix._gate_fix_id
-    from {{ build.subject.rows }} as _gate_input
-    join {{ fixes }} as _gate_fix
-        on _gate_fix._gate_hashed = {{ dbt_gate.literal(hashed) }}
-        and _gate_fix._gate_row_hash = {{ dbt_gate.row_hash(columns, '_gate_input') }}
+{% macro fixes_in_force_sql(build, table) -%}
+{%- set stored = dbt_gate.columns_of(table) | map(attribute='name') | list -%}
+{#- A model that reads one window cannot meet another day's rows. -#}
+{%- set one_window = build.traits.by_day and (build.traits.get('window_column') or build.subject.reads_window) -%}
+select
+    *
+    {#- A table from format 1 lacks these until its next repair. #}
+    {%- for name in ['_gate_last_hash', '_gate_about', '_gate_telling'] if name not in stored %},
+    {{ dbt_gate.text_value(none) }} as {{ name }}
     {%- endfor %}
+from {{ table }}
+where _gate_state not in ('withdrawn', 'lapsed'){{ ' and ' ~ dbt_gate.is_of_this_window(build) if one_window }}
+{%- endmacro %}
+
+
+{% macro is_of_this_window(build) -%}
+    {%- set window = build.subject.window -%}
+    (_gate_day is null or (_gate_day >= date '{{ window.start }}' and _gate_day < date '{{ window.end }}'))
+{%- endmacro %}
+
+
+{#-
+    applied     its row is in the input
+    lapsed      the input has a newer version of its row, which is judged as it is
+    carried     its row will not be read again, so the repair brings it along until it is published
+    unmatched   its row is missing, or the column that it sets is
+-#}
+{% macro repair_outcomes_sql(build, fixes, matched) -%}
+{%- set carries = 'true' if dbt_gate.reads_past_watermark(build) else '_gate_day is null' if build.traits.carries else 'false' -%}
+with found as (
+    select
+        _gate_row_hash as _gate_found,
+        max(case when _gate_is_its_row then 1 else 0 end) as _gate_has_row,
+        max(case when _gate_fits then 1 else 0 end) as _gate_has_likeness
+    from {{ matched.table }}
+    group by _gate_row_hash
 )
 
-select _gate_row_id, _gate_row_hash, row_number() over (partition by _gate_row_id order by _gate_fix_id desc) as _gate_rank
-from named
-{%- endmacro %}
-
-
-{#- For a `from`: the repairs, with `_gate_found` for those that name a row. A `not in` would turn quadratic past work_mem. -#}
-{% macro repairs_sought(fixes, matched) -%}
-(select * from {{ fixes }} where _gate_action = 'repair') as _gate_repair
-left join (select distinct _gate_row_hash as _gate_found from {{ matched }}) as _gate_matched on _gate_found = _gate_row_hash
-{%- endmacro %}
-
-
-{% macro repaired_sql(build, fixes, shapes, matched, brought) -%}
-{%- set stored = dbt_gate.columns_of(fixes) | map(attribute='name') | list -%}
-(
-    select
-        {%- for column in build.subject.columns %}
-        {%- set sets = [] %}
-        {%- for shape in shapes if column.name in fromjson(shape[1]) %}{% do sets.append(shape[1]) %}{% endfor %}
-        {#- Every branch has one type. Otherwise a domain would lose its length, and count as retyped. #}
-        {%- set raw = 'cast(_gate_input.' ~ column.sql ~ ' as ' ~ column.type ~ ')' %}
-        {%- if sets %}
-        case
-            when _gate_fix._gate_set in ({{ dbt_gate.literals(sets) }}) then cast(_gate_fix.{{ column.sql }} as {{ column.type }})
-            else {{ raw }}
-        end as {{ column.sql }},
-        {%- else %}
-        {{ raw }} as {{ column.sql }},
+select
+    _gate_fix_id,
+    _gate_row_hash,
+    case
+        when _gate_has_likeness = 0 then 'lapsed'
+        {%- if matched.stranded %}
+        when _gate_set in ({{ dbt_gate.literals(matched.stranded) }})
+            and (_gate_found is not null or _gate_state = 'pending' or not ({{ carries }})) then 'unmatched'
         {%- endif %}
-        {%- endfor %}
-        _gate_fix._gate_row_hash as _gate_raw_hash,
-        coalesce(_gate_fix._gate_action = 'reject', false) as _gate_rejected
-    from {{ build.subject.rows }} as _gate_input
-    left join {{ matched }} as _gate_match on _gate_match._gate_row_id = _gate_input.{{ build.stage.row_id }} and _gate_match._gate_rank = 1
-    left join {{ fixes }} as _gate_fix on _gate_fix._gate_row_hash = _gate_match._gate_row_hash
-
-    union all
-
-    select
-        {%- for column in build.subject.columns %}
-        cast({{ column.sql if column.name in stored else 'null' }} as {{ column.type }}),
-        {%- endfor %}
-        _gate_row_hash,
-        false
-    from {{ dbt_gate.indented(dbt_gate.repairs_sought(fixes, matched), 4) }}
-    where {{ brought }}
-)
+        when _gate_has_row = 1 then 'applied'
+        {#- Several rows are like it. They share a key, and the grain sets them aside. #}
+        when _gate_has_likeness = 1 then null
+        when {{ carries }} then case when _gate_state = 'pending' then 'carried' end
+        when {{ dbt_gate.is_of_this_window(build) }} then 'unmatched'
+    end as _gate_outcome
+from {{ fixes }}
+left join found on _gate_found = _gate_row_hash
+where _gate_action = 'repair' and _gate_side = 'after'
 {%- endmacro %}
 
 
-{#- `<model>__applied` tells the publish which repairs it makes good. -#}
+{#- `<model>__applied` tells the publish which repairs it makes good, and which it ends. -#}
+{% macro record_repair_outcomes(build, outcomes) %}
+    {% set counts = {} %}
+    {% for row in run_query('select _gate_outcome, count(*) as repairs from ' ~ outcomes ~ ' group by _gate_outcome').rows %}
+        {% do counts.update({row[0]: row[1] | int}) %}
+    {% endfor %}
+    {% set applied = dbt_gate.table_for(build.node, 'tmp_applied') %}
+    {% do dbt_gate.drop_own_table(applied) %}
+    {% do dbt_gate.step(build, 'The repairs in this build', dbt_gate.create_kept_sql(
+        applied, 'select * from ' ~ outcomes ~ " where _gate_outcome <> 'unmatched'",
+    )) %}
+    {% do build.update({'applied': applied}) %}
+    {% do build.repairs.update({
+        'applied': counts.get('applied', 0) + counts.get('carried', 0),
+        'carried': counts.get('carried', 0),
+        'lapsed': counts.get('lapsed', 0),
+        'unmatched': counts.get('unmatched', 0),
+    }) %}
+{% endmacro %}
+
+
+{#- The rows that fixes name, each under its newest fix, and those that repairs bring along, which have no row id. -#}
+{% macro mended_sql(build, fixes, matched, outcomes) -%}
+{%- set stored = dbt_gate.columns_of(fixes) | map(attribute='name') | list -%}
+with newest as (
+    select _gate_row_id, _gate_row_hash, row_number() over (partition by _gate_row_id order by _gate_fix_id desc, _gate_row_hash) as _gate_rank
+    from {{ matched.table }}
+    where _gate_is_its_row
+)
+
+select
+    {%- for column in build.subject.columns %}
+    {%- set sets = [] %}
+    {%- for set in matched.sets if column.name in fromjson(set) %}{% do sets.append(set) %}{% endfor %}
+    {%- set raw = 'cast(_gate_input.' ~ column.sql ~ ' as ' ~ column.type ~ ')' %}
+    {%- if sets %}
+    case
+        when _gate_fix._gate_set in ({{ dbt_gate.literals(sets) }}) then cast(_gate_fix.{{ column.sql }} as {{ column.type }})
+        else {{ raw }}
+    end as {{ column.sql }},
+    {%- else %}
+    {{ raw }} as {{ column.sql }},
+    {%- endif %}
+    {%- endfor %}
+    _gate_fix._gate_row_hash as _gate_raw_hash,
+    _gate_fix._gate_action = 'reject' as _gate_rejected,
+    _gate_input._gate_row_id
+from {{ matched.rows }} as _gate_input
+join newest on newest._gate_row_id = _gate_input._gate_row_id and newest._gate_rank = 1
+join {{ fixes }} as _gate_fix on _gate_fix._gate_row_hash = newest._gate_row_hash and _gate_fix._gate_side = 'after'
+{%- if build.repairs.carried %}
+
+union all
+
+select
+    {%- for column in build.subject.columns %}
+    cast({{ '_gate_fix.' ~ column.sql if column.name in stored else 'null' }} as {{ column.type }}),
+    {%- endfor %}
+    _gate_fix._gate_row_hash,
+    false,
+    null
+from {{ fixes }} as _gate_fix
+join {{ outcomes }} as _gate_outcomes on _gate_outcomes._gate_row_hash = _gate_fix._gate_row_hash
+where _gate_outcome = 'carried' and _gate_side = 'after'
+{%- endif %}
+{%- endmacro %}
+
+
+{% macro put_in_stage(build, mended) %}
+    {% set stage, numbered = build.stage, build.stage.row_id == '_gate_row_id' %}
+    {% set columns = dbt_gate.column_list(build.subject.columns) ~ ', _gate_raw_hash, _gate_rejected' %}
+    {% set replaced = '(select _gate_row_id from ' ~ mended ~ ' where _gate_row_id is not null)' %}
+    {% set statements %}
+alter table {{ stage.relation }} add column _gate_raw_hash text;
+alter table {{ stage.relation }} add column _gate_rejected boolean default false;
+
+{{ 'delete from ' ~ stage.relation ~ ' where _gate_row_id in ' ~ replaced if numbered else dbt_gate.delete_rows_sql(stage.relation, replaced) }};
+
+insert into {{ stage.relation }} ({{ columns }}{{ ', _gate_row_id' if numbered }})
+select {{ columns }}{{ ', -row_number() over ()' if numbered }}
+from {{ mended }}
+    {%- endset %}
+    {% do dbt_gate.step(build, 'The input, repaired', statements) %}
+    {% do build.subject.update({'count': build.subject['count'] + build.repairs.carried}) %}
+    {% do stage.update({'repaired': true}) %}
+
+    {#- An engine that prefers a copy cannot drop the two columns again once it has deleted rows. -#}
+    {% if stage.in_place and dbt_gate.engine().get('temporary_schema') %}
+        {% do stage.update({'in_place': false}) %}
+        {% do build.scratch.append(stage.relation) %}
+    {% endif %}
+{% endmacro %}
+
+
 {% macro store_applied_repairs(build) %}
     {% if build.get('applied') %}
         {% set table = dbt_gate.table_for(build.node, 'applied') %}

@@ -15,23 +15,30 @@
     {% endfor %}
 
     {% set suspects = dbt_gate.scratch_table(build, 'suspects', 'The suspects, judged', dbt_gate.suspects_sql(build, rules)) %}
-    {% set hashed = subject.columns | rejectattr('name', 'in', build.traits.get('ignore', [])) | list %}
-    {% set quarantined %}
-select
-    {{ dbt_gate.erasable_list(subject.columns) }},
-    _gate_reason,
-    {#- A repaired row that is still bad keeps the hash of the raw row, which is what the next repair must match. #}
-    {{ 'coalesce(_gate_raw_hash, ' ~ dbt_gate.row_hash(hashed) ~ ')' if build.stage.get('repaired') else dbt_gate.row_hash(hashed) }} as _gate_row_hash
-from {{ suspects }}
-where _gate_reason is not null
-    {%- endset %}
-    {% call dbt_gate.with_text_settings(build) %}{% do dbt_gate.store_quarantine(build, quarantined) %}{% endcall %}
-
     {% do dbt_gate.count_split(build, rules, suspects) %}
+    {% if build.counts.quarantined %}
+        {% do dbt_gate.note_build_time_columns(build) %}
+        {% do dbt_gate.note_columns_at_issue(build, rules) %}
+    {% endif %}
+    {% call dbt_gate.with_text_settings(build) %}{% do dbt_gate.store_quarantine(build, dbt_gate.quarantined_sql(build, suspects)) %}{% endcall %}
+
     {% do dbt_gate.judge_batch(build, 'split') %}
+    {% do dbt_gate.blank_erased_rows(build) %}
     {% do dbt_gate.take_out(build, '(select _gate_row_id from ' ~ suspects ~ ' where _gate_reason is not null or _gate_delivery > 1)') %}
     {% do dbt_gate.plan_as_usual(build) %}
 {% endmacro %}
+
+
+{% macro quarantined_sql(build, suspects) -%}
+{%- set row_hash = dbt_gate.row_hash(dbt_gate.hashed_columns(build)) -%}
+select
+    {{ dbt_gate.erasable_list(build.subject.columns) }},
+    _gate_reason,
+    {#- A repaired row that is still bad keeps the name that its repair has for it. #}
+    {{ 'coalesce(_gate_raw_hash, ' ~ row_hash ~ ')' if build.stage.get('repaired') else row_hash }} as _gate_row_hash
+from {{ suspects }}
+where _gate_reason is not null
+{%- endmacro %}
 
 
 {#- Once half the rows repeat, picking them out costs more than comparing all. -#}
@@ -56,6 +63,9 @@ where not exists (select 1 from {{ removed }} as removed where removed._gate_row
     {% endif %}
     {% if build.counts.accepted < build.counts.input %}
         {% do dbt_gate.step(build, 'Take the quarantined and duplicate rows out', dbt_gate.delete_rows_sql(stage.relation, removed)) %}
+    {% endif %}
+    {% if stage.get('repaired') %}
+        {% do dbt_gate.step(build, "The model's columns alone", 'alter table ' ~ stage.relation ~ ' drop column _gate_raw_hash, drop column _gate_rejected') %}
     {% endif %}
     {% do build.update({'candidate': stage.relation}) %}
 {% endmacro %}

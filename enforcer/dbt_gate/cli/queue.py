@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import date
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
@@ -10,10 +11,12 @@ import click
 from dbt_gate.cli import options
 from dbt_gate.cli.reporting import report_written
 from dbt_gate.commands import quarantine as working
+from dbt_gate.commands.purge import purge_rows
 from dbt_gate.dbt.location import Location
 from dbt_gate.facts import Json
 from dbt_gate.output.listings import show_done, show_queue, show_repairs
-from dbt_gate.queue.fixes import Choice
+from dbt_gate.queue.choosing import Choice
+from dbt_gate.queue.edits import repair_from
 from dbt_gate.session import Session, open_session
 
 limit = click.option("--limit", type=click.IntRange(1, 100_000), default=50, show_default=True, help="How many to show.")
@@ -21,7 +24,7 @@ limit = click.option("--limit", type=click.IntRange(1, 100_000), default=50, sho
 
 @click.group()
 def quarantine() -> None:
-    """Work the rows that were set aside: list, repair, reject or purge them.
+    """Work the rows that were set aside: list, export, repair, reject or purge them.
 
     \b
     Example: dbt-gate quarantine list lines --state open
@@ -48,8 +51,8 @@ def on_rows(function: options.Function) -> options.Function:
 
     @wraps(function)
     def command(*, hashes: tuple[str, ...], where: str | None, **given: Any) -> Any:
-        if bool(hashes) == bool(where):
-            raise click.UsageError("Give either --hash or --where.")
+        if sum(map(bool, (hashes, where, given.get("file")))) != 1:
+            raise click.UsageError("Give one of --hash, --where and --file." if "file" in given else "Give either --hash or --where.")
         return function(choice=Choice(hashes, where), **given)
 
     return options.stack(
@@ -76,21 +79,52 @@ def list_rows(session: Session, model: str, reason: str | None, day: date | None
 
 
 @quarantine.command()
+@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The CSV file to write.")
+@click.option("--reason", help="Only rows set aside for this reason.")
+@click.option("--day", type=options.day, help="Only this day's rows.")
+@click.option("--where", metavar="SQL", help="Only rows that meet this condition.")
+@on_model(show_done)
+def export(session: Session, model: str, output: Path, reason: str | None, day: date | None, where: str | None) -> Json:
+    """Write the open and held rows to a CSV file, to mend in a spreadsheet and give to `repair --file`.
+
+    \b
+    Example: dbt-gate quarantine export lines --output lines.csv
+    """
+    return working.export_rows(session, model, output, reason, day, where)
+
+
+@quarantine.command()
 @on_rows
 @click.option("--set", "settings", multiple=True, metavar="COLUMN=VALUE", help="A new value. It is data, never SQL. Repeatable.")
 @click.option("--set-null", "nulls", multiple=True, metavar="COLUMN", help="A column to make NULL. Repeatable.")
+@click.option("--file", type=click.Path(dir_okay=False, path_type=Path), help="An exported file. Its changed cells are the repairs.")
+@click.option("--dry-run", is_flag=True, help="Show what would be repaired, and change nothing.")
 @on_model(show_done)
-def repair(session: Session, model: str, choice: Choice, reason: str, settings: tuple[str, ...], nulls: tuple[str, ...]) -> Json:
+def repair(
+    session: Session,
+    model: str,
+    choice: Choice,
+    reason: str,
+    settings: tuple[str, ...],
+    nulls: tuple[str, ...],
+    file: Path | None,
+    dry_run: bool,
+) -> Json:
     """Correct rows. The repair is laid over the input at every build, and judged like any row.
 
     \b
     Example: dbt-gate quarantine repair lines --hash 3fa1c2 --set quantity=1 --reason "confirmed by the shop"
+    Example: dbt-gate quarantine repair lines --file lines.csv --reason "checked against the till" --dry-run
     """
+    if file and (settings or nulls):
+        raise click.UsageError("--file has the new values, so it takes no --set or --set-null.")
+    if file:
+        return working.fix(session, model, "repaired", lambda fixes: repair_from(fixes, file, reason), dry_run)
     if not (settings or nulls) or not all("=" in setting for setting in settings):
         raise click.UsageError("Give --set COLUMN=VALUE, or --set-null COLUMN.")
     pairs = [setting.partition("=") for setting in settings]
     values: dict[str, str | None] = {**{name.strip(): value for name, _, value in pairs}, **dict.fromkeys(nulls)}
-    return working.fix(session, model, "repaired", lambda fixes: fixes.repair(choice, values, reason))
+    return working.fix(session, model, "repaired", lambda fixes: fixes.repair(choice, values, reason), dry_run)
 
 
 @quarantine.command()
@@ -134,11 +168,11 @@ def repairs(session: Session, model: str, limit: int) -> Json:
 @click.option("--reason", default="erasure request", metavar="TEXT", help="Why, for the ledger.")
 @on_model(show_done, required=False)
 def purge(session: Session, model: str | None, where: str, reason: str) -> Json:
-    """Erase rows' payloads from every copy that the gate keeps. Counts and the trail stay.
+    """Erase rows from every copy that the gate keeps, now and later, and name the other tables that have them.
 
-    Without MODEL, it goes through every gated model that has the condition's columns.
+    Without MODEL, it goes through every gated model that has the condition's columns, renamed and deleted ones too.
 
     \b
     Example: dbt-gate quarantine purge lines --where "customer_id = 17850"
     """
-    return working.purge_rows(session, model, where, reason)
+    return purge_rows(session, model, where, reason)

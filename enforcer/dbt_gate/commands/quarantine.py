@@ -1,21 +1,22 @@
-"""Work a model's queue: list, repair, reject, withdraw and purge."""
+"""Work a model's queue: list, export, repair, reject and withdraw."""
 
 import json
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date
+from pathlib import Path
 
 from dbt_gate.commands.status import day_rows
 from dbt_gate.commands.windows import has_window
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.tables import column_list
-from dbt_gate.facts.window import DAY, Window, real_now, spans
-from dbt_gate.ledger import runs
+from dbt_gate.facts.window import DAY, Window, spans
 from dbt_gate.ledger.evidence import read_stamps
-from dbt_gate.queue.fixes import BadConditionError, Fixed, Fixes
-from dbt_gate.queue.purge import purge
-from dbt_gate.queue.tables import ModelTables, is_absent, with_queue
+from dbt_gate.queue import edits
+from dbt_gate.queue.fixes import Fixed, Fixes
+from dbt_gate.queue.following import unqueued
+from dbt_gate.queue.tables import ModelTables, with_queue
 from dbt_gate.session import Session
 
 
@@ -30,22 +31,36 @@ def tables_for(session: Session, name: str) -> ModelTables:
 def list_rows(session: Session, name: str, reason: str | None, day: date | None, state: str | None, limit: int) -> Json:
     """The queue, and as `held` the rows of the last build that no publish has queued."""
     tables, engine = tables_for(session, name), session.engine
-    filters = {"_gate_reason": reason, "_gate_day": day, "_gate_state": state}
-    where = " and ".join(f"{column} = {engine.literal(value)}" for column, value in filters.items() if value) or "true"
-    held = f"""
-        select _gate_row_hash, 'held' as _gate_state, {tables.day(window_of(session, tables))} as _gate_day, _gate_reason,
-            {column_list(tables.columns)}
-        from {tables.last_set_aside()} as held"""
-    sources = [held]
+    where = _filter(session, {"_gate_reason": reason, "_gate_day": day, "_gate_state": state})
+    sources = []
     if tables.queue in tables.present:
         shown = ("row_hash", "state", "day", "reason", "product", "deliveries", "pin", "rule_version", "queued_at")
         ours = ", ".join(f"_gate_{name}" for name in shown)
-        queued = f"select {ours}, {column_list(tables.payload_of(tables.queue))} from {tables.queue}"
-        sources = [queued, f"{held} where {is_absent('held', queued)}"]
+        sources.append(f"select {ours}, {column_list(tables.copies.payload_of(tables.queue))} from {tables.queue}")
+    held = f"{unqueued(tables, window_of(session, tables))} as held"
+    sources.append(f"select _gate_row_hash, 'held' as _gate_state, _gate_day, _gate_reason, {column_list(tables.columns)} from {held}")
     chosen = [f"({source}) as listed where {where}" for source in sources]
     rows = [row for each in chosen for row in engine.records(f"select * from {each} order by _gate_day, _gate_row_hash", limit)]
     listing = {"model": tables.model.label, "total": sum(map(engine.count, chosen)), "rows": rows[:limit]}
     return listing | {"rebuild": built_over(session, tables, day) if day else []}
+
+
+def export_rows(session: Session, name: str, path: Path, reason: str | None, day: date | None, where: str | None) -> Json:
+    tables = tables_for(session, name)
+    label = tables.model.label
+    chosen = f"{_filter(session, {'_gate_reason': reason, '_gate_day': day})} and ({where or 'true'}\n)"
+    count = edits.export(tables, window_of(session, tables), chosen, path)
+    repair = f"dbt-gate quarantine repair {label} --file {shlex.quote(str(path))} --reason TEXT --dry-run"
+    message = f"{_rows(count)} of {label} exported to {path}. Change the cells that are wrong, save it as CSV, and preview: {repair}"
+    return {"model": label, "rows": count, "file": str(path), "message": message}
+
+
+def _filter(session: Session, values: Mapping[str, object]) -> str:
+    return " and ".join(f"{column} = {session.engine.literal(value)}" for column, value in values.items() if value) or "true"
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} {'row' if count == 1 else 'rows'}"
 
 
 def built_over(session: Session, tables: ModelTables, day: date) -> list[str]:
@@ -69,55 +84,20 @@ def list_repairs(session: Session, name: str, limit: int) -> Json:
     return {"model": tables.model.label, "repairs": list(fixes.values())[:limit]}
 
 
-def fix(session: Session, name: str, done: str, action: Callable[[Fixes], Fixed]) -> Json:
+def fix(session: Session, name: str, done: str, action: Callable[[Fixes], Fixed], dry_run: bool = False) -> Json:
     with_queue(session.engine)
-    with session.store.locked():
+    with session.store.locked(keep=not dry_run):
         tables = tables_for(session, name)
         fixed = action(Fixes(tables, window_of(session, tables)))
-    model = tables.model
-    message = f"{fixed.rows:,} {'row' if fixed.rows == 1 else 'rows'} of {model.label} {done}. It takes effect at the next build."
+    subject = f"{_rows(fixed.rows)} of {tables.model.label}"
+    said = f"{subject} would be {done}. This was a dry run." if dry_run else f"{subject} {done}. It takes effect at the next build."
     return {
-        "model": model.label,
+        "model": tables.model.label,
         "rows": fixed.rows,
-        "message": message,
-        "rebuild": rebuild_commands(session, tables, fixed.days),
+        "changes": list(fixed.changes),
+        "message": f"{said} {fixed.note}".strip(),
+        "rebuild": [] if dry_run else rebuild_commands(session, tables, fixed.days),
     }
-
-
-def purge_rows(session: Session, name: str | None, where: str, why: str) -> Json:
-    """Without a model, it goes through every gated model that has the condition's columns."""
-    project = session.project
-    with_queue(session.engine)
-    gated = [] if name else [project.model(node.id) for node in project.graph.nodes.values() if node.gated]
-    erased: dict[str, int] = {}
-    skipped = []
-    for each in [name] if name else sorted(read_stamps(session.engine, gated)):
-        try:
-            erased |= purge_model(session, each, where, why)
-        except BadConditionError:
-            if name:
-                raise
-            skipped.append(project.model(each).label)
-    if not erased:
-        raise GateError("--where is not a condition on the columns of any gated model that has been built.")
-    passed_over = f" --where does not fit these, which are unchanged: {', '.join(skipped)}." if skipped else ""
-    return {"erased": erased, "skipped": skipped, "message": erasure_text(erased) + passed_over}
-
-
-def purge_model(session: Session, name: str, where: str, why: str) -> dict[str, int]:
-    store = session.store
-    with store.locked():
-        tables = tables_for(session, name)
-        erased = purge(tables, where, why)
-        # The condition is not kept, since it names the person.
-        for product in session.project.products_requiring(tables.model) if any(erased.values()) else ():
-            run_id, message = runs.next_run_id(store), erasure_text(erased)
-            runs.record(store, runs.Entry(run_id, None, product.name, "purge", real_now(), None, None, message, reason=why))
-    return erased
-
-
-def erasure_text(erased: dict[str, int]) -> str:
-    return f"Payloads erased: {', '.join(f'{count:,} in {table}' for table, count in erased.items() if count) or 'none'}."
 
 
 def window_of(session: Session, tables: ModelTables) -> Window | None:

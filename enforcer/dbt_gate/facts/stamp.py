@@ -1,7 +1,7 @@
 """What a gated model's build records about itself. docs/architecture.md explains the fields."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dbt_gate.facts.window import Moment, Window
 
@@ -34,6 +34,11 @@ class Traits:
     window_column: str | None = None
     #: The column that dates a row.
     day: str | None = None
+    #: How the queue knows a row again. macros/gated/row_traits.sql explains them.
+    by_day: bool = False
+    carries: bool = False
+    build_time: tuple[str, ...] = ()
+    about: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,9 @@ class Counts:
 class Repairs:
     applied: int = 0
     unmatched: int = 0
+    #: Those of the applied ones that brought their rows along.
+    carried: int = 0
+    lapsed: int = 0
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,8 @@ def show_repairs(report: Json) -> None:
 
 
 def show_done(report: Json) -> None:
+    if report.get("changes"):
+        show_rows(report["changes"])
     say(report["message"])
     for command in report.get("rebuild", ()):
         say(f"Rebuild: {command}", indent=2)

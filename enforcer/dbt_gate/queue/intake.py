@@ -1,13 +1,19 @@
-"""What a publish, a rollback and the passing of time do to a model's queue."""
+"""What a publish and a rollback do to a model's queue."""
 
 import hashlib
 import json
+from collections.abc import Mapping
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from dbt_gate.facts.product import Product
-from dbt_gate.facts.tables import column_list
+from dbt_gate.facts.tables import column_list, names_of
 from dbt_gate.facts.window import Window
-from dbt_gate.queue.tables import QUEUE, ModelTables, belongs_to, cast_list, is_absent
+from dbt_gate.queue.following import hash_lists, hash_then, in_reach, laid_by_last_build, last_set_aside, outcomes, pairs, same_key
+from dbt_gate.queue.tables import IN_FORCE, QUEUE, ModelTables, belongs_to, is_absent
+
+#: What a queue row takes from a newer delivery of it, besides the payload.
+DELIVERED = ("_gate_last_hash", "_gate_hashed", "_gate_about", "_gate_reason", "_gate_deliveries")
 
 
 class Intake:
@@ -17,122 +23,208 @@ class Intake:
         self.tables, self.engine, self.window = tables, tables.engine, window
         self.product = self.engine.literal(product.name)
         self.mine = belongs_to(self.engine, product, tables.model)
-
-    def accepted(self) -> str:
-        """SQL for the hashes of open rows that this build accepted, as they were or repaired."""
-        tables, literal, dialect = self.tables, self.engine.literal, self.engine.dialect
-        waiting = f"{self.mine} and _gate_state = 'open'"
-        # Hashing a whole candidate is slow. Only rows of this window can be in one that is published by window,
-        # and only rows with a waiting key need be hashed.
-        if self.window and tables.stamp.traits.window_column:
-            waiting += f" and coalesce(_gate_day >= {literal(self.window.start)} and _gate_day < {literal(self.window.end)}, true)"
-        rows = f"{tables.candidate} as new_row"
-        if tables.stamp.traits.key:
-            same_key = dialect.same_key(tables.stamp.traits.key, tables.payload_of(tables.queue), tables.columns)
-            rows += f" where exists (select 1 from {tables.queue} as old_row where {waiting} and {same_key})"
-        lists = tables.hash_lists(tables.queue, waiting).values()
-        sources = [f"select {dialect.row_hash(columns, 'new_row')} as row_hash from {rows}" for columns in lists]
-        if tables.stamp.repairs.applied:
-            sources.append(f"select _gate_row_hash from {tables.applied}")
-        return f"""
-            select _gate_row_hash from {tables.queue} as stored
-            where {self.mine} and _gate_state = 'open'
-                and _gate_row_hash in ({" union all ".join(sources) or "select ''"})
-                and {is_absent("stored", self.left_out())}"""
-
-    def left_out(self) -> str:
-        """SQL that pairs each hash in this build's quarantine with the hashes that the same row may be queued under."""
-        tables = self.tables
-        older = tables.hash_lists(tables.queue, f"{self.mine} and _gate_hashed <> {tables.hashed}")
-        hashes = ["_gate_row_hash", *(self.engine.dialect.row_hash(columns, "bad") for columns in older.values())]
-        return " union all ".join(
-            f"select _gate_row_hash as tonight, {each} as _gate_row_hash from {tables.quarantine} as bad" for each in hashes
-        )
+        self._open = f"{self.mine} and _gate_state = 'open'"
 
     def overdue(self, now: datetime, limit: timedelta, publishing: bool) -> int:
         """Rows open for longer than the limit. Those that this publish would release must not be what holds it."""
         if self.tables.queue not in self.tables.present:
             return 0
         old = f"_gate_queued_at < {self.engine.literal(now - limit)}"
-        rows = f"(select distinct _gate_row_hash from {self.tables.queue} where {self.mine} and _gate_state = 'open' and {old}) as waiting"
+        rows = f"(select distinct _gate_row_hash from {self.tables.queue} where {self._open} and {old}) as waiting"
         count = self.engine.count(rows)
-        return self.engine.count(f"{rows} where {is_absent('waiting', self.accepted())}") if count and publishing else count
+        return self.engine.count(f"{rows} where {is_absent('waiting', self._released)}") if count and publishing else count
 
     def publish(self, run_id: int) -> None:
-        tables, engine = self.tables, self.engine
-        if tables.stamp.repairs.applied:
-            engine.run(f"""
-                update {tables.repairs} set _gate_state = 'published', _gate_published_by = {run_id}
-                where _gate_state = 'pending' and _gate_fix_id in (select _gate_fix_id from {tables.applied})
-                    and _gate_row_hash in (
-                        select _gate_row_hash from {tables.applied} except select _gate_row_hash from {tables.quarantine}
-                    )""")
-        had_queue = tables.queue in tables.present
-        stored = tables.fit(tables.queue, QUEUE) if tables.stamp.counts.quarantined else []
-        if had_queue:
-            engine.run(f"""
-                update {tables.queue} set _gate_state = 'released', _gate_changed_by = {run_id}
-                where {self.mine} and _gate_state = 'open' and _gate_row_hash in ({self.accepted()})""")
-        if not stored:
-            return
-
-        left_out = engine.scratch("left_out", self.left_out())
-        engine.run(f"""
-            update {tables.queue} set _gate_state = 'open', _gate_changed_by = {run_id}
-            where {self.mine} and _gate_state = 'released' and _gate_row_hash in (select _gate_row_hash from {left_out})""")
-        rules = tables.stamp.tests
-        pins = sorted({rule.finding.pin for rule in rules.values() if rule.finding and rule.finding.pin})
-        version = hashlib.sha256(json.dumps(sorted(rule.fingerprint for rule in rules.values())).encode()).hexdigest()[:12]
-        engine.run(f"""
-            insert into {tables.queue} (
-                {column_list(stored)}, _gate_row_hash, _gate_hashed, _gate_day, _gate_reason, _gate_state, _gate_product,
-                _gate_deliveries, _gate_pin, _gate_rule_version, _gate_queued_at, _gate_queued_by
-            )
-            select
-                {cast_list(stored, tables.columns)}, _gate_row_hash, {tables.hashed}, {tables.day(self.window)}, _gate_reason,
-                case when _gate_reason = 'rejected' then 'rejected' else 'open' end, {self.product},
-                _gate_deliveries, {engine.literals([", ".join(pins) or None, version, tables.stamp.now, run_id])}
-            from (
-                select
-                    *,
-                    count(*) over (partition by _gate_row_hash) as _gate_deliveries,
-                    row_number() over (partition by _gate_row_hash order by _gate_reason) as _gate_delivery
-                from {tables.quarantine}
-            ) as bad
-            where _gate_delivery = 1 and not exists (
-                select 1 from {left_out} as left_out
-                join {tables.queue} as stored on stored._gate_row_hash = left_out._gate_row_hash
-                where left_out.tonight = bad._gate_row_hash and {self.mine}
-            )""")
-
-    def expire(self, now: datetime, limit: timedelta, run_id: int) -> None:
-        """Closed rows lose their payloads with age, but not to the run that closed them, which may yet be rolled back."""
         tables = self.tables
-        if tables.queue not in tables.present:
-            return
-        at = self.engine.literal(now)
-        old = f"{self.mine} and _gate_state <> 'open' and _gate_queued_at < {self.engine.literal(now - limit)}"
-        due = f"{old} and _gate_purged_at is null and coalesce(_gate_changed_by, 0) <> {run_id}"
-        if not self.engine.count(f"{tables.queue} where {due}"):
-            return
+        had_queue = tables.queue in tables.present
+        if tables.stamp.counts.quarantined:
+            tables.fit(tables.queue)
+        elif had_queue:
+            tables.complete(tables.queue)
         if tables.repairs in tables.present:
-            # A repair must outlive this, to be laid over every rerun. For that it needs only the columns that it sets.
-            hashes = f"select _gate_row_hash from {tables.queue} where {due}"
-            closed = f"_gate_state <> 'pending' and _gate_purged_at is null and _gate_row_hash in ({hashes})"
-            for (names,) in self.engine.rows(f"select distinct _gate_set from {tables.repairs} where {closed}"):
-                tables.blank(tables.repairs, f"{closed} and _gate_set = {self.engine.literal(names)}", at, keep=json.loads(names))
-        tables.blank(tables.queue, due, at)
+            tables.complete(tables.repairs)
+            if had_queue:
+                _give_rejections_their_rows(tables)
+            self._settle_repairs(run_id, had_queue)
+        if had_queue:
+            self._turn("open", "released", self._released, run_id)
+        if not tables.stamp.counts.quarantined:
+            return
+
+        numbered = f"""
+            select
+                *,
+                count(*) over (partition by _gate_row_hash) as _gate_deliveries,
+                row_number() over (partition by _gate_row_hash order by _gate_reason) as _gate_delivery
+            from {last_set_aside(tables, self.window, self._paired)} as bad"""
+        left_out = self.engine.scratch("left_out", f"select * from ({numbered}) as bad where _gate_delivery = 1")
+        if had_queue:
+            self._turn("released", "open", f"select _gate_row_hash from {left_out}", run_id)
+            self._update(left_out, run_id)
+        self._add(left_out, run_id)
+
+    @cached_property
+    def _paired(self) -> str:
+        return self.engine.scratch("paired", pairs(self.tables, self.mine))
+
+    @cached_property
+    def _released(self) -> str:
+        """SQL for the open rows that this build accepted: as they were, repaired, or in a newer version."""
+        tables = self.tables
+        sources = [*self._superseded(), *self._accepted_by_value(), f"select _gate_row_hash from ({outcomes(tables, False)}) as applied"]
+        again = is_absent("stored", f"select _gate_row_hash from {self._paired}") if tables.stamp.counts.quarantined else "true"
+        rows = f"select _gate_row_hash from {tables.queue} as stored where {self._open} and {again}"
+        table = self.engine.scratch("released", f"{rows} and _gate_row_hash in ({' union all '.join(sources)})")
+        return f"select _gate_row_hash from {table}"
+
+    def _superseded(self) -> list[str]:
+        """Open rows whose key this build has. In a published table a key is one row on any day, and a later day's is the newer."""
+        tables = self.tables
+        if not tables.key:
+            return []
+        reach = in_reach(tables)
+        if tables.stamp.traits.by_day and tables.model.publish:
+            reach = f"coalesce(_gate_day < {self.engine.literal(tables.stamp.window.end)}, true)"
+        waiting = tables.rows_of(tables.queue, f"{self._open} and {reach}")
+        return [
+            f"select _gate_row_hash from {waiting} as old_row where exists (select 1 from {rows} as new_row where {same_key(tables)})"
+            for rows in (tables.candidate, f"(select * from {tables.quarantine} where _gate_reason <> 'rejected')")
+        ]
+
+    def _accepted_by_value(self) -> list[str]:
+        """Open rows that no key names, and whose values this build accepted."""
+        tables, sources = self.tables, []
+        # Hashing a whole candidate is slow. Only rows of this window can be in one that is published by window.
+        waiting = f"{self._open} and {in_reach(tables) if tables.stamp.traits.window_column else 'true'}"
+        for listed, columns in hash_lists(tables, waiting).items():
+            has_key = bool(tables.stamp.traits.key) and set(tables.stamp.traits.key) <= set(names_of(columns))
+            if not columns or (has_key and tables.key):
+                continue
+            stored = f"{tables.rows_of(tables.queue, f'{waiting} and _gate_hashed = {listed}')} as old_row"
+            near = f"exists (select 1 from {stored} where {same_key(tables)})" if has_key else "true"
+            hashes = f"select {self.engine.dialect.row_hash(columns, 'new_row')} from {tables.candidate} as new_row where {near}"
+            sources.append(f"select _gate_row_hash from {stored} where {hash_then(tables, columns)} in ({hashes})")
+        return sources
+
+    def _settle_repairs(self, run_id: int, had_queue: bool) -> None:
+        tables = self.tables
+        still_bad = f"select _gate_row_hash from {tables.quarantine}"
+        self.engine.run(f"""
+            update {tables.repairs} as kept set _gate_state = 'published', _gate_published_by = {run_id}
+            where _gate_state = 'pending' and {laid_by_last_build(tables)} and {is_absent("kept", still_bad)}""")
+        overtaken = [laid_by_last_build(tables, lapsed=True)]
+        if had_queue and tables.stamp.traits.carries:
+            # A repair made since the build would bring its row along tomorrow, over the newer one that is published now.
+            unrepaired = is_absent("kept", outcomes(tables, lapsed=False))
+            overtaken.append(f"_gate_state = 'pending' and _gate_row_hash in ({self._released}) and {unrepaired}")
+        for which in overtaken:
+            self.engine.run(f"""
+                update {tables.repairs} as kept set _gate_state = 'lapsed', _gate_lapsed_by = {run_id}
+                where {IN_FORCE} and {which}""")
+
+    def _turn(self, old: str, new: str, names: str, run_id: int) -> None:
+        self.engine.run(f"""
+            update {self.tables.queue}
+            set _gate_state = '{new}',
+                _gate_changed_by = {run_id},
+                _gate_changed_before = concat(_gate_changed_by, ',', _gate_changed_before)
+            where {self.mine} and _gate_state = '{old}' and _gate_row_hash in ({names})""")
+
+    def _update(self, left_out: str, run_id: int) -> None:
+        """An open row takes the values of its newest delivery. It keeps its name and its age, and a rollback needs what it had."""
+        tables, engine = self.tables, self.engine
+        changed = f"""
+            {self._open} and kept._gate_purged_at is null and kept._gate_row_hash = new_row._gate_row_hash and not new_row._gate_is_blank
+            and (
+                coalesce(kept._gate_last_hash, kept._gate_row_hash) <> new_row._gate_last_hash
+                or kept._gate_reason <> new_row._gate_reason
+                or kept._gate_about is distinct from new_row._gate_about
+            )"""
+        outdated = f"exists (select 1 from {left_out} as new_row where {changed})"
+        if not engine.count(f"{tables.queue} as kept where {outdated}"):
+            return
+        tables.fit(tables.queue_before, like=tables.queue)
+        names = ", ".join([column_list(tables.copies.payload_of(tables.queue)), *QUEUE])
+        engine.run(f"""
+            insert into {tables.queue_before} ({names}, _gate_updated_by, _gate_updated_at)
+            select {names}, {engine.literals([run_id, tables.stamp.now])} from {tables.queue} as kept where {outdated}""")
+        values = tables.storing(tables.queue, "new_row") | {name: f"new_row.{name}" for name in DELIVERED}
+        engine.run(f"update {tables.queue} as kept set {_settings(values)} from {left_out} as new_row where {changed}")
+
+    def _add(self, left_out: str, run_id: int) -> None:
+        tables, literal = self.tables, self.engine.literal
+        rules = tables.stamp.tests.values()
+        pins = sorted({rule.finding.pin for rule in rules if rule.finding and rule.finding.pin})
+        version = hashlib.sha256(json.dumps(sorted(rule.fingerprint for rule in rules)).encode()).hexdigest()[:12]
+        ours = {name: name for name in ("_gate_row_hash", "_gate_day", *DELIVERED)} | {
+            "_gate_state": "case when _gate_reason = 'rejected' then 'rejected' else 'open' end",
+            "_gate_product": self.product,
+            "_gate_pin": literal(", ".join(pins) or None),
+            "_gate_rule_version": literal(version),
+            "_gate_queued_at": literal(tables.stamp.now),
+            "_gate_queued_by": str(run_id),
+            "_gate_purged_at": f"case when _gate_is_blank then {literal(tables.stamp.now)} end",
+        }
+        tables.insert(tables.queue, ours, left_out, is_absent("new_row", f"select _gate_row_hash from {tables.queue} where {self.mine}"))
+
+
+def _give_rejections_their_rows(tables: ModelTables) -> None:
+    """Format 1 knew a rejected row by its hash alone. While the queue has its values, the rejection can follow it like any other."""
+    rows = tables.rows_of(tables.queue, "_gate_state = 'rejected' and _gate_purged_at is null")
+    bare = "kept._gate_action = 'reject' and kept._gate_about is null and kept._gate_purged_at is null"
+    same_row = "kept._gate_row_hash = new_row._gate_row_hash"
+    if not tables.engine.count(f"{tables.repairs} as kept join {tables.queue} as new_row on {same_row} where {bare}"):
+        return
+    tables.fit(tables.repairs)
+    values = tables.storing(tables.repairs, "new_row") | {
+        "_gate_about": "kept._gate_hashed",
+        "_gate_telling": "case when new_row._gate_reason in ('rejected', 'conflicting key') then kept._gate_hashed end",
+    }
+    tables.engine.run(f"update {tables.repairs} as kept set {_settings(values)} from {rows} as new_row where {bare} and {same_row}")
+
+
+def _settings(values: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in values.items())
 
 
 def take_back(tables: ModelTables, run_id: int) -> None:
-    """Undo what one publish did to the queue and to repairs. What an owner has closed since stays closed."""
+    """Undo what one publish did to the queue and to repairs. For several, go from the newest. What an owner has closed stays closed."""
+    engine = tables.engine
+    for table in tables.present & {tables.queue, tables.repairs}:
+        tables.complete(table)
+    if tables.queue_before in tables.present:
+        _restore_values(tables, run_id)
     if tables.queue in tables.present:
-        tables.engine.run(f"delete from {tables.queue} where _gate_queued_by = {run_id} and _gate_state <> 'rejected'")
-        tables.engine.run(f"""
+        engine.run(f"""
             update {tables.queue}
-            set _gate_state = case _gate_state when 'open' then 'released' else 'open' end, _gate_changed_by = null
+            set _gate_state = case _gate_state when 'open' then 'released' else 'open' end,
+                _gate_changed_by = cast(nullif(split_part(_gate_changed_before, ',', 1), '') as bigint),
+                _gate_changed_before = nullif(substr(_gate_changed_before, strpos(_gate_changed_before, ',') + 1), '')
             where _gate_changed_by = {run_id} and _gate_state <> 'rejected'""")
+        engine.run(f"delete from {tables.queue} where _gate_queued_by = {run_id} and _gate_state <> 'rejected'")
     if tables.repairs in tables.present:
-        tables.engine.run(f"""
+        # An owner who has mended the row again has replaced the repair that lapsed.
+        replaced = f"select _gate_row_hash from {tables.repairs} where {IN_FORCE}"
+        engine.run(f"""
+            update {tables.repairs} as kept
+            set _gate_state = case when _gate_published_by is null then 'pending' else 'published' end, _gate_lapsed_by = null
+            where _gate_lapsed_by = {run_id} and _gate_state = 'lapsed' and {is_absent("kept", replaced)}""")
+        engine.run(f"""
             update {tables.repairs} set _gate_state = 'pending', _gate_published_by = null
             where _gate_published_by = {run_id} and _gate_state = 'published'""")
+
+
+def _restore_values(tables: ModelTables, run_id: int) -> None:
+    engine = tables.engine
+    same_row = "kept._gate_row_hash = earlier._gate_row_hash and kept._gate_product = earlier._gate_product"
+    of_this_run = f"earlier._gate_updated_by = {run_id} and {same_row}"
+    types = {column.name: column.type for column in tables.copies.payload_of(tables.queue)}
+    values = {column.sql: f"cast(earlier.{column.sql} as {types[column.name]})" for column in tables.copies.payload_of(tables.queue_before)}
+    values |= {name: f"earlier.{name}" for name in DELIVERED}
+    engine.run(f"""
+        update {tables.queue} as kept set {_settings(values)}
+        from {tables.queue_before} as earlier
+        where {of_this_run} and kept._gate_purged_at is null""")
+    engine.run(f"""
+        delete from {tables.queue_before} as kept
+        where _gate_updated_by >= {run_id} and exists (select 1 from {tables.queue_before} as earlier where {of_this_run})""")

@@ -1,54 +1,184 @@
-"""Erase rows' payloads from every copy that the gate keeps of them. Counts, hashes and the trail stay."""
+"""Erase rows from every copy that the gate keeps of them, and remember them by hash. Counts and the trail stay."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 
 from dbt_gate.errors import DatabaseError
-from dbt_gate.facts.tables import Table, names_of, without
+from dbt_gate.facts.product import Model
+from dbt_gate.facts.stamp import Stamp
+from dbt_gate.facts.tables import Column, Table, names_of, only, without
 from dbt_gate.facts.window import real_now
-from dbt_gate.queue.fixes import BadConditionError, Fixes
-from dbt_gate.queue.tables import ModelTables, cast_list
+from dbt_gate.queue.choosing import BadConditionError
+from dbt_gate.queue.copies import Copies, is_blank
+from dbt_gate.queue.fixes import end_repairs
+from dbt_gate.warehouse.transactional import TransactionalEngine
 
+#: The copies whose rows have a name and a trail, and lose only their payloads.
+TRAILS = ("quarantine", "queue", "queue_before", "repairs")
+#: The copies whose rows readers could be given. An erased row leaves them whole, or it would be published as a row of NULLs.
+VERSIONS = ("batch", "replaced")
 #: Every copy is given these for the condition to use, where it has none of its own.
 OURS = {"_gate_row_hash": "text", "_gate_reason": "text", "_gate_state": "text", "_gate_day": "date"}
+NO_NAMES = "select '' as _gate_row_hash where false"
+#: `<model>__erased`. macros/gated/erased.sql reads it.
+ERASED = {"_gate_hashed": "text", "_gate_hash": "text", "_gate_key": "text", "_gate_key_hash": "text"}
 
 
-def purge(tables: ModelTables, where: str, why: str) -> dict[str, int]:
-    """Give the rows erased, by table. Published tables, the candidate and raw data are their owners' to change."""
-    engine, at = tables.engine, tables.engine.literal(real_now())
-    copies = [table for table in (tables.quarantine, tables.queue, tables.repairs, tables.replaced) if table in tables.present]
-    try:
-        matching = {table: engine.scratch("matching", matches_sql(tables, table, where)) for table in copies}
-    except DatabaseError as error:
-        raise BadConditionError(tables, error) from None
+@dataclass(frozen=True)
+class Holding:
+    """The copies of one model's rows that are in the gate schema, by their purposes."""
 
-    # A row that matches in one form goes in all: before and after its repair, queued and quarantined.
-    hashes = engine.scratch("hashes", " union ".join(f"select _gate_row_hash from {rows}" for rows in matching.values()))
-    named = f"_gate_row_hash in (select _gate_row_hash from {hashes})"
-    erased = {}
-    for table in copies:
-        rows = named if table != tables.replaced else f"{replaced_hash(tables)} in (select _gate_row_hash from {hashes})"
-        erased[table.label] = engine.count(f"{table} as kept where {rows}")
-        if table == tables.replaced:
-            # A rollback must not bring an erased row back, even as a row of NULLs.
-            engine.run(f"delete from {table} as kept where {rows}")
-        elif table == tables.repairs:
-            Fixes(tables, None).end_repairs(f"select _gate_row_hash from {hashes}", f"purged: {why}")
-            tables.blank(table, rows, at)
-        else:
-            tables.blank(table, rows, at if table == tables.queue else None)
-    return erased
+    label: str
+    copies: Mapping[str, Table]
+    #: None for a model that has been renamed or deleted.
+    model: Model | None = None
 
 
-def replaced_hash(tables: ModelTables) -> str:
-    return tables.engine.dialect.row_hash(without(tables.payload_of(tables.replaced), tables.stamp.traits.ignore), "kept")
+def holdings(engine: TransactionalEngine, models: Iterable[Model]) -> list[Holding]:
+    """`models` are all of the project's gated ones, so that any other copy is known to be left over."""
+    purposes = (*TRAILS, *VERSIONS)
+    present = {table.name: table for table in tables_beside(engine, engine.dialect.gate_table("runs"))}
+    found = []
+    for model in models:
+        names = {purpose: engine.dialect.gate_table(purpose, model).name for purpose in purposes}
+        found.append(Holding(model.label, {purpose: present.pop(name) for purpose, name in names.items() if name in present}, model))
+    left_over: dict[str, dict[str, Table]] = defaultdict(dict)
+    for purpose in purposes:
+        for name, table in sorted(present.items()):
+            if name.endswith(f"__{purpose}"):
+                left_over[name.removesuffix(f"__{purpose}")][purpose] = table
+    return [holding for holding in [*found, *map(Holding, left_over, left_over.values())] if holding.copies]
 
 
-def matches_sql(tables: ModelTables, table: Table, where: str) -> str:
-    """Copies made before a column came or went lack it, so each is read with the columns of all."""
-    stored = tables.engine.dialect.columns_of(table)
-    payload = [*tables.columns]
-    for copy in tables.present - {tables.applied}:
-        payload += without(tables.payload_of(copy), names_of(payload))
-    ours = [name if name in names_of(stored) else f"cast(null as {kind}) as {name}" for name, kind in OURS.items()]
-    if table == tables.replaced:
-        ours[0] = f"{replaced_hash(tables)} as _gate_row_hash"
-    rows = f"select {cast_list(payload, stored)}, {', '.join(ours)} from {table} as kept"
-    return f"select _gate_row_hash from ({rows}) as kept where ({where}\n)"
+def tables_beside(engine: TransactionalEngine, table: Table) -> list[Table]:
+    place = (
+        f"lower(table_catalog) = lower({engine.literal(table.database)}) and lower(table_schema) = lower({engine.literal(table.schema)})"
+    )
+    names = engine.rows(f"select table_name from information_schema.tables where {place} and table_type = 'BASE TABLE'")
+    return [engine.dialect.table(table.database, table.schema, name) for (name,) in names]
+
+
+class Purge:
+    def __init__(self, engine: TransactionalEngine, holding: Holding, where: str) -> None:
+        self.engine, self.holding, self.where = engine, holding, where
+        self.copies = Copies(engine)
+
+    @cached_property
+    def _owners_tables(self) -> list[Table]:
+        """Their rows are the owner's to change, and may later pass through a copy of ours."""
+        model = self.holding.model
+        table = model and (model.publish.table if model.publish else model.candidate)
+        return [table] if table and self.engine.exists(table) else []
+
+    @cached_property
+    def _columns(self) -> list[Column]:
+        """Copies made before a column came or went lack it, so each is read with the columns of all."""
+        columns: list[Column] = []
+        for table in [*self.holding.copies.values(), *self._owners_tables]:
+            columns += without(self.copies.payload_of(table), names_of(columns))
+        return columns
+
+    def check(self) -> None:
+        """Call it outside a transaction, which a refused statement would end."""
+        nothing = [f"cast(null as {column.type}) as {column.sql}" for column in self._columns]
+        nothing += [f"cast(null as {kind}) as {name}" for name, kind in OURS.items()]
+        try:
+            self.engine.run(f"select 1 from (select {', '.join(nothing)}) as kept where ({self.where}\n)")
+        except DatabaseError as error:
+            raise BadConditionError(self.holding.label, error) from None
+
+    def count(self) -> dict[str, int]:
+        """The rows that meet the condition, by table."""
+        return {
+            table.label: self.engine.count(f"{self._rows(table)} as kept where ({self.where}\n)") for table in self.holding.copies.values()
+        }
+
+    def erase(self, stamp: Stamp | None, why: str) -> dict[str, int]:
+        """Give the rows erased, by table."""
+        engine, copies = self.engine, self.holding.copies
+        trails = {purpose: table for purpose, table in copies.items() if purpose in TRAILS}
+        versions = [table for purpose, table in copies.items() if purpose not in TRAILS]
+        try:
+            # A row that matches in one form goes in all: before and after its repair, queued and quarantined.
+            matching = [f"select _gate_row_hash from {self._rows(table)} as kept where ({self.where}\n)" for table in trails.values()]
+            names = f"select _gate_row_hash from {engine.scratch('names', ' union '.join(matching) or NO_NAMES)}"
+            named = f"_gate_row_hash in ({names})"
+            rows = [
+                f"select * from {self._rows(table)} as kept where ({self.where}\n)" for table in [*copies.values(), *self._owners_tables]
+            ]
+            rows += [f"select * from {self._rows(table)} as kept where {named} and not _gate_is_trimmed" for table in trails.values()]
+            erased_rows = engine.scratch("erased", " union all ".join(rows))
+        except DatabaseError as error:
+            raise BadConditionError(self.holding.label, error) from None
+
+        self._remember(erased_rows, stamp)
+        erased = {}
+        for purpose, table in trails.items():
+            erased[table.label] = engine.count(f"{table} where {named} and not {is_blank(self.copies.payload_of(table))}")
+            if purpose == "repairs":
+                self._end_fixes(table, names, why)
+            self.copies.blank(table, named, engine.literal(real_now()))
+        for table in versions:
+            erased[table.label] = self._delete(table)
+        return erased
+
+    def _rows(self, table: Table) -> str:
+        stored = names_of(self.copies.columns_of(table))
+        ours = [name if name in stored else f"cast(null as {kind}) as {name}" for name, kind in OURS.items()]
+        trimmed = "_gate_purged_at is not null" if "_gate_purged_at" in stored else "false"
+        return f"(select {self.copies.typed(table, self._columns)}, {', '.join(ours)}, {trimmed} as _gate_is_trimmed from {table} as kept)"
+
+    def _delete(self, table: Table) -> int:
+        ours = ", ".join(f"cast(null as {kind}) as {name}" for name, kind in OURS.items())
+        row = f"(select {self.copies.typed(table, self._columns)}, {ours}) as typed"
+        meets = f"coalesce((select ({self.where}\n) from {row}), false)"
+        return delete_rows(self.engine, table, meets)
+
+    def _end_fixes(self, repairs: Table, names: str, why: str) -> None:
+        """A rejection stays in force, by its hash."""
+        end_repairs(self.engine, repairs, names, f"purged: {why}")
+        if "_gate_about" in names_of(self.copies.columns_of(repairs)):
+            self.engine.run(f"update {repairs} set _gate_about = null, _gate_telling = null where _gate_row_hash in ({names})")
+
+    def _remember(self, rows: str, stamp: Stamp | None) -> None:
+        """A later version of a row is erased too, if it has the same values in the columns that the condition names."""
+        engine, model = self.engine, self.holding.model
+        if model is None or not engine.count(rows):
+            return
+        traits = stamp.traits if stamp else None
+        key = only(self._columns, traits.key) if traits and traits.unique else []
+        current = self.copies.payload_of(next(iter(self.holding.copies.values())))
+        every = without(current, [*traits.ignore, *traits.build_time] if traits else [])
+        named = _columns_named(self.where, self._columns)
+        has_key = " and ".join(f"{column.sql} is not null" for column in key) if key and named else "false"
+
+        table = engine.dialect.gate_table("erased", model)
+        if not engine.exists(table):
+            engine.create(table, ERASED)
+        for hashed, keyed, which in (([*key, *without(named, names_of(key))], key, has_key), (every, [], f"not ({has_key})")):
+            lists = [engine.literal(json.dumps(sorted(names_of(columns)))) for columns in (hashed, keyed)]
+            hashes = [engine.dialect.row_hash(columns, "kept") for columns in (hashed, keyed)]
+            engine.run(f"""
+                insert into {table} (_gate_hashed, _gate_key, _gate_hash, _gate_key_hash)
+                select {", ".join(lists + hashes)} from {rows} as kept where {which} and not {is_blank(self._columns)}
+                except select _gate_hashed, _gate_key, _gate_hash, _gate_key_hash from {table}""")
+
+
+def delete_rows(engine: TransactionalEngine, table: Table, where: str) -> int:
+    count = engine.count(f"{table} as kept where {where}")
+    if count:
+        engine.run(f"delete from {table} as kept where {where}")
+    return count
+
+
+def _columns_named(where: str, columns: list[Column]) -> list[Column]:
+    """None if the condition also goes by a column of ours, since the model's columns alone would then name more rows than it does."""
+    code = re.sub(r"'[^']*'", "", where).lower()
+    words = re.findall(r"\w+", code)
+    if OURS.keys() & words:
+        return []
+    return [column for column in columns if column.name.lower() in words or column.sql.lower() in code]

@@ -8,13 +8,23 @@ from functools import cached_property
 from dbt_gate.errors import GateError
 from dbt_gate.facts.product import Model, Product
 from dbt_gate.facts.stamp import Stamp
-from dbt_gate.facts.tables import Column, Table, column_list, names_of, only, without
+from dbt_gate.facts.tables import Column, Table, names_of, only, without
 from dbt_gate.facts.window import Window
+from dbt_gate.queue.copies import Copies, is_ours
 from dbt_gate.warehouse.base import Engine
 from dbt_gate.warehouse.transactional import TransactionalEngine
 
-#: What both keep of a row: its hash, the columns that the hash is over (as JSON), and the day that it belongs to.
-IDENTITY = {"_gate_row_hash": "text", "_gate_hashed": "text", "_gate_day": "date"}
+#: What both keep of a row. Lists of columns are JSON.
+IDENTITY = {
+    # The row's name: the hash that it had when it was first set aside.
+    "_gate_row_hash": "text",
+    # The hash of the values that are stored, and the columns that it is over. NULL stands for the name.
+    "_gate_last_hash": "text",
+    "_gate_hashed": "text",
+    "_gate_day": "date",
+    # The columns whose values are at issue.
+    "_gate_about": "text",
+}
 QUEUE = IDENTITY | {
     "_gate_reason": "text",
     "_gate_state": "text",
@@ -24,11 +34,16 @@ QUEUE = IDENTITY | {
     "_gate_rule_version": "text",
     "_gate_queued_at": "time",
     "_gate_queued_by": "integer",
+    # The run that last released or reopened it, and those that did before, newest first, each with a comma.
     "_gate_changed_by": "integer",
+    "_gate_changed_before": "text",
     "_gate_purged_at": "time",
 }
-#: A repair is two rows, `before` and `after`. A rejection is one `after` row without a payload.
+#: A queue row as it was before a publish gave it newer values.
+QUEUE_BEFORE = QUEUE | {"_gate_updated_by": "integer", "_gate_updated_at": "time"}
+#: A repair is two rows, `before` and `after`. A rejection is one `after` row.
 REPAIRS = IDENTITY | {
+    "_gate_telling": "text",
     "_gate_fix_id": "integer",
     "_gate_action": "text",
     "_gate_side": "text",
@@ -38,9 +53,11 @@ REPAIRS = IDENTITY | {
     "_gate_at": "time",
     "_gate_why": "text",
     "_gate_published_by": "integer",
+    "_gate_lapsed_by": "integer",
     "_gate_withdrawn": "text",
     "_gate_purged_at": "time",
 }
+IN_FORCE = "_gate_state not in ('withdrawn', 'lapsed')"
 
 
 def with_queue(engine: Engine) -> TransactionalEngine:
@@ -54,22 +71,31 @@ class ModelTables:
 
     def __init__(self, engine: Engine, model: Model, stamp: Stamp) -> None:
         self.engine, self.model, self.stamp = with_queue(engine), model, stamp
+        self.copies = Copies(self.engine)
         self.candidate = model.candidate
-        names = ("quarantine", "queue", "repairs", "applied", "replaced")
-        self.quarantine, self.queue, self.repairs, self.applied, self.replaced = (engine.dialect.gate_table(n, model) for n in names)
-        self.present = engine.existing([self.quarantine, self.queue, self.repairs, self.applied, self.replaced])
+        names = ("quarantine", "queue", "queue_before", "repairs", "applied", "erased")
+        kept = [engine.dialect.gate_table(name, model) for name in names]
+        self.quarantine, self.queue, self.queue_before, self.repairs, self.applied, self.erased = kept
+        self.present = engine.existing(kept)
+        self._layouts = {self.queue: QUEUE, self.queue_before: QUEUE_BEFORE, self.repairs: REPAIRS}
 
     @cached_property
     def columns(self) -> list[Column]:
-        return self.payload_of(self.quarantine)
-
-    def payload_of(self, table: Table) -> list[Column]:
-        return [column for column in self.engine.dialect.columns_of(table) if not column.name.startswith("_gate_")]
+        return self.copies.payload_of(self.quarantine)
 
     @cached_property
-    def hashed(self) -> str:
-        """SQL text that lists the columns which this build's hashes are over."""
-        return self.engine.literal(json.dumps(sorted(names_of(without(self.columns, self.stamp.traits.ignore)))))
+    def hashed(self) -> list[Column]:
+        """The columns that this build's hashes are over."""
+        return without(self.columns, [*self.stamp.traits.ignore, *self.stamp.traits.build_time])
+
+    @cached_property
+    def key(self) -> list[Column]:
+        """The columns that name one row, if the grain guarantees that."""
+        return only(self.columns, self.stamp.traits.key) if self.stamp.traits.unique else []
+
+    def listing(self, names: Sequence[str]) -> str:
+        """SQL for a list of columns, as it is stored."""
+        return self.engine.literal(json.dumps(sorted(set(names))))
 
     def day(self, window: Window | None) -> str:
         """SQL for the day to rebuild for a row of this build: its own if the model dates its rows, or else the window's first."""
@@ -81,58 +107,60 @@ class ModelTables:
             return f"case when {own} >= {start} and {own} < {end} then {own} else {start} end"
         return start
 
-    def fit(self, table: Table, ours: Mapping[str, str]) -> list[Column]:
-        """Make `table` ready for the model's rows as they are now, and give their columns with the types that it has for them.
+    def rows_of(self, table: Table, where: str = "true") -> str:
+        """For a `from`: stored rows, with the columns and types that the model has now. See `Copies.typed`."""
+        stored = names_of(self.copies.columns_of(table))
+        ours = [
+            name if name in stored else f"cast(null as {self.engine.types[kind]}) as {name}" for name, kind in self._layouts[table].items()
+        ]
+        return f"(select {self.copies.typed(table, self.columns)}, {', '.join(ours)} from {table} as kept where {where})"
+
+    def complete(self, table: Table) -> None:
+        """Add those of our columns that an earlier format lacked."""
+        stored = names_of(self.copies.columns_of(table))
+        for name, kind in self._layouts[table].items():
+            if name not in stored:
+                self.engine.add_column(table, Column(name, name, self.engine.types[kind], kind))
+                self.copies.forget(table)
+
+    def fit(self, table: Table, like: Table | None = None) -> None:
+        """Make `table` ready for the model's rows as they are now, or as the table `like` keeps them.
 
         Stored rows lose nothing: a column that the model drops stays, and one that it retypes is kept as text.
         """
         engine = self.engine
+        columns = self.copies.payload_of(like) if like else self.columns
         if table not in self.present:
-            engine.create(table, ours, ["_gate_row_hash", "_gate_state"], payload=self.columns)
+            engine.create(table, self._layouts[table], ["_gate_row_hash", "_gate_state"], payload=columns)
             engine.comment_as_personal(table)
             self.present.add(table)
-            return self.columns
-        stored = {column.name: column for column in self.payload_of(table)}
-        for column in self.columns:
-            if column.name not in stored:
+            return
+        self.complete(table)
+        stored = {column.name: column for column in self.copies.payload_of(table)}
+        for column in columns:
+            old = stored.get(column.name)
+            if old is None:
                 engine.add_column(table, column)
-            elif stored[column.name].type != column.type and stored[column.name].type.lower() not in ("text", "varchar"):
+            elif old.type != column.type and old.type.lower() not in ("text", "varchar"):
                 engine.retype_column(table, replace(column, type="text"))
-        stored = {column.name: column for column in self.payload_of(table)}
-        return [stored[column.name] for column in self.columns]
+            else:
+                continue
+            self.copies.forget(table)
 
-    def hash_lists(self, table: Table, where: str) -> dict[str, list[Column]]:
-        """The column lists that stored hashes are over. A row from before a column was added is found by the older list."""
-        lists = self.engine.rows(f"select distinct _gate_hashed from {table} as stored where {where}")
-        return {self.engine.literal(text): only(self.columns, json.loads(text)) for (text,) in lists}
+    def storing(self, table: Table, alias: str) -> dict[str, str]:
+        """For each of the model's columns, SQL for the value of `alias` as a fitted table keeps it."""
+        types = {column.name: column.type for column in self.copies.columns_of(table) if not is_ours(column)}
+        return {
+            column.sql: column.of(alias).sql if types[column.name] == column.type else self.engine.dialect.canonical_text(column, alias)
+            for column in self.columns
+        }
 
-    def last_set_aside(self) -> str:
-        """For a `from`: the quarantine, where a row that has waited since before a column was added has the queue's hash.
-
-        `_gate_built_hash` is the one that the build gave it, which `explain` shows.
-        """
-        waiting = f"_gate_state = 'open' and _gate_hashed <> {self.hashed}"
-        older = self.hash_lists(self.queue, waiting) if self.queue in self.present else {}
-        hashes, lists, joins = [], [], []
-        for number, (listed, columns) in enumerate(older.items()):
-            name = f"_gate_older_{number}"
-            queued = f"select distinct _gate_row_hash as {name} from {self.queue} where {waiting}"
-            # Rows that the new column tells apart, as the sides of a conflict may be, keep their own hashes.
-            same = f"{name} is not null and min(_gate_row_hash) over (partition by {name}) = max(_gate_row_hash) over (partition by {name})"
-            hashes.append(f"case when {same} then {name} end")
-            lists.append(f"case when {same} then {listed} end")
-            joins.append(f"left join ({queued}) as {name}_rows on {name} = {self.engine.dialect.row_hash(columns, 'bad')}")
-        return f"""(
-            select {column_list(self.columns)}, _gate_reason, _gate_row_hash as _gate_built_hash,
-                coalesce({", ".join([*hashes, "_gate_row_hash"])}) as _gate_row_hash,
-                coalesce({", ".join([*lists, self.hashed])}) as _gate_hashed
-            from {self.quarantine} as bad {" ".join(joins)}
-        )"""
-
-    def blank(self, table: Table, where: str, at: str | None, keep: Sequence[str] = ()) -> None:
-        """Remove payloads, and leave the trail. `at` is SQL for the time, where the table keeps one."""
-        blanks = [f"{column.sql} = null" for column in without(self.payload_of(table), keep)]
-        self.engine.run(f"update {table} set {', '.join(blanks + [f'_gate_purged_at = {at}'] * bool(at))} where {where}")
+    def insert(self, table: Table, ours: Mapping[str, str], rows: str, where: str = "true") -> None:
+        """Store `rows`, which have the model's columns and are called `new_row`, with SQL for the values of ours."""
+        values = self.storing(table, "new_row") | dict(ours)
+        self.engine.run(
+            f"insert into {table} ({', '.join(values)}) select {', '.join(values.values())} from {rows} as new_row where {where}"
+        )
 
 
 def belongs_to(engine: Engine, product: Product, model: Model) -> str:
@@ -144,9 +172,3 @@ def belongs_to(engine: Engine, product: Product, model: Model) -> str:
 def is_absent(alias: str, select: str) -> str:
     """SQL: `select` lacks the row's hash. PostgreSQL would read a `not in` that outgrows work_mem again for every row."""
     return f"not exists (select 1 from ({select}) as others where others._gate_row_hash = {alias}._gate_row_hash)"
-
-
-def cast_list(columns: Sequence[Column], available: Sequence[Column]) -> str:
-    """Select `columns`, in their types, from a table that has `available`."""
-    names = names_of(available)
-    return ", ".join(f"cast({column.sql if column.name in names else 'null'} as {column.type}) as {column.sql}" for column in columns)

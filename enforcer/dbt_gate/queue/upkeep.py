@@ -7,9 +7,14 @@ from datetime import datetime, timedelta
 from dbt_gate.facts.evidence import Evidence
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.stamp import Stamp
+from dbt_gate.facts.tables import Table
 from dbt_gate.facts.verdict import Finding
 from dbt_gate.facts.window import Window, moment
+from dbt_gate.ledger import runs
+from dbt_gate.ledger.store import Store
+from dbt_gate.queue.ageing import expire
 from dbt_gate.queue.intake import Intake
+from dbt_gate.queue.scrubbing import blank_prohibited, drop_erased, rollback_store
 from dbt_gate.queue.tables import ModelTables, belongs_to
 from dbt_gate.warehouse.base import Engine
 from dbt_gate.warehouse.transactional import TransactionalEngine
@@ -37,7 +42,7 @@ def open_rows(engine: Engine, product: Product, now: datetime) -> dict[str, Coun
 class Queues:
     def __init__(self, engine: Engine, product: Product, evidence: Evidence, window: Window | None, limit: timedelta) -> None:
         self.intakes = [Intake(tables, product, window) for tables in tables_of(engine, product, evidence.stamps)]
-        self.now, self.limit = evidence.now, limit
+        self.product, self.now, self.limit = product, evidence.now, limit
 
     def overdue(self, publishing: bool) -> Iterator[Finding]:
         """A quarantine that nobody works is a silent drop. With an owner that is a warning, and without one a failure."""
@@ -54,4 +59,27 @@ class Queues:
         for intake in self.intakes:
             if publishing:
                 intake.publish(run_id)
-            intake.expire(self.now, self.limit, run_id)
+            expire(intake.tables, intake.mine, self.now, self.limit, run_id)
+
+    def scrub(self, store: Store, run_id: int, published: bool) -> None:
+        """Call it last, once a publish has put the rows that it removes in the rollback store."""
+        for tables in (intake.tables for intake in self.intakes):
+            if published and tables.erased in tables.present:
+                for table in rollback_store(tables):
+                    drop_erased(tables, table)
+            for table in self._unscreened(store, tables, run_id, published):
+                blank_prohibited(tables, table)
+
+    def _unscreened(self, store: Store, tables: ModelTables, run_id: int, published: bool) -> list[Table]:
+        """The copies that may have rows from before the model's screening rules were as they are."""
+        screens = [test.rule for test in tables.model.rules.values() if test.rule and test.rule.asserts == "privacy"]
+        if not screens or any(test.mistakes for test in tables.model.rules.values()):
+            return []
+        last = runs.newest(store, self.product.name, "publish", f"run_id < {run_id}")
+        in_force = {rule["fingerprint"] for rule in last.rules.values()} if last else set()
+        if any(rule.fingerprint not in in_force for rule in screens):
+            trails = tables.present & {tables.quarantine, tables.queue, tables.queue_before, tables.repairs}
+            return [*trails, *rollback_store(tables)]
+        # Outside `replace`, the published table still has such rows, and this publish may have removed some.
+        keeps_old_rows = tables.model.publish is not None and tables.model.publish.mode != "replace"
+        return rollback_store(tables) if published and keeps_old_rows else []

@@ -109,6 +109,24 @@ class Postgres(TransactionalEngine):
             return f"cast(cast(cast({sql} as {new.type}) as text) as jsonb) is distinct from cast({sql} as jsonb)"
         return f"cast(cast({sql} as {new.type}) as {old.type}) is distinct from {sql}"
 
+    def unfit_texts(self, select: str, column: Column) -> list[str]:
+        """There is no try_cast, and a block can only answer through a setting."""
+        block = f"""
+            declare _gate_text text; _gate_unfit text[] := '{{}}';
+            begin
+                for _gate_text in select distinct value from ({select}) as texts loop
+                    begin
+                        perform cast(_gate_text as {column.type});
+                    exception when data_exception then
+                        _gate_unfit := _gate_unfit || _gate_text;
+                    end;
+                end loop;
+                perform set_config('dbt_gate.unfit', cast(_gate_unfit as text), true);
+            end"""
+        return [
+            text for (text,) in self.rows(f"do {self.literal(block)}; select unnest(cast(current_setting('dbt_gate.unfit') as text[]))")
+        ]
+
     def oid(self, table: Table) -> str:
         return f"cast({self.literal(table.sql)} as regclass)"
 

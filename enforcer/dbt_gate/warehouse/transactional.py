@@ -63,6 +63,11 @@ class TransactionalEngine(Engine, ABC):
     def drop_column(self, table: Table, column: Column) -> None:
         self.run(f"alter table {table} drop column {column.sql}")
 
+    def unfit_texts(self, select: str, column: Column) -> list[str]:
+        """Those of the texts, in the one column `value` of `select`, that cannot be cast to the column's type."""
+        unfit = f"value is not null and try_cast(value as {column.type}) is null"
+        return [text for (text,) in self.rows(f"select distinct value from ({select}) as texts where {unfit}")]
+
     @abstractmethod
     def retype_column(self, table: Table, column: Column) -> None:
         """Give the column of this name this type."""

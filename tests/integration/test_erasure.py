@@ -1,0 +1,34 @@
+"""What is erased or prohibited stays out of every copy that the gate keeps."""
+
+from workshop import ANY_SHARE, KEY, MON, REPLACE, must, numbered, one, raw, rule, select_from
+
+RULES = (KEY, must("amount > 0"), ANY_SHARE)
+PERSON, CARD = "erase.me@x.org", "card 5555555555554444"
+
+
+def test_an_erasure_lasts_and_a_prohibited_value_does_not_linger(shop):
+    others = numbered(4, email="a@x.org")
+    stored = {"accepted_values": {"arguments": {"values": ["a@x.org"]}, "config": {"store_failures": True, "severity": "warn"}}}
+    shop.table("people", others + one(8, email=PERSON) + one(9, amount=0, email=PERSON), *RULES, columns={"email": [stored]})
+    shop.table("before", others + one(9, amount=0, email=PERSON), *RULES)
+    shop.table("cards", one(1, note="hi") + one(2, note=CARD) + one(3, amount=0, note=CARD) + one(4, amount=0, note="fine"), *RULES)
+    assert shop.night().code == 0
+    for file in shop.folder.glob("models/before.*"):
+        file.unlink()
+
+    done = shop.gate("quarantine", "purge", "--where", f"email = '{PERSON}'").json
+    (failures,) = (table for table in done["unsearched"] if "accepted_values_people" in table)
+    assert done["left"]["main_dw_curated.people"] == 1 and done["skipped"] == ["cards"]
+    assert shop.holders_of(PERSON) == sorted([*done["left"], failures])
+
+    # The good row is made anonymous, and the bad one comes again with a new amount.
+    shop.load("people", others + one(8, email="a@x.org") + one(9, amount=-1, email=PERSON))
+    masked = select_from(raw("cards"), "where id < 3").replace("*", "id, amount, cast('masked' as text) as note")
+    shop.model("cards", *RULES, rule("prohibited_fields"), sql=masked, publish=REPLACE)
+    reply = shop.night(MON)
+    assert (reply.code, reply["people"].counts()) == (0, (6, 5, 1, 0))
+    assert shop.holders_of(PERSON) == shop.holders_of(CARD) == []
+    assert shop.kept("cards__queue", "id, note") == [(3, None), (4, "fine")]
+
+    assert [shop.gate("rollback", product, "--reason", "a mistake").code for product in ("people", "cards")] == [0, 0]
+    assert (shop.ids("people"), shop.published("cards", "id, note")) == ([1, 2, 3, 4], [(1, "hi"), (2, None)])
