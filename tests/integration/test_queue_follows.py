@@ -82,11 +82,11 @@ def test_what_format_1_stored_keeps_working(shop):
     identity = {id: f"""'{name}', '["amount", "cost", "id"]', null""" for id, name in hashes.items()}
     shared = "id integer, amount integer, cost integer, _gate_row_hash text, _gate_hashed text, _gate_day date"
     queued = [
-        f"({id}, -{id}, 1, {identity[id]}, 'amount > 0', '{state}', 'old', 1, null, 'e3209e2512b8', '2026-03-03 05:00Z', 0, null, null)"
+        f"({id}, -{id}, 1, {identity[id]}, 'amount > 0', '{state}', 'old', 1, null, 'e3209e2512b8', '2026-03-03', 0, null, null)"
         for id, state in {2: "released", 3: "rejected", 4: "open", 5: "open"}.items()
     ]
     fixes = [
-        f"""({values}, {identity[id]}, {fix}, '{action}', '{side}', '{names}', '{state}', 'me', '2026-03-03 09:00Z', 'x', null, null, null)"""
+        f"""({values}, {identity[id]}, {fix}, '{action}', '{side}', '{names}', '{state}', 'me', now(), 'x', null, null, null)"""
         for values, id, fix, action, side, names, state in [
             ("2, -2, 1", 2, 1, "repair", "before", '["amount"]', "published"),
             ("2, 2, 1", 2, 1, "repair", "after", '["amount"]', "published"),
@@ -98,14 +98,15 @@ def test_what_format_1_stored_keeps_working(shop):
     shop.sql(f"""
         create table main_dw_gate.old__queue (
             {shared}, _gate_reason text, _gate_state text, _gate_product text, _gate_deliveries bigint, _gate_pin text,
-            _gate_rule_version text, _gate_queued_at timestamptz, _gate_queued_by bigint, _gate_changed_by bigint, _gate_purged_at timestamptz
+            _gate_rule_version text, _gate_queued_at timestamptz, _gate_queued_by bigint, _gate_changed_by bigint,
+            _gate_purged_at timestamptz
         );
         create table main_dw_gate.old__repairs (
             {shared}, _gate_fix_id bigint, _gate_action text, _gate_side text, _gate_set text, _gate_state text, _gate_by text,
             _gate_at timestamptz, _gate_why text, _gate_published_by bigint, _gate_withdrawn text, _gate_purged_at timestamptz
         );
-        insert into main_dw_gate.old__queue values {", ".join(queued).replace(":00Z", ":00:00Z")};
-        insert into main_dw_gate.old__repairs values {", ".join(fixes).replace(":00Z", ":00:00Z")}""")
+        insert into main_dw_gate.old__queue values {", ".join(queued)};
+        insert into main_dw_gate.old__repairs values {", ".join(fixes)}""")
     assert shop.gate("quarantine", "export", "old", "--output", "old.csv").json["rows"] == 2
 
     shop.load("old", priced(1, n1=1, n3=-3) + priced(2, n2=-2, n4=-4, n5=-5))
