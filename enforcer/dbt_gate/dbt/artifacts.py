@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
+from dbt_gate.dbt.harmless import harmless_in_dbt_error
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import Result
@@ -103,9 +104,9 @@ def marks_in(sql: str) -> tuple[Mark, ...]:
 
 
 def refusals_in(error: str) -> tuple[str, ...]:
-    """The package's own words in a dbt error, and dbt's hint about a ref() that a rule's SQL makes."""
+    """What can be shown of a dbt error: the package's own words, dbt's hint about a ref(), or a database's words that quote no row."""
     if not error.lstrip().startswith("Compilation Error"):
-        return ()
+        return harmless_in_dbt_error(error)
     hints = re.findall(r"^\s*(-- depends_on: .+)$", error, re.MULTILINE)
     return (*REFUSAL.findall(error), *(f"A ref() must be a parent of the model. Add this line to it: {hint}" for hint in hints))
 

@@ -23,7 +23,7 @@ class Result:
     definition: str = ""
     #: Why it cannot count, if it cannot.
     doubt: str | None = None
-    #: dbt_gate's own refusals. No other error text is kept.
+    #: dbt_gate's own refusals, and a database's words that quote no row. No other error text is kept.
     mistakes: tuple[str, ...] = ()
     #: What the package's helpers noted in a model's SQL.
     marks: tuple[Mark, ...] = ()

@@ -46,10 +46,15 @@ def short(name: str, value: object) -> object:
 
 
 def show_explanation(report: Json) -> None:
+    if report["unfinished"]:
+        say((report["model"], "bold"), f": {report['unfinished']}")
+        return
     counts = ", ".join(f"{count:,} {name}" for name, count in (report["counts"] or {}).items())
-    say((report["model"], "bold"), f": {counts}. Built {shown(report['built_at'])}." if counts else "")
+    built = f"Built {shown(report['built_at'])}." if report["built_at"] else ""
+    say((report["model"], "bold"), f": {counts}. {built}" if counts else f": {built}" if built else "")
     for finding in report["findings"]:
-        say(badge(finding["outcome"]), f" {finding['check']}: {finding['message']}", indent=2)
+        tested = f" Tested {shown(finding['at'])}." if finding["at"] and finding["at"] != report["built_at"] else ""
+        say(badge(finding["outcome"]), f" {finding['check']}: {finding['message']}{tested}", indent=2)
     if not report["findings"] and not report["reasons"]:
         say("No row was set aside, and no test failed.", indent=2)
     if report["reasons"]:
@@ -70,6 +75,8 @@ def show_explanation(report: Json) -> None:
 
 
 def show_queries(report: Json) -> None:
+    if report["unfinished"]:
+        say(f"-- {report['unfinished']}")
     for section in report["sections"]:
         say(f"-- {' '.join(section['title'].split())}\n{section['query']};\n")
 

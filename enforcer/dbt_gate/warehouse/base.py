@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from dbt_gate.dbt.connection import Connection, Row
 from dbt_gate.dbt.dialect import Dialect
+from dbt_gate.dbt.harmless import harmless_text
 from dbt_gate.errors import DatabaseError
 from dbt_gate.facts.tables import Column, Table
 from dbt_gate.facts.window import moment
@@ -57,7 +58,9 @@ class Engine:
         return rows
 
     def kind_of(self, error: Exception) -> str:
-        """A sentence about a database error that takes none of its text."""
+        """A sentence about a database error that takes none of its text, unless that can quote no row."""
+        if text := harmless_text(str(error)):
+            return f"The database refused a statement: {text}."
         return f"The database refused a statement ({type(error).__name__})."
 
     def run(self, sql: str) -> None:

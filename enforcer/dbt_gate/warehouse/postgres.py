@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from dbt_gate.dbt.harmless import harmless_text
 from dbt_gate.errors import DatabaseError
 from dbt_gate.facts.tables import Column, Index, Table
 from dbt_gate.warehouse.transactional import TransactionalEngine
@@ -41,6 +42,8 @@ class Postgres(TransactionalEngine):
             return "The connection to the database was lost."
         if code in ("55P03", "40P01"):
             return LOCK_TIMEOUT
+        if text := harmless_text(str(error)):
+            return f"The database refused a statement: {text}.{ADVICE.get(code, '')}"
         return f"The database refused a statement: {type(error).__name__}, SQLSTATE {code}. Its own log has the text.{ADVICE.get(code, '')}"
 
     def lock_ledger(self, ledger: Table) -> None:

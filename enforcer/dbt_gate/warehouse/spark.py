@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from dbt_gate.dbt.connection import Row
+from dbt_gate.dbt.harmless import harmless_text
 from dbt_gate.dbt.invoke import cannot_connect
 from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts.tables import Column, Table, column_list
@@ -48,6 +49,8 @@ class Spark(VersioningEngine):
         return [dict(zip((column[0] for column in self.cursor.description), row, strict=True)) for row in rows]
 
     def kind_of(self, error: Exception) -> str:
+        if text := harmless_text(str(error)):
+            return f"Spark refused a statement: {text}."
         state = re.search(r"SQLSTATE: ([0-9A-Z]{5})\b", str(error))
         return f"Spark refused a statement{f': SQLSTATE {state[1]}' if state else ''}. Its own log has the text."
 
