@@ -1,6 +1,7 @@
 """Tell a cell that a person changed from one that a spreadsheet only spelt its own way."""
 
 import re
+import unicodedata
 from datetime import datetime, timedelta, timezone
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal, localcontext
 
@@ -18,6 +19,7 @@ _SCIENTIFIC = re.compile(r"[-+]?\d([.,]\d+)?E[-+]\d{2,3}")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE_LIKE = re.compile(rf"(?i)\d{{1,4}}([-/.])\d{{1,2}}\1\d{{1,4}}\b.*|\d{{1,2}}[- ]{_MONTH}\b.*|{_MONTH}[- ]\d{{1,4}}\b.*")
+_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212", "''\"\"---")
 _ERROR = re.compile(r"#(#+|NAME\?|VALUE!|REF!|DIV/0!|NUM!|N/A)|Err:\d+")
 
 
@@ -56,6 +58,8 @@ def is_respelt(cell: str, original: str) -> bool:
         return cell == original.upper()
     if not original.isascii() and cell in (re.sub(r"[^\0-\x7f]", "?", original), original.encode().decode("cp1252", "replace")):
         return True
+    if cell != _plain(cell) == _plain(original):
+        return True
     return _is_respelt_number(cell, original.strip()) or _is_respelt_time(cell, original.strip())
 
 
@@ -68,7 +72,8 @@ def meant(cell: str, original: str, kind: str, decimal_comma: bool) -> str | Non
         return unguarded(cell)
     if _ERROR.fullmatch(cell) or cell.startswith("="):
         raise UnclearCellError("is a formula or its error, and not a value")
-    if _SCIENTIFIC.fullmatch(cell) and kind != "float":
+    has_every_digit = kind in NUMBER_KINDS and all(int(number.as_tuple().exponent) <= 0 for number in _numbers(cell))
+    if _SCIENTIFIC.fullmatch(cell) and kind != "float" and not has_every_digit:
         raise UnclearCellError("is a number that the spreadsheet has shortened. Format the column as text, and type all of it")
     if kind in NUMBER_KINDS:
         return _meant_number(cell, decimal_comma)
@@ -81,6 +86,11 @@ def meant(cell: str, original: str, kind: str, decimal_comma: bool) -> str | Non
     if decimal_comma and _PLAIN_NUMBER.fullmatch(original) and re.fullmatch(r"-?\d+,\d+", cell):
         raise UnclearCellError("has a decimal comma, in a column of text. Write a point, or save it with an apostrophe in front")
     return unguarded(cell)
+
+
+def _plain(text: str) -> str:
+    """Without what autocorrection and the clipboard do to it."""
+    return unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
 
 
 def _numbers(cell: str) -> set[Decimal]:

@@ -50,8 +50,8 @@ class Reading:
 
 
 def export(tables: ModelTables, window: Window | None, where: str, path: Path) -> int:
-    """Rows are shown with the repairs that they already have. A column that only holds the build's time is left out."""
-    columns = without(tables.columns, tables.stamp.traits.build_time)
+    """Rows are shown with the repairs that they already have."""
+    columns = _exported_columns(tables)
     rows = choosing.as_mended(tables, f"({choosing.newest(choosing.waiting(tables, window), 'not _gate_is_blank')})")
     order = ", ".join(["_gate_day", "_gate_reason", *(tables.engine.dialect.comparable(column, "shown") for column in tables.key)])
     try:
@@ -72,7 +72,7 @@ def export(tables: ModelTables, window: Window | None, where: str, path: Path) -
 def repair_from(fixes: Fixes, path: Path, why: str) -> Fixed:
     """All of the file's edits, or none."""
     tables, engine = fixes.tables, fixes.engine
-    sheet = read_sheet(path, names_of(tables.columns))
+    sheet = read_sheet(path, names_of(_exported_columns(tables)))
     mendable = f"""(
         select * from {choosing.waiting(tables, fixes.window)} as waiting
         union all select * from {choosing.repaired(tables)} as repaired
@@ -156,6 +156,10 @@ def _edits_sql(tables: ModelTables, edits: list[Edit], spellings: Mapping[Column
     typed = ", ".join(f"cast({aliases.get(column, 'null')} as {column.type}) as {column.sql}" for column in tables.columns)
     names = ", ".join(["_gate_row_hash", *aliases.values(), "_gate_set"])
     return f"select {typed}, _gate_row_hash, _gate_set from (values {', '.join(rows)}) as sheet ({names})"
+
+
+def _exported_columns(tables: ModelTables) -> list[Column]:
+    return without(tables.columns, tables.stamp.traits.build_time)
 
 
 def _texts(tables: ModelTables, columns: list[Column]) -> str:

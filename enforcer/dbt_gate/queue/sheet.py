@@ -20,6 +20,8 @@ NAME = "_gate_row_hash"
 EXPORTED = "_gate_exported"
 #: For the reader only.
 CONTEXT = ("_gate_reason", "_gate_day")
+#: Stands for a column that the owner has added.
+OWN = "_gate_own"
 DIGEST_LENGTH = 8
 
 
@@ -110,17 +112,15 @@ def _records(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[
 
 
 def _header(path: Path, titles: Sequence[str], columns: Sequence[str]) -> list[str]:
-    """The column of each title, or '' where it has none."""
+    """The column of each title. An owner's own column is let be, unless it may be one of the model's under another title."""
     known = [NAME, *CONTEXT, *columns, EXPORTED, ""]
     folded = {_folded(name): name for name in known}
-    header = []
-    for title in titles:
-        name = title if title in known else folded.get(_folded(title))
-        if name is None:
-            raise GateError(f"{path.name}: {unknown('column', title, columns)} Delete any column that you added.")
-        if name and name in header:
+    header = [title if title in known else folded.get(_folded(title), OWN) for title in titles]
+    for title, name in zip(titles, header, strict=True):
+        if name == OWN and not set(columns) <= set(header):
+            raise GateError(f"{path.name}: {unknown('column', title, columns)} Mend its title, or delete it.")
+        if name not in ("", OWN) and header.count(name) > 1:
             raise GateError(f"{path.name} has the column `{name}` twice. Delete one.")
-        header.append(name)
     for name in (NAME, EXPORTED):
         if name not in header:
             raise GateError(f"{path.name} has lost the column {name}. Export it again, and keep that column.")
@@ -130,13 +130,13 @@ def _header(path: Path, titles: Sequence[str], columns: Sequence[str]) -> list[s
 def _line(path: Path, number: int, header: Sequence[str], record: Sequence[str]) -> Line:
     cells = dict(zip(header, record, strict=False))
     stray = [cell for place, cell in enumerate(record) if place >= len(header) or not header[place]]
-    if any(cell.strip() for cell in stray) or set(header) - {""} - set(cells):
+    if any(cell.strip() for cell in stray) or set(header) - {"", OWN} - set(cells):
         raise GateError(f"{path.name}, row {number} does not have one cell for each column of the header.")
     name, digests = cells[NAME].strip().lower(), cells[EXPORTED].strip().lower()
     for column, text, pattern in ((NAME, name, "[0-9a-f]{32}"), (EXPORTED, digests, f"x([0-9a-f]{{{DIGEST_LENGTH}}})*")):
         if not re.fullmatch(pattern, text):
             raise GateError(f"{path.name}, row {number}, column `{column}` is not as it was exported. Rows can be mended, and not added.")
-    given = {column: cell for column, cell in cells.items() if column not in (NAME, *CONTEXT, EXPORTED, "")}
+    given = {column: cell for column, cell in cells.items() if column not in (NAME, *CONTEXT, EXPORTED, "", OWN)}
     return Line(number, name, given, frozenset(re.findall(f".{{{DIGEST_LENGTH}}}", digests[1:])))
 
 
