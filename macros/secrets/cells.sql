@@ -17,30 +17,34 @@
 
 {#- True of every text that holds a card or a token. The cheapest tests come first, so that most values never meet a regex. -#}
 {% macro may_hold_secret(text) -%}
-    {%- set hint = '[0-9 \\xa0-]{14}|[' ~ dbt_gate.token_prefixes() | map('last') | unique | join ~ ']_' -%}
-    {%- set start = '(?:' ~ dbt_gate.long_number_start() ~ '|' ~ dbt_gate.token_pattern() ~ ')' -%}
+    {%- set number_hint = '[0-9%' ~ dbt_gate.gap_characters() ~ ']{14}|[.][0-9]{4}[.]|[0-9]\\\\' -%}
+    {#- A magnetic stripe's first track puts a B before the card. -#}
+    {%- set number = dbt_gate.word_boundary() ~ 'B?' ~ dbt_gate.long_number_start() -%}
+    {%- set token = dbt_gate.word_boundary() ~ dbt_gate.token_pattern() -%}
     case
             when {{ dbt_gate.byte_length(text) }} < 14 then false
             when {{ dbt_gate.is_known_identifier(text) }} then {{ dbt_gate.starts_like_lower_case_token(text) }}
-            when {{ dbt_gate.matches(text, hint) }} then {{ dbt_gate.matches(text, dbt_gate.word_boundary() ~ start) }}
+            when {{ dbt_gate.matches(text, number_hint ~ '|' ~ dbt_gate.token_hint()) }}
+                then {{ dbt_gate.matches(text, number) }} or {{ dbt_gate.matches(text, token) }}
         end
 {%- endmacro %}
 
 
 {#-
     CTEs that end in suspect_rows (_gate_suspect_id and the row) and cells (row_id, column_name, content).
-    Without `columns`, as for an ephemeral model, each row is taken apart as JSON.
+    Without `columns`, as for an ephemeral model, each row is taken apart as JSON. `ids` is from `bulk_ids`.
 -#}
-{% macro suspect_cells(rows, columns, names, allow) -%}
+{% macro suspect_cells(rows, columns, names, allow, ids) -%}
 {%- set contents, texts, suspicions = {}, [], [] -%}
 {%- for column in columns -%}
     {%- set value = 'searched.' ~ column.sql -%}
     {%- set text = dbt_gate.searchable_text(value, column.kind) -%}
     {%- do contents.update({column.name: text}) -%}
     {%- if column.kind in ['integer', 'decimal'] -%}
-        {%- do suspicions.append(value ~ ' >= 10000000000000 and ' ~ text ~ " not like '1%'") -%}
+        {%- set suspicion = dbt_gate.unless_bulk_id(text, column.kind, ids.get(column.name), text ~ " not like '1%'") -%}
+        {%- do suspicions.append(value ~ ' >= 10000000000000 and ' ~ suspicion) -%}
     {%- else -%}
-        {%- do suspicions.append(dbt_gate.may_hold_secret(text)) -%}
+        {%- do suspicions.append(dbt_gate.unless_bulk_id(text, column.kind, ids.get(column.name), dbt_gate.may_hold_secret(text))) -%}
         {%- do texts.append(text) -%}
     {%- endif -%}
 {%- endfor -%}

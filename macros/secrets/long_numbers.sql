@@ -6,37 +6,57 @@
 {% endmacro %}
 
 
+{#- The inside of a regex class: the spaces and dashes that part a card's groups, and the + of a form. -#}
+{% macro gap_characters() %}
+    {% set wide = dbt_gate.regex_character('2000') ~ '-' ~ dbt_gate.regex_character('2015') %}
+    {{ return(wide ~ dbt_gate.regex_character('202f') ~ dbt_gate.regex_character('2212') ~ ' \\t\\xa0+-') }}
+{% endmacro %}
+
+
+{#- The same gaps, as JSON and links escape them. -#}
+{% macro escaped_gap() %}
+    {{ return('\\\\t|\\\\u[02]0[0-2a][0-9a-f]|%20') }}
+{% endmacro %}
+
+
 {#- A loose and quick form of the pattern below. -#}
 {% macro long_number_start() %}
-    {{ return(dbt_gate.first_group() ~ '[0-9 \\xa0-]{10}') }}
+    {{ return(dbt_gate.first_group() ~ '(?:[0-9%' ~ dbt_gate.gap_characters() ~ ']{10}|[.][0-9]{4}[.]|\\\\[tu])') }}
 {% endmacro %}
 
 
-{% macro long_number_pattern() %}
-    {% set layouts = [] %}
-    {% for gap in ['[ \\xa0]{1,2}', ' ?- ?'] %}
-        {% do layouts.append(['', '[0-9]{4}', '[0-9]{4}', '[0-9]{3,}'] | join(gap)) %}
-        {% do layouts.append(['', '[0-9]{6}', '[0-9]{4,}'] | join(gap)) %}
-    {% endfor %}
-    {# Short runs match too, so that the end of a postcode is not taken for a first group. #}
-    {{ return(dbt_gate.first_group() ~ '(?:' ~ layouts | join('|') ~ ')|[0-9]{5,}') }}
+{% macro _long_number_pattern() %}
+    {% set gap = '(?:[' ~ dbt_gate.gap_characters() ~ ']{1,3}|' ~ dbt_gate.escaped_gap() ~ ')' %}
+    {% set layouts = [
+        gap ~ '[0-9]{4}(?:' ~ gap ~ '[0-9]{4}' ~ gap ~ '[0-9]{3,}|[0-9]{2}' ~ gap ~ '[0-9]{4,})',
+        '[.][0-9]{4}[.][0-9]{4}[.][0-9]{4,}',
+    ] %}
+    {#- A magnetic stripe's second track goes on with the expiry and a service code. -#}
+    {% set track = '[=D][23][0-9](?:0[1-9]|1[0-2])[12567][024][0-9]+' %}
+    {#- Short runs match too, so that the end of a postcode is not taken for a first group. -#}
+    {{ return(dbt_gate.first_group() ~ '(?:' ~ layouts | join('|') ~ ')|[0-9]{5,}(?:[.][0-9]+|' ~ track ~ ')?') }}
 {% endmacro %}
+
+
+{#- A link's parameters are ids, unless one of them is named for a card. -#}
+{% macro _without_link_parameters(text) -%}
+    {%- set names_a_card = '(?i)[?&](?:[^\\s=&]*(?:card|visa|amex|cvv|cvc)|(?:[^\\s=&]*[^a-z])?(?:cc|pan))[^\\s=&]*=' -%}
+    case
+            when position('?' in {{ text }}) = 0 or {{ dbt_gate.matches(text, names_a_card) }} then {{ text }}
+            else {{ dbt_gate.replace_matches(text, '[?][A-Za-z_][^\\s=;]*=[^\\s"\'<>,|;]*', '?') }}
+        end
+{%- endmacro %}
 
 
 {#-
-    CTEs that end in long_numbers (row_id, column_name, digits, is_grouped, label).
-    The label is the word before the number, 'card' for all words that announce one, and '=' where it is the whole value.
+    CTEs that end in long_numbers (row_id, column_name, digits, is_grouped, label). See `number_label`.
+    A short fifth group may be the end of a long card, or a security code, so such a number is read both ways.
 -#}
 {% macro long_numbers(cells) -%}
-{%- set last_word = '([^0-9' ~ dbt_gate.punctuation() ~ ']+)[0-9' ~ dbt_gate.punctuation() ~ ']*$' -%}
-{%- set card_word = '(?:card|visa|amex|(?:^|[^a-z])(?:cc|pan|paid with))(?:[ _]*(?:number|num|no|nr|is|was))*[^0-9a-z/]*$' -%}
-{#- More of a word, or decimals. A lone .0 is what a trip through a float leaves on a card. -#}
-{%- set continued = '^(?:[A-Za-z_]|[.](?:[1-9]|0[0-9]))' -%}
-{#- A path, a phone number, a sign or prefix, a link's parameter, an IBAN, a decimal comma. -#}
-{%- set id_before = '[/+-]$|[?&][^ =]+=$|[a-z]{2}[0-9]{2} $|(?:^| )-?[0-9],$' -%}
-{%- set id_after = '^(?:-[0-9A-Za-z]|@|[.](?:jpe?g|png|gif|pdf|html?|csv|json))' -%}
 cells_with_numbers as (
-    select * from {{ cells }} where {{ dbt_gate.matches('content', dbt_gate.long_number_start()) }}
+    select row_id, column_name, {{ dbt_gate._without_link_parameters('content') }} as content
+    from {{ cells }}
+    where {{ dbt_gate.matches('content', dbt_gate.long_number_start()) }}
 ),
 
 digit_runs as (
@@ -44,12 +64,10 @@ digit_runs as (
         row_id,
         column_name,
         piece,
-        case when {{ dbt_gate.matches('piece', '[^0-9]') }}
-            then {{ dbt_gate.replace_matches('piece', '[^0-9]', '') }} else piece
-        end as digits,
-        lower(right(text_before, 30)) as text_before,
-        left(text_after, 6) as text_after
-    from ({{ dbt_gate.pieces('cells_with_numbers', dbt_gate.long_number_pattern()) }}) as pieces
+        position(substr(piece, 5, 1) in '0123456789') = 0 as is_grouped,
+        right(text_before, 50) as text_before,
+        left(text_after, 10) as text_after
+    from ({{ dbt_gate.pieces('cells_with_numbers', dbt_gate._long_number_pattern()) }}) as pieces
     where is_match and length(piece) >= 14 and {{ dbt_gate.matches('piece', '^' ~ dbt_gate.first_group()) }}
 ),
 
@@ -57,21 +75,25 @@ labelled_runs as (
     select
         row_id,
         column_name,
-        digits,
-        digits <> piece as is_grouped,
         case
-            when text_before = '' and text_after = '' then '='
-            when not {{ dbt_gate.matches('text_before', dbt_gate.word_boundary() ~ '$') }} then null
-            when {{ dbt_gate.matches('text_after', continued) }} then null
-            when {{ dbt_gate.matches('text_before', card_word) }} then 'card'
-            when {{ dbt_gate.matches('text_before', id_before) }} then null
-            when {{ dbt_gate.matches('text_after', id_after) }} then null
-            else coalesce({{ dbt_gate.first_capture('text_before', last_word) }}, '')
-        end as label
+            when is_grouped then {{ dbt_gate.replace_matches('piece', dbt_gate.escaped_gap() ~ '|[^0-9]', '') }}
+            when not {{ dbt_gate.matches('piece', '[^0-9]') }} then piece
+            {# Zeros alone are what a numeric column, or a trip through a float, leaves on a card. -#}
+            when not {{ dbt_gate.matches('piece', '[.]0*[1-9]') }} then {{ dbt_gate.first_capture('piece', '^([0-9]+)') }}
+        end as digits,
+        is_grouped,
+        case when is_grouped then {{ dbt_gate.first_capture('text_after', '^[ -]([0-9]{1,3})(?:$|[^0-9/-])') }} end as fifth_group,
+        {{ dbt_gate.number_label() }} as label
     from digit_runs
 ),
 
 long_numbers as (
-    select * from labelled_runs where label is not null and length(digits) between 14 and 19
+    select row_id, column_name, digits, is_grouped, label
+    from labelled_runs
+    where label is not null and length(digits) between 14 and 19
+    union all
+    select row_id, column_name, digits || fifth_group, is_grouped, label
+    from labelled_runs
+    where label is not null and length(digits) = 16 and fifth_group <> ''
 )
 {%- endmacro %}

@@ -5,16 +5,33 @@
     Distinct numbers are counted, since an id that repeats is no more evidence than an id that does not.
 -#}
 
-{#- More pass than chance explains: 12%, and four standard deviations. -#}
+{#- Up to this share of a column's ids may pass. -#}
+{% macro chance_share() %}{{ return(0.12) }}{% endmacro %}
+
+
+{#- More pass than chance explains, by four standard deviations. -#}
 {% macro beyond_chance(window) -%}
-    sum(passing) over {{ window }} > 0.12 * sum(numbers) over {{ window }} + 1.2 * sqrt(sum(numbers) over {{ window }})
+    sum(passing) over {{ window }} > {{ dbt_gate.chance_share() }} * sum(numbers) over {{ window }} + 1.2 * sqrt(sum(numbers) over {{ window }})
 {%- endmacro %}
 
 
-{#- A number that is written or announced like a card needs three failing lookalikes, as one may be a mistyped card. -#}
+{#-
+    A lookalike that fails may be a mistyped card. So a number among words needs two.
+    One that is written or announced like a card, or as "my number", needs three.
+-#}
 {% macro looks_like_ids(window) -%}
-    sum(numbers - passing) over {{ window }} >= case when is_grouped or label = 'card' then 3 else 1 end
+    sum(numbers - passing) over {{ window }} >= case
+                when is_grouped or label in ('card', 'my') then 3
+                when label = '=' then 1
+                else 2
+            end
                 and not {{ dbt_gate.beyond_chance(window) }}
+{%- endmacro %}
+
+
+{#- How many stems or labels the failing numbers of one size have. -#}
+{% macro _kinds_that_fail(rank) -%}
+    max(case when passing_row_id is null then {{ rank }} else 0 end) over same_size
 {%- endmacro %}
 
 
@@ -53,7 +70,7 @@ families as (
             sightings.*,
             length(digits) as size,
             left(digits, 4) as stem,
-            case when {{ dbt_gate.could_be_card('digits', 'padded') }} then row_id end as passing_row_id
+            case when {{ dbt_gate.could_be_card('digits', 'padded', "label = 'card'") }} then row_id end as passing_row_id
         from sightings
     ) as checked
     group by column_name, is_grouped, size, stem, label, passing_row_id
@@ -76,9 +93,9 @@ judged_families as (
             when {{ dbt_gate.looks_like_ids('same_stem') }} then false
             when {{ dbt_gate.looks_like_ids('same_label') }} then false
             when label = 'card' then true
-            {# Among so many unrelated numbers that fail, one is bound to pass. -#}
-            else max(case when passing_row_id is null then stem_rank else 0 end) over same_size < 6
-                or max(case when passing_row_id is null then label_rank else 0 end) over same_size < 6
+            {# Among so many unrelated numbers that fail, one is bound to pass. Fewer will do if one follows the same word. -#}
+            else least({{ dbt_gate._kinds_that_fail('stem_rank') }}, {{ dbt_gate._kinds_that_fail('label_rank') }})
+                < case when sum(numbers - passing) over same_label > 0 and not is_grouped and label <> 'my' then 4 else 6 end
         end as holds_cards
     from ranked_families
     window

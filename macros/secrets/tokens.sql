@@ -1,12 +1,24 @@
 {#- Processor tokens: a known prefix, then at least 14 characters that were drawn at random and not written by a person. -#}
 
+{#- Stripe's. Checkout.com has tok and src too, in lower case. -#}
 {% macro token_prefixes() %}
-    {{ return(['tok', 'btok', 'ctok', 'pm', 'card', 'src', 'ba']) }}
+    {{ return(['tok', 'btok', 'ctok', 'ctoken', 'cvctok', 'pm', 'card', 'src', 'ba']) }}
 {% endmacro %}
 
 
 {% macro token_pattern() %}
-    {{ return('(?:' ~ dbt_gate.token_prefixes() | join('|') ~ ')_[0-9A-Za-z]{14,}') }}
+    {% set forms = [
+        '(?:' ~ dbt_gate.token_prefixes() | join('|') ~ ')_[0-9A-Za-z]{14,}',
+        'tokencc_[a-z]{2}(?:_[0-9a-z]{6}){2,}',
+        '(?:ccof|cnon):[0-9A-Za-z_-]{14,}',
+    ] %}
+    {{ return('(?:' ~ forms | join('|') ~ ')') }}
+{% endmacro %}
+
+
+{#- A loose and quick form of that pattern, which also has Braintree's tokencc and Square's ccof and cnon. -#}
+{% macro token_hint() %}
+    {{ return('[' ~ (dbt_gate.token_prefixes() + ['tokencc']) | map('last') | unique | join ~ ']_|[cn]o[fn]:') }}
 {% endmacro %}
 
 
@@ -30,7 +42,7 @@ found_tokens as (
     from ({{ dbt_gate.pieces('cells_with_tokens', token) }}) as pieces
     where is_match
         and {{ dbt_gate.matches('text_before', dbt_gate.word_boundary() ~ '$') }}
-        and {{ dbt_gate.matches('piece', '_.*(?:[A-Z].*[a-z]|[a-z].*[A-Z])|^tok_|^src_[2-7a-z]{26}$') }}
-        and not {{ dbt_gate.matches('piece', words) }}
+        and {{ dbt_gate.matches('piece', '[_:].*(?:[A-Z].*[a-z]|[a-z].*[A-Z])|^tok|^src_[2-7a-z]{26}$') }}
+        and (piece like 'tokencc%' or piece like '%:%' or not {{ dbt_gate.matches('piece', words) }})
 )
 {%- endmacro %}

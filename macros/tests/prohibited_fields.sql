@@ -33,7 +33,9 @@
             {% do searched.append(column) %}
         {% endif %}
     {% endfor %}
-    {% set search = dbt_gate.suspect_cells(rows, searched, names, allow) ~ ',\n\n' ~ dbt_gate.finds_in_cells(names, allow)
+    {% do dbt_gate.prepare_search() %}
+    {% set ids = dbt_gate.bulk_ids(subject, rows, searched) if can_search else {} %}
+    {% set search = dbt_gate.suspect_cells(rows, searched, names, allow, ids) ~ ',\n\n' ~ dbt_gate.finds_in_cells(names, allow)
         if can_search and (searched or is_ephemeral) else none %}
 
     {% if is_ephemeral %}
@@ -89,7 +91,6 @@ from suspect_rows
 where _gate_suspect_id in (select row_id from finds){{ ' or ' ~ named_sql ~ ' is not null' if is_ephemeral }}
         {%- endif -%}
     {%- endset %}
-    {% do dbt_gate.prepare_search() %}
     {{ return({'sql': sql, 'query': query}) }}
 {% endmacro %}
 

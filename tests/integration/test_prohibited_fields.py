@@ -5,6 +5,7 @@ import json
 import random
 import uuid
 from dataclasses import dataclass
+from itertools import cycle
 
 import pytest
 from workshop import raw, rule, select_from
@@ -18,6 +19,18 @@ draw = random.Random(1)
 RANDOM_IDS = [str(draw.randrange(10**15, 10**16)) for _ in range(200)]
 PROHIBITED = rule("prohibited_fields", fields=["email", "name", "größe"], allow=["Test_Card", "doc.lesson.name", "gone"])
 
+
+def luhn(start, length):
+    stem = (start + "739158204673915820")[: length - 1]
+    total = sum(sum(divmod(int(digit) * (2 - n % 2), 10)) for n, digit in enumerate(reversed(stem)))
+    return stem + str(-total % 10)
+
+
+def grouped(digits, *gaps):
+    groups = [digits[start : start + 4] for start in range(0, len(digits), 4)]
+    return groups[0] + "".join(gap + group for gap, group in zip(cycle(gaps), groups[1:]))
+
+
 # Each case gives the values that must be found, then the rest of their column.
 FOUND = {
     "bare_cards": ([VISA, MASTERCARD, AMEX, "30569309025904", "6011111111111117", "6205500000000000004"], []),
@@ -28,7 +41,43 @@ FOUND = {
     "beside_other_digits": (["3/2/2026 4242 4242 4242 4242 12/28 123", "90210 5555 5555 5555 4444", f"17,{AMEX},3"], []),
     "two_in_one_value": ([f"{VISA} {MASTERCARD}"], []),
     "after_a_line_break": ([f"hello\n{VISA}", json.dumps({"note": f"hello\n{MASTERCARD}"})], []),
-    "once_a_float": ([f"{VISA}.0"], []),
+    "with_a_scale": ([f"{VISA}.0", f"{MASTERCARD}.00", f"{AMEX}.000000"], []),
+    "beside_one_lookalike": ([f"charge {VISA} please"], ["charge 4242424242424243 please"]),
+    "beside_tracking_numbers": ([f"the number is {VISA}"], [f"tracking number is 940011189922334{n}" for n in range(4)]),
+    "mistyped_twice": ([f"my number is {VISA}"], ["my number is 4242424242424243", "my number is 4242424242424244"]),
+    "form_bodies": (
+        [f"name=jo&number={VISA}&cvv=123", f"a=12345&n={grouped(VISA, '+')}", f"https://example.com/?n={grouped(VISA, '%20')}&cvc=1"],
+        [],
+    ),
+    "beside_a_name_or_expiry": (
+        [f"J Smith-{VISA}", f"Smith-{VISA}", f"{VISA}-J Smith", f"{VISA}-12-27", f"{VISA}-1227", f"J SMITH/{VISA}/1227"],
+        [],
+    ),
+    "track_data": (
+        [f"%B{VISA}^SMITH/J^2712101000000000?", f";{VISA}=2712101000000000?", f"{VISA}D27122010000000", f"B{AMEX}^J^2712"],
+        [],
+    ),
+    "other_gaps": (
+        [grouped(VISA, *gaps) for gaps in ("\u2013", "\u2014", "\t", " -", "\u202f", ".", [" \u2013 "])]
+        + [json.dumps({"note": grouped(VISA, gap)}) for gap in "\t\u2013\xa0"],
+        [],
+    ),
+    "more_ranges": (
+        [luhn("8171", 16), luhn("62", 17), luhn("62", 18), luhn("56", 16), luhn("639", 16)]
+        + [luhn(start, 19) for start in ("6011", "3530", "2200", "6759")],
+        [],
+    ),
+    "rare_range_announced": ([f"card no {luhn('57', 16)}"], [f"order {luhn('57', 18)}"]),
+    "five_groups": ([grouped(luhn("62", 19), " "), grouped(luhn("6759", 18), "-"), f"{grouped(VISA, ' ')} 123"], []),
+    "other_tokens": (
+        [
+            "ctoken_1NqK8x2eZvKYlo2C9dXyZ3ab",
+            "cvctok_1NqK8x2eZvKYlo2C9dXyZ3ab",
+            "tokencc_bh_k7m2qx_w9d4ht_3nv8zp_r5c6yb_qhz",
+            "saved as ccof:Zk3Qw8LmT2xV9bNc4GB",
+        ],
+        ["cnon:card-nonce-declined"],
+    ),
     "card_in_a_link": ([f"https://example.com/pay?card={VISA}"], []),
     "among_a_few_numbers": ([f"charge {VISA} please"], ["parcel 9400111899223197", "invoice 5105105105105101", ORDERS[0]]),
     "among_many_orders": ([f"charge {VISA} please"], [f"order {id} shipped" for id in ORDERS + RANDOM_IDS]),
@@ -57,8 +106,10 @@ FOUND = {
 HARMLESS = {
     "uuids": [str(uuid.UUID(int=draw.getrandbits(128))) for _ in range(100)] + ["abcdefab-4242-4242-4242-4242abcdefab"],
     "hashes": [f"ab{VISA}", f"{VISA}ab", f"evt_{VISA}", "src_" + hashlib.md5(b"").hexdigest()],
-    "decimals": [f"0.{VISA}", f"{VISA}.25", f"12345.{VISA}", f"0,{VISA}"],
+    "decimals": [f"0.{VISA}", f"{VISA}.25", f"{VISA}.000012", f"12345.{VISA}", f"0,{VISA}", "4242.4242 4242.4242"],
     "links": [f"https://example.com/post/{LUCKY_ID}", f"https://example.com/?id={LUCKY_ID}", f"{LUCKY_ID}.jpg"],
+    "longer_links": [f"https://example.com/?a=12345&post={LUCKY_ID}", f"https://example.com/{LUCKY_ID}/1227", f"posts/{LUCKY_ID}/edit"],
+    "prefixed_ids": [f"ORD-{LUCKY_ID}", f"-{LUCKY_ID}", f"{LUCKY_ID}-2", f"/a-long-title-{LUCKY_ID}", f"a=1&order_id={LUCKY_ID}"],
     "timestamps": ["2026-03-02 10:00:00.123456", "20260302100006", "1772445600000004"],
     "barcodes": ["4006381333023", "36000000000180"],
     "imeis": ["490154203237518", "356938035643809"],
@@ -68,8 +119,8 @@ HARMLESS = {
     "random_ids": RANDOM_IDS,
     "two_ids": [LUCKY_ID, "7312094857102938"],
     "one_id_repeated": [LUCKY_ID] * 30 + [ORDERS[2]],
-    "ids_in_sentences": [f"order {LUCKY_ID} shipped", "order 7312094857102938 shipped"],
-    "ids_in_other_words": [f"where is {LUCKY_ID}?", f"cancel {ORDERS[2]}"],
+    "ids_in_sentences": [f"order {LUCKY_ID} shipped", "order 7312094857102938 shipped", "order no 9312094857102938"],
+    "ids_in_other_words": [f"where is {LUCKY_ID}?", f"cancel {ORDERS[2]}", f"{ORDERS[3]} came"],
     "ids_scattered": [f"{word} {id}" for word, id in zip("abcdefghijkl", [LUCKY_ID, *RANDOM_IDS], strict=False)],
     "words": ["pm_reminder", "pm_reminderNotificationSent", "card_paymentMethod2Selected", "tiktok_1NqK8x2eZvKYlo2C9dXy"],
     "email_opt_in": ['{"channel": "email"}', '{"email_opt_in": 1, "username": 2}', '["name", "email"]', 'a "name": no JSON'],
@@ -84,6 +135,7 @@ NESTED = {
         "xml": f"cast('<a>{VISA}</a>' as xml)",
         "bigint": VISA,
         "numeric": f"cast({VISA} as numeric(16))",
+        "scaled": f"cast({VISA} as numeric(20, 2))",
     },
     "duckdb": {
         "json": 'cast(\'[{"a": {"Email": 1}}]\' as json)',
@@ -92,8 +144,16 @@ NESTED = {
         "map": "map {'name': 1}",
         "bigint": VISA,
         "numeric": f"cast({VISA} as numeric(16))",
+        "scaled": f"cast({VISA} as numeric(20, 2))",
     },
 }
+# Enough ids to be judged by a sample, with a few secrets of other shapes among them.
+MANY_IDS = f"""
+select
+    4100000000000000 + n * 7919 as as_number,
+    case n when 1 then 'card {MASTERCARD}' when 2 then '{AMEX}' when 3 then '371449635398431' when 4 then '378734493671000'
+        else cast(4100000000000000 + n * 7919 as text) end as as_text
+from generate_series(1, 70000) as series (n)"""
 
 
 @dataclass
@@ -134,6 +194,7 @@ def project(new_workshop, engine):
         shop.model(name, PROHIBITED, sql=sql, materialized="view")
         shop.model(f"{name}_ephemeral", PROHIBITED, sql=sql, materialized="ephemeral")
     shop.model("comments", PROHIBITED)
+    shop.model("many_ids", PROHIBITED, sql=MANY_IDS, materialized="table")
     shop.dbt("build")
     return shop
 
@@ -188,6 +249,20 @@ def test_a_gated_model_keeps_counts_and_no_value(project, evidence):
     assert evidence["comments"].message.startswith("note holds a card number in 2 rows. note holds a processor token in 1 row.")
     # The other models are views of the raw tables.
     assert set(project.holders_of(VISA) + project.holders_of(TOKEN)) == {"main_dw.found", "main_dw.harmless", "main_dw.nested"}
+
+
+def test_a_large_column_of_ids_is_sampled_and_hides_no_other_number(evidence):
+    assert evidence["many_ids"].message.startswith("as_text holds a card number in 4 rows. Remove")
+    assert evidence["many_ids"].query.count("like '%137_'") == 2
+
+
+def test_a_large_column_that_is_a_fifth_cards_is_not_taken_for_ids(duck):
+    stems = (f"4{n * 7919:014}" for n in range(60_000))
+    numbers = [luhn(stem, 16) if n % 5 == 0 else f"9{stem}" for n, stem in enumerate(stems)]
+    duck.write("numbers.csv", "\n".join(numbers))
+    duck.model("mixed", PROHIBITED, sql="select * from read_csv('numbers.csv', header = false)", materialized="table")
+    duck.dbt("build")
+    assert evidence_by_model(duck)["mixed"].failures == 12_000
 
 
 def test_an_untested_adapter_checks_names_and_says_what_it_skipped(duck):

@@ -35,6 +35,12 @@
 {% macro default__is_known_identifier(text) %}{{ return('false') }}{% endmacro %}
 
 
+{#- In a regex, the character with these four hex digits. An escape suits a database of any encoding. -#}
+{% macro regex_character(code) %}{{ return(adapter.dispatch('regex_character', 'dbt_gate')(code)) }}{% endmacro %}
+
+{% macro default__regex_character(code) %}{{ return('\\u' ~ code) }}{% endmacro %}
+
+
 {#- The text with every match replaced by plain words. -#}
 {% macro replace_matches(text, pattern, words) %}
     {{ return(adapter.dispatch('replace_matches', 'dbt_gate')(text, pattern, words)) }}

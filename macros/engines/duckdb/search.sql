@@ -18,6 +18,9 @@
 {% macro duckdb__byte_length(text) %}strlen({{ text }}){% endmacro %}
 
 
+{% macro duckdb__regex_character(code) %}{{ return('\\x{' ~ code ~ '}') }}{% endmacro %}
+
+
 {% macro duckdb__first_capture(text, pattern) %}regexp_extract({{ text }}, {{ dbt_gate.literal(pattern) }}, 1){% endmacro %}
 
 
