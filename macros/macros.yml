@@ -37,11 +37,12 @@ macros:
       small differences keep one sign for too many nights.
   - name: test_volume
     description: >
-      A day's rows are between `min_ratio` and `max_ratio` of the median of that weekday over the last `weeks` of published
-      nights. Days in `calendar` are left out. Warns by default.
+      A day's rows, and those of each group of `by`, are close to a forecast from earlier published nights, or between
+      `min_ratio` and `max_ratio` of that weekday's median over `weeks`. Days in `calendar` are left out. Warns by default.
   - name: test_distribution
     description: >
-      The NULL share, categories, median and range of `columns` are like those of earlier published nights. Warns by default.
+      The NULL share, commonest values, median and range of `columns` are like those of earlier published nights, on the
+      weekdays that are alike. Warns by default.
   - name: test_complete
     description: >
       Every `key` of `upstream` in the window is in this model, or in a quarantine on the way. Catches the inner join that

@@ -77,3 +77,9 @@
 {% macro is_outside(value, band) %}
     {{ return((value - band.low) | round(12) < 0 or (value - band.high) | round(12) > 0) }}
 {% endmacro %}
+
+
+{% macro is_outside_all(value, bands) %}
+    {% for band in bands if not dbt_gate.is_outside(value, band) %}{{ return(false) }}{% endfor %}
+    {{ return(true) }}
+{% endmacro %}

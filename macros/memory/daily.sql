@@ -19,6 +19,7 @@
     The days to judge, and what to judge them by:
       days       oldest first, as text
       day, rows  SQL for a row's day, and for the rows of those days
+      span       every day from the start of the history to the last of `days`
       history    see `remembered`. It reaches back `weeks` weeks, and leaves out the calendar's days.
       special    the calendar's days
     Or `instead`, for the rule to return as it is, where nothing can be judged.
@@ -50,6 +51,7 @@
         'days': days,
         'day': dbt_gate.day_of(column, window.zone) if column else dbt_gate.date_value(days[0]),
         'rows': dbt_gate.judged(test, subject.rows) ~ ' as judged' ~ (' where ' ~ dbt_gate.window_filter(column.sql, window) if column else ''),
+        'span': dbt_gate.days_from(since, range(7 * weeks + days | length)),
         'history': history,
         'special': special,
     }) }}
@@ -82,3 +84,9 @@ where {{ dbt_gate.window_filter(args.calendar_day.sql, window) }}
 {% macro why_unjudged(view, day) %}
     {{ return('is not judged: ' ~ ('it is in the calendar.' if day in view.special else 'there is too little published history yet.')) }}
 {% endmacro %}
+
+
+{#- Stands for some texts in the ledger. Its few hex `digits` tell a test's values apart, and are too few to single out a person. -#}
+{% macro short_hash(test, texts, digits) -%}
+    substr({{ dbt_gate.md5(dbt_gate.joined([dbt_gate.literal(test.slot)] + texts)) }}, 1, {{ digits }})
+{%- endmacro %}

@@ -1,9 +1,12 @@
 {#-
     What `distribution` keeps of each day: {day: {rows, columns: {name: figures}}}. A column's figures are
-      nulls                   blank text counts too
-      median, range           of a number, to three digits. The range is from the 10th to the 90th percentile.
-      distinct, categories    of a text or a boolean: how many values, and the rows of each by a short hash
-    They reach the ledger, so none may give a row's value away: a few numbers have no median, and many values no categories.
+      nulls           blank text counts too
+      median, range   of a number, to three digits. The range is from the 10th to the 90th percentile.
+      commonest       of a number: the rows of its commonest value
+      distinct        of a text, a boolean, an enum or a uuid: how many values it has
+      categories      where those are few, the rows of each, by a short hash
+      common          otherwise the same for the common ones alone: see `least_common`
+    They reach the ledger, so none may give a row's value away: a few numbers have no median, and a rare value among many no hash.
 -#}
 {% macro profiled(test, view) %}
     {% set columns, days = test.args.columns, {} %}
@@ -24,16 +27,22 @@
         {% endfor %}
     {% endfor %}
 
-    {% for column in columns if dbt_gate.is_category(column) %}{% do dbt_gate.count_categories(test, view, column, days) %}{% endfor %}
+    {% for column in columns %}
+        {% if dbt_gate.is_category(column) %}{% do dbt_gate._count_categories(test, view, column, days) %}{% endif %}
+        {% if dbt_gate.is_quantity(column) %}{% do dbt_gate._count_commonest(view, column, days) %}{% endif %}
+    {% endfor %}
     {{ return(days) }}
 {% endmacro %}
 
 
 {% macro is_quantity(column) %}{{ return(column.kind in ('integer', 'decimal', 'float')) }}{% endmacro %}
 
-{% macro is_category(column) %}{{ return(column.kind in ('text', 'boolean')) }}{% endmacro %}
+{% macro is_category(column) %}{{ return(column.kind in ('text', 'boolean', 'other')) }}{% endmacro %}
 
 {% macro most_categories() %}{{ return(25) }}{% endmacro %}
+
+{#- The fewest rows, of so many that are filled, that make a value common. -#}
+{% macro least_common(filled) %}{{ return([dbt_gate.handful(), (filled + 99) // 100] | max) }}{% endmacro %}
 
 {% macro three_digits(number) %}{{ return('%.3g' | format(number | float) | float) }}{% endmacro %}
 
@@ -76,37 +85,53 @@ group by row_day
 {%- endmacro %}
 
 
-{#- Add a column's categories to the days on which it has few, and they repeat. A quiet day's few customers are still no categories. -#}
-{% macro count_categories(test, view, column, days) %}
-    {% set counts, wanted = [], [] %}
+{#- SQL for (row_day, category, row_count): the rows of each of a column's values. -#}
+{% macro _value_counts(view, column) -%}
+select row_day, category, count(*) as row_count
+from (select {{ view.day }} as row_day, {{ dbt_gate.profiled_value(column) }} as category from {{ view.rows }}) as dated
+where category is not null
+group by row_day, category
+{%- endmacro %}
+
+
+{% macro _count_commonest(view, column, days) %}
+    {% set sql = 'select row_day, max(row_count) as commonest from (\n' ~ dbt_gate._value_counts(view, column) ~ '\n) as counted group by row_day' %}
+    {% for row in run_query(sql).rows %}
+        {% set figures = days[row[0] | string].columns[column.name] %}
+        {% if 'median' in figures %}{% do figures.update({'commonest': row[1] | int}) %}{% endif %}
+    {% endfor %}
+{% endmacro %}
+
+
+{#- All values count on the days when a column has few, and they repeat. A quiet day's few customers are still no categories. -#}
+{% macro _count_categories(test, view, column, days) %}
+    {% set counts, most = [], dbt_gate.most_categories() %}
     {% for profile in dict(view.history, **days).values() if profile.columns.get(column.name, {}).get('distinct') %}
         {% do counts.append(profile.columns[column.name].distinct) %}
     {% endfor %}
-    {% if not counts or dbt_gate.median_of(counts) > dbt_gate.most_categories() %}{{ return(none) }}{% endif %}
+    {% set usually_few = counts and dbt_gate.median_of(counts) <= most %}
 
-    {% for day, profile in days.items() if profile.rows %}
+    {% set listed, thresholds = {}, [] %}
+    {% for day, profile in days.items() if profile.rows and profile.columns[column.name].distinct %}
         {% set figures = profile.columns[column.name] %}
-        {% if 0 < figures.distinct <= [dbt_gate.most_categories(), (profile.rows - figures.nulls) / 2] | min %}
-            {% do figures.update({'categories': {}}) %}
-            {% do wanted.append(dbt_gate.date_value(day)) %}
-        {% endif %}
+        {% set filled = profile.rows - figures.nulls %}
+        {% set is_whole = usually_few and figures.distinct <= [most, filled / 2] | min %}
+        {% do listed.update({day: figures.setdefault('categories' if is_whole else 'common', {})}) %}
+        {% do thresholds.append('when ' ~ dbt_gate.date_value(day) ~ ' then ' ~ (1 if is_whole else dbt_gate.least_common(filled))) %}
     {% endfor %}
-    {% if not wanted %}{{ return(none) }}{% endif %}
+    {% if not listed %}{{ return(none) }}{% endif %}
 
-    {#- Sixteen bits tell the categories apart, and are too few to single out a person. -#}
-    {% set hash = 'substr(' ~ dbt_gate.md5(dbt_gate.joined([dbt_gate.literal(test.slot), 'category'])) ~ ', 1, 4)' %}
     {% set sql %}
 select row_day, short_hash, sum(row_count) as row_count
 from (
-    select row_day, {{ hash }} as short_hash, count(*) as row_count
-    from (select {{ view.day }} as row_day, {{ dbt_gate.profiled_value(column) }} as category from {{ view.rows }}) as dated
-    where category is not null and row_day in ({{ wanted | join(', ') }})
-    group by row_day, category
+    select row_day, {{ dbt_gate.short_hash(test, ['category'], 4) }} as short_hash, row_count
+    from (
+        {{ dbt_gate.indented(dbt_gate._value_counts(view, column), 8) }}
+    ) as counted
+    where row_count >= case row_day {{ thresholds | join(' ') }} end
 ) as hashed
 group by row_day, short_hash
 order by row_day, short_hash
     {%- endset %}
-    {% for row in run_query(sql).rows %}
-        {% do days[row[0] | string].columns[column.name].categories.update({row[1]: row[2] | int}) %}
-    {% endfor %}
+    {% for row in run_query(sql).rows %}{% do listed[row[0] | string].update({row[1]: row[2] | int}) %}{% endfor %}
 {% endmacro %}

@@ -26,26 +26,22 @@
     {% set view = dbt_gate.daily_view(test, subject, weeks) %}
     {% if view.instead or subject.trial %}{{ return(view.instead or {}) }}{% endif %}
 
-    {% set days, moves, outlook = dbt_gate.profiled(test, view), {}, [] %}
+    {% set days, moves, outlook, unjudged_days = dbt_gate.profiled(test, view), {}, [], [] %}
     {% for day, tonight in days.items() %}
-        {% set earlier = dbt_gate.figures_on(view.history, dbt_gate.days_from(day, range(-7 * weeks, 0))) | selectattr('rows') | list %}
-        {% if not tonight.rows %}
-            {% do outlook.append(day ~ ' has no rows to judge.') %}
-        {% elif day in view.special or earlier | length < dbt_gate.fewest_days() %}
-            {% do outlook.append(day ~ ' ' ~ dbt_gate.why_unjudged(view, day)) %}
+        {% set judged = dbt_gate._judge_day(view, day, tonight, args) %}
+        {% do outlook.append(judged.words) %}
+        {% if judged.moves is none %}
+            {% do unjudged_days.append(day) %}
         {% else %}
-            {% do outlook.append(day ~ ' is like the ' ~ earlier | length ~ ' published days before it.') %}
-            {% do tonight.update({'moved': []}) %}
-            {% for column in args.columns %}
-                {% for move in dbt_gate.column_moves(column.name, tonight, earlier, args) %}
-                    {% do moves.setdefault(day, []).append(column.name ~ ' ' ~ move ~ '.') %}
-                    {% do tonight.moved.append(column.name) if loop.first %}
-                {% endfor %}
-            {% endfor %}
+            {% do tonight.update({'moved': judged.moves | list}) %}
         {% endif %}
+        {% for name, found in (judged.moves or {}).items() %}
+            {% for move in found %}{% do moves.setdefault(day, []).append(name ~ ' ' ~ move ~ '.') %}{% endfor %}
+        {% endfor %}
     {% endfor %}
 
-    {% set finding = dict(dbt_gate.finding_of('pass', outlook[-1]), denominator=days | length, measures=tojson({'days': days})) %}
+    {% set tally = '{} of {} days are not judged. '.format(unjudged_days | length, days | length) if unjudged_days and days | length > 1 else '' %}
+    {% set finding = dict(dbt_gate.finding_of('pass', tally ~ outlook[-1]), denominator=days | length, measures=tojson({'days': days})) %}
     {% if not moves %}{{ return({'finding': finding}) }}{% endif %}
 
     {% set first = moves | first %}
@@ -58,35 +54,34 @@
 {% endmacro %}
 
 
-{#- How one column differs from the earlier days, each as words to follow its name. -#}
-{% macro column_moves(name, tonight, earlier, args) %}
-    {% set figures, before, null_shares, moves = tonight.columns[name], [], [], [] %}
-    {% for day in earlier if name in day.columns %}
-        {% do before.append(day.columns[name]) %}
-        {% do null_shares.append(day.columns[name].nulls / day.rows) %}
+{#- `moves` by column, or none if the day is not judged; and the `words` to say of it if nothing has moved. -#}
+{% macro _judge_day(view, day, tonight, args) %}
+    {% set earlier = [] %}
+    {% for other in dbt_gate.days_from(day, range(-7 * args.weeks | int, 0)) if view.history.get(other, {}).get('rows') %}
+        {% do earlier.append(dict(view.history[other], weekday=dbt_gate.weekday_of(other))) %}
     {% endfor %}
-    {% if before | length < dbt_gate.fewest_days() %}{{ return([]) }}{% endif %}
-
-    {% set share, band = figures.nulls / tonight.rows, dbt_gate.null_band(null_shares, tonight.rows, args.max_null_rise) %}
-    {% if dbt_gate.is_outside(share, band) %}
-        {% do moves.append('is NULL or blank in {:.1%} of rows, against a usual {usual:.1%} and a bound of {high:.1%}'.format(share, **band)) %}
+    {% if not tonight.rows %}
+        {{ return({'moves': none, 'words': day ~ ' is not judged: it has no rows.'}) }}
+    {% elif day in view.special or earlier | length < dbt_gate.fewest_days() %}
+        {{ return({'moves': none, 'words': day ~ ' ' ~ dbt_gate.why_unjudged(view, day)}) }}
     {% endif %}
-    {{ return(moves + dbt_gate.number_moves(figures, before, args) + dbt_gate.category_moves(figures, tonight.rows - figures.nulls, before, args)) }}
-{% endmacro %}
 
-
-{% macro number_moves(figures, before, args) %}
-    {% set before, moves = before | selectattr('median', 'defined') | list, [] %}
-    {% for name, other in (('median', 'range'), ('range', 'median')) if name in figures and before | length >= dbt_gate.fewest_days() %}
-        {% set scale = dbt_gate.median_of(before | map(attribute=other) | map('abs') | list) %}
-        {% set band = dbt_gate.number_band(before | map(attribute=name) | list, scale, args) %}
-        {% if dbt_gate.is_outside(figures[name], band) %}
-            {% do moves.append('has a {} of {:,.12g}, against a usual {:,.12g} and a band of {:,.12g} to {:,.12g}'.format(
-                name, figures[name], band.usual, dbt_gate.three_digits(band.low), dbt_gate.three_digits(band.high)
-            )) %}
-        {% endif %}
+    {% set moves, unjudged = {}, [] %}
+    {% for column in args.columns %}
+        {% set figures = dbt_gate.column_days([dict(tonight, weekday=dbt_gate.weekday_of(day))], column.name)[0] %}
+        {% set before = dbt_gate.column_days(earlier, column.name) %}
+        {% set nulls = dbt_gate.null_moves(figures, before, args) %}
+        {% set values = dbt_gate.value_moves(column, figures, before, args) %}
+        {% if nulls or values %}{% do moves.update({column.name: (nulls or []) + (values or [])}) %}{% endif %}
+        {% if nulls is none or values is none %}{% do unjudged.append(column.name) %}{% endif %}
     {% endfor %}
-    {{ return(moves) }}
+
+    {% set like = 'is like the ' ~ earlier | length ~ ' published days before it' %}
+    {% set gap = 'The values of ' ~ unjudged | join(', ') ~ ' are not judged: too few of them, too little history, or a type that has no categories.' %}
+    {% if unjudged | length == args.columns | length %}
+        {{ return({'moves': moves, 'words': 'On ' ~ day ~ ', only NULLs could be watched. ' ~ gap}) }}
+    {% endif %}
+    {{ return({'moves': moves, 'words': gap ~ ' Otherwise ' ~ day ~ ' ' ~ like ~ '.' if unjudged else day ~ ' ' ~ like ~ '.'}) }}
 {% endmacro %}
 
 

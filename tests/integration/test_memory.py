@@ -43,7 +43,7 @@ def add_volumes(shop):
     shop.load("special", [{"day": day, "team": "ours"} for day in special] + [{"day": MON, "team": "theirs"}])
     daily(shop, "steady", counted(steady), rule("volume", calendar="source('raw', 'special')", calendar_filter="team = 'ours'"))
 
-    noisy = {day: (20, 60, 90, 30)[n // 7] for n, day in enumerate(MONTH)} | dict.fromkeys(WEEK, 100) | {MON: 3}
+    noisy = {day: (20, 60, 90, 30, 45)[n % 5] for n, day in enumerate(MONTH)} | dict.fromkeys(WEEK, 100) | {MON: 3}
     daily(shop, "noisy", counted(noisy), rule("volume"))
     shop.model(
         "exact",
@@ -56,6 +56,58 @@ def add_volumes(shop):
     for name in COUNTED:
         daily(shop, name, counted(dict.fromkeys(MONTH[-14:], 10)), rule("volume", weeks=2), must("ok"))
     shop.model("reader", sql=select_from("ref('rerun')"), publish=DAILY)
+
+
+def add_forecasts(shop):
+    """Each feed is its rows by day and country. A view multiplies them out."""
+    usual = {day: 396 + day.toordinal() * 7 % 9 for day in MONTH + WEEK}
+    feeds = {
+        "tight": {"UK": usual | {MON: 300, WEEK[1]: 380, WEEK[2]: 500}},
+        "risen": {"UK": usual | dict.fromkeys(MONTH[-8:] + WEEK, 520) | {WEEK[1]: 400}},
+        "countries": {
+            "UK": usual,
+            "France": dict.fromkeys(MONTH + WEEK, 12) | {MONTH[20]: 0, WEEK[1]: 0},
+            None: dict.fromkeys(MONTH + WEEK, 6) | {WEEK[2]: 20},
+            "weekdays": {day: 10 for day in MONTH + WEEK if day.weekday() < 5},
+            "now and then": {day: 15 for day in MONTH if day.toordinal() % 4},
+        },
+    }
+    rows = [
+        {"feed": feed, "country": country, "day": day, "n": n}
+        for feed, countries in feeds.items()
+        for country, counts in countries.items()
+        for day, n in counts.items()
+    ]
+    shop.load("feeds", rows)
+    sql = "select day, country, line from ({}) as feeds, generate_series(1, n) as lines (line) where feed = '{}'"
+    for name in ("tight", "risen"):
+        shop.model(name, rule("volume", day="day"), sql=sql.format(in_window("feeds"), name), materialized="view")
+    shop.model("countries", rule("volume", by=["country"]), sql=sql.format(in_window("feeds"), "countries"), publish=DAILY)
+    shop.model("crowded", rule("volume", day="day", by=["line"]), sql=sql.format(in_window("feeds"), "risen"), materialized="view")
+
+
+def tickets(day):
+    """Trade is shut at weekends, and its orders are large. On the last Tuesday it is lost, and on Wednesday the main kind."""
+    trade = 0 if day.weekday() > 4 or day == WEEK[1] else 70
+    main = 0 if day == WEEK[2] else 60
+    return [
+        {
+            "day": day,
+            "channel": "trade" if n < trade else "web",
+            "amount": (500 if n < trade else 50) + n % 10,
+            "company": f"company {n}" if n < trade else None,
+            "kind": "main" if n < main else f"kind {n % 39}",
+            "code": 20 if n < main else n % 39,
+            "rare": 1 if n < 3 else None,
+        }
+        for n in range(100)
+    ]
+
+
+def add_weekdays(shop):
+    rows = [row for day in MONTH + WEEK for row in tickets(day)]
+    watched = rule("distribution", columns=["channel", "amount", "company", "kind", "code"])
+    daily(shop, "tickets", rows, watched, rule("distribution", columns=["rare", "day"]))
 
 
 def add_shapes(shop):
@@ -84,8 +136,8 @@ def seed_differences(shop):
 def story(new_workshop, engine):
     """A month in one window, a rerun of its last Monday, then the week that is judged."""
     shop = new_workshop(engine)
-    add_volumes(shop)
-    add_shapes(shop)
+    for add in (add_volumes, add_forecasts, add_shapes, add_weekdays):
+        add(shop)
     for name in DIFFERENCES:
         shop.model(name, rule("reconciles", amount="amount", expected=99, tolerance=2), sql="select 100 as amount", materialized="view")
     shop.month = shop.night(MONTH[0], days=28)
@@ -127,7 +179,41 @@ def test_calendar_days_are_neither_judged_nor_a_baseline(story):
 def test_a_default_band_widens_and_a_written_one_does_not(story):
     assert story.week["noisy"].outcome("volume") == ("warn", 1)
     assert (story.week["exact"].decision, story.week["exact"].outcome("volume")) == ("hold", ("fail", 7))
-    assert measured(story, "exact")["2026-03-03"]["high"] == 67
+    exact = measured(story, "exact")["2026-03-03"]
+    assert exact["high"] == int(1.5 * exact["median"]) < 100
+
+
+def strays(story, product):
+    days = measured(story, product).values()
+    return [day for day, seen in zip(WEEK, days, strict=True) if not seen["low"] <= seen["rows"] <= seen["high"]]
+
+
+def test_a_steady_feed_gets_a_narrow_band(story):
+    assert strays(story, "tight") == [MON, WEEK[2]]
+    assert "has 300 rows. The median of earlier Mondays is 400.5, the forecast 40" in story.week["tight"].finding("volume")["message"]
+
+
+def test_the_band_follows_the_level_of_the_last_days(story):
+    assert strays(story, "risen")[0] == WEEK[1]
+
+
+def test_a_group_that_goes_silent_or_bursts_is_seen_and_an_irregular_one_is_not(story):
+    assert strays(story, "countries") == []
+    assert [day["stray_groups"] for day in measured(story, "countries").values()] == [0, 1, 1, 0, 0, 0, 0]
+    finding = story.week["countries"].finding("volume")
+    assert finding["failures"] == 2 and "By country, 1 of 4 groups are outside their bands: one has 0 rows" in finding["message"]
+
+
+def test_explain_names_the_groups_and_the_ledger_does_not(story):
+    sections = story.gate("explain", "countries").json["sections"]
+    (rows,) = (section["rows"] for section in sections if section["title"] == "Groups outside their bands")
+    assert [(row["country"], row["row_count"]) for row in rows] == [("France", 0), (None, 20)]
+    assert not story.kept("findings", "run_id", "concat(message, measures) like '%France%'")
+
+
+def test_too_many_groups_are_not_passed_in_silence(story):
+    finding = story.week["crowded"].finding("volume")
+    assert finding["outcome"] == "warn" and "more than 500 groups" in finding["message"]
 
 
 def test_several_days_without_a_day_column_are_not_passed_in_silence(story):
@@ -152,10 +238,21 @@ def test_distribution_names_the_first_day_and_keeps_to_written_bands(story):
     assert lenient["failures"] == 2 and "On 2026-03-05, kind has 1 new category, with 1 of 100 rows." in lenient["message"]
 
 
+def test_a_day_is_judged_by_the_weekdays_that_are_like_it_and_by_its_commonest_values(story):
+    moved = [day["moved"] for day in measured(story, "tickets").values()]
+    assert moved == [[], ["channel", "amount", "company"], ["kind", "code"], [], [], [], []]
+
+
+def test_what_is_not_judged_is_not_called_normal(story):
+    (message,) = (each["message"] for each in story.week["tickets"]["findings"] if each["outcome"] == "pass")
+    assert "The values of rare, day are not judged" in message and "is like" not in message
+    assert story.month["steady"].finding("volume")["message"].startswith("28 of 28 days are not judged.")
+
+
 def test_the_ledger_gets_no_category_value(story):
     columns = measured(story, "shapes")["2026-03-02"]["columns"]
     assert sorted(columns["kind"]["categories"].values()) == [20, 20, 60]
-    assert columns["email"] == {"nulls": 0, "distinct": 100}
+    assert columns["email"] == {"nulls": 0, "distinct": 100, "common": {}}
     assert not story.kept("findings", "run_id", "concat(message, measures) like '%kind-%'")
 
 

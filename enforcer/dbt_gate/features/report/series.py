@@ -48,6 +48,7 @@ def measured(kind: str, run: Run, finding: Json) -> Iterator[Json]:
             rows, low, high = each["rows"], each.get("low"), each.get("high")
             # One finding speaks for every day of its window.
             outside = low is not None and high is not None and not low <= rows <= high
+            outside = outside or bool(each.get("stray_groups"))
             yield point(date.fromisoformat(day), rows, low, high, finding["outcome"] if outside else "pass")
     elif finding["observed"] is not None:
         args = run.entry.rules[finding["slot"]]["args"]
