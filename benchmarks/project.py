@@ -58,6 +58,7 @@ class GatedProject(Project):
             if (ROOT / part).exists():
                 shutil.copytree(ROOT / part, installed / part)
         shutil.copy(ROOT / "dbt_project.yml", installed)
+        self.write("macros/dbt_gate.sql", (ROOT / "starter/dbt_gate.sql").read_text())
 
     @property
     def schemas(self) -> list[str]:
@@ -89,7 +90,7 @@ class GatedProject(Project):
         meta = {"gate_product": name, "gate_owner": "benchmark", "gate_publish": publish or {"mode": "replace"}}
         model = {
             "name": name,
-            "config": {"materialized": "gated", "meta": meta},
+            "config": {"materialized": "gated", "schema": "curated", "meta": meta},
             "data_tests": tests,
             "columns": [{"name": "lesson_id", "data_tests": [reference]}],
         }

@@ -66,6 +66,20 @@ macros:
     arguments:
       - {name: relation, type: relation, description: "The gated model, as `ref()`."}
       - {name: column, type: string, description: The column that the reference is on.}
+  - name: route
+    description: For a project's own `ref`. It gives a published model's next version to tests, and to models on the way to a published table.
+    arguments:
+      - {name: relation, type: relation, description: "What `builtins.ref` gave."}
+  - name: is_incremental
+    description: For a project's own `is_incremental`. It is also true on a published model that has history.
+  - name: fixture_columns
+    description: For a project's own `get_columns_for_unit_tests`. A published model's fixture gets the columns of its next version.
+    arguments:
+      - {name: relation, type: relation, description: The input of a unit test.}
+  - name: batch
+    description: A subquery of a gated model's accepted rows of tonight, without its history.
+    arguments:
+      - {name: relation, type: relation, description: "A gated model, as `ref()`."}
   - name: published
     description: A subquery of what readers have now. It has no rows before the first publish.
     arguments:

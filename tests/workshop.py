@@ -153,6 +153,7 @@ class Workshop:
         self.profile()
         self.settings()
         self.install("dbt_gate", ROOT)
+        self.write("macros/dbt_gate.sql", (ROOT / "starter/dbt_gate.sql").read_text())
 
     def write(self, path, content):
         file = self.folder / path
@@ -188,8 +189,13 @@ class Workshop:
             self.write("models/sources.yml", {"sources": [{"name": "raw", "tables": list(self.sources.values())}]})
 
     def model(self, name, *tests, sql=None, publish=None, product="", columns=None, meta=None, materialized="gated", **config):
-        """By default it selects the raw table of its name. `product=None` leaves it out of every product."""
+        """By default it selects the raw table of its name. `product=None` leaves it out of every product.
+
+        A published one is in main_dw_curated, unless `schema` is given.
+        """
         gate = {"gate_product": name if product == "" else product, "gate_owner": "data-team", "gate_publish": publish} | (meta or {})
+        if gate["gate_publish"]:
+            config.setdefault("schema", "curated")
         self.write(f"models/{name}.sql", sql or select_from(raw(name)))
         entry = {
             "name": name,

@@ -43,6 +43,7 @@ class Options(TypedDict, total=False):
     max_age: timedelta
     lock_timeout: timedelta
     alerts: bool
+    followers: bool
 
 
 def build(*dbt_arguments: str, day: date | str | None = None, **options: Unpack[Options]) -> Outcome:
@@ -89,7 +90,9 @@ def request_of(options: Options) -> gate.Request:
     location = Location(profile=options.get("profile"), target=options.get("target"), vars=dict(options.get("vars") or {}))
     return gate.Request(
         location=replace(location, **paths),  # type: ignore[arg-type]
-        policy=Policy(options.get("max_age", Policy.max_age), allow, reason, options.get("dry_run", False)),
+        policy=Policy(
+            options.get("max_age", Policy.max_age), allow, reason, options.get("dry_run", False), followers=options.get("followers", True)
+        ),
         only=only,
         results=[Path(each) for each in several(options.get("results", ()))],
         lock_timeout=options.get("lock_timeout", LOCK_TIMEOUT),

@@ -1,11 +1,13 @@
 """Read evidence, decide, then publish and record together: one transaction a product."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
 from dbt_gate.dbt.artifacts import Invocation, results_of
+from dbt_gate.dbt.selection import left_out_by
 from dbt_gate.decide import decide
+from dbt_gate.decide.followers import owed_among
 from dbt_gate.decide.headline import Served, headline, notes_on
 from dbt_gate.decide.order import in_order
 from dbt_gate.errors import DatabaseError, GateError
@@ -13,6 +15,7 @@ from dbt_gate.facts.evidence import Evidence, Result
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.verdict import Objection, Outcome, Policy, Verdict, doubt
 from dbt_gate.facts.window import real_now
+from dbt_gate.following import note_followers, owe_cleared_views
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.evidence import gather, read_stamps
 from dbt_gate.ledger.results import record_results
@@ -22,7 +25,7 @@ from dbt_gate.publish.plan import Plan, plan
 from dbt_gate.publish.record import record_of
 from dbt_gate.publish.strategy import Strategy
 from dbt_gate.queue.upkeep import Queues
-from dbt_gate.session import Session, check_vars
+from dbt_gate.session import Session, check_setup
 
 
 def enforce(
@@ -32,29 +35,36 @@ def enforce(
     only: Sequence[str] = (),
     progress: Callable[[str], None] = lambda _: None,
 ) -> Outcome:
+    """Products of followers that are owed a build are left for later, in `Outcome.deferred`."""
     project, graph = session.project, session.project.graph
-    check_vars(project)
+    check_setup(session)
     given, foreign = results_of(dbt_runs, graph, project.target)
     if foreign and not given:
         raise GateError(f"These results are about other tables than those of the target {project.target}. Pass the run's --target.")
-    in_the_run = graph.products_touched_by(given.keys() | foreign)
+    in_the_run = graph.products_touched_by(given.keys() | foreign | {node for run in dbt_runs for node in left_out_by(run, graph)})
     products = [project.product(name) for name in dict.fromkeys(only or in_the_run)]
     stamps = read_stamps(session.engine, [model for product in products for model in product.gated])
 
-    if not policy.dry_run:
-        # Even with nothing to decide: with one task a model, a later invocation finishes the product.
-        with session.store.locked():
+    # Even with nothing to decide: with one task a model, a later invocation finishes the product.
+    with nullcontext() if policy.dry_run else session.store.locked():
+        if not policy.dry_run:
             record_results(session.store, given, graph.evidence_of(graph.scopes.values()))
+        owed = owed_among(note_followers(session, dbt_runs, record=not policy.dry_run)) & graph.followers
     if not products:
         raise GateError("There is nothing to decide: the run has no model or test of any product. Check its --select.")
+    deferred = [product.name for product in products if not owed.isdisjoint(product.scope.lineage)]
 
-    enforcer = Enforcer(session, strategy_for(session.store), dbt_runs[-1].invocation_id, given, policy, progress)
+    enforcer = Enforcer(session, strategy_for(session.store), dbt_runs[-1], given, policy, progress)
     verdicts = [
         enforcer.settle(product) if product.name in in_the_run else unrecorded(product, doubt("The run has none of its models or tests."))
-        for product in in_order(products, stamps)
+        for product in in_order([product for product in products if product.name not in deferred], stamps)
     ]
     return Outcome(
-        enforcer.invocation_id, tuple(sorted(verdicts, key=lambda verdict: verdict.product)), policy.dry_run, target=project.target
+        invocation_id=dbt_runs[-1].invocation_id,
+        verdicts=tuple(sorted(verdicts, key=lambda verdict: verdict.product)),
+        dry_run=policy.dry_run,
+        target=project.target,
+        deferred=tuple(deferred),
     )
 
 
@@ -68,7 +78,7 @@ class Enforcer:
     session: Session
     #: None on an engine that we do not publish on.
     strategy: Strategy | None
-    invocation_id: str
+    run: Invocation
     given: Mapping[str, Result]
     policy: Policy
     progress: Callable[[str], None]
@@ -93,23 +103,28 @@ class Enforcer:
         with store.locked(keep=not policy.dry_run):
             if self.strategy and not policy.dry_run:
                 self.strategy.recover(product.name)
-            evidence = gather(store, product, self.session.project.clock, self.invocation_id, self.given)
+            evidence = gather(store, product, self.session.project.clock, self.run.invocation_id, self.given, self.run.results)
             verdict = decide(product, evidence, policy, real_now(), self.would_publish).objecting(*known)
 
             queues = Queues(engine, product, evidence, verdict.window, self.session.project.queue_limit)
             if earlier := runs.publish_of(store, product.name, verdict.publish_id):
                 verdict = verdict.objecting(doubt(f"This build was already published, at {earlier.decided_at:%Y-%m-%d %H:%M} UTC."))
+                verdict = replace(verdict, repeated=True)
             else:
                 verdict = verdict.finding(*queues.overdue(publishing=verdict.publish))
 
             planned = self.planned(product, evidence, verdict)
-            verdict = replace(verdict.objecting(*planned.objections), impacts=planned.impacts)
+            verdict = replace(verdict.objecting(*planned.objections), impacts=tuple(planned.impacts))
             served = read_served(engine, status_tables(engine, product), product.name, verdict.window)
+            if served and any(
+                stamp.publish and stamp.publish.had_history for node, stamp in evidence.stamps.items() if node in product.scope.own
+            ):
+                served = replace(served, has_history=True)
             notes = notes_on(evidence, policy, planned.unchanged(verdict.window))
             verdict = replace(verdict, headline=headline(verdict, served, policy.dry_run, notes))
 
             if not policy.dry_run:
-                return self.carry_out(product, evidence, verdict, planned, queues, served, repeated=earlier is not None)
+                return self.carry_out(product, evidence, verdict, planned, queues, served)
         if verdict.publish:
             self.would_publish |= {stamp.build_id for stamp in evidence.stamps.values()}
         return verdict
@@ -119,23 +134,24 @@ class Enforcer:
             return Plan()
         if self.strategy is None:
             refusal = f"Its tests pass, but dbt-gate does not publish on {self.session.engine.name}: see docs/engines.md."
-            return Plan(objections=(doubt(refusal, rebuild=False),))
+            return Plan(objections=[doubt(refusal, rebuild=False)])
         self.progress(f"{product.name}: comparing with what readers have")
         return plan(self.strategy, product, evidence, verdict.window, self.policy)
 
     def carry_out(
-        self, product: Product, evidence: Evidence, verdict: Verdict, planned: Plan, queues: Queues, served: Served | None, repeated: bool
+        self, product: Product, evidence: Evidence, verdict: Verdict, planned: Plan, queues: Queues, served: Served | None
     ) -> Verdict:
         store = self.session.store
         run_id = runs.next_run_id(store)
         verdict = replace(verdict, run_id=run_id)
-        record = record_of(store, self.strategy, product, evidence, verdict, self.policy, served, repeated)
+        record = record_of(store, self.strategy, product, evidence, verdict, self.policy, served)
         queues.update(run_id, publishing=verdict.publish)
         if self.strategy is None:
             runs.record(store, record.entry, record.findings)
         elif verdict.publish:
             self.progress(f"{product.name}: publishing")
             self.strategy.publish(planned.publications(run_id, evidence, verdict.window), record)
+            owe_cleared_views(self.strategy, product.graph)
         else:
             self.strategy.note(record)
         queues.scrub(store, run_id, published=verdict.publish)

@@ -8,6 +8,7 @@ from datetime import timedelta
 from dbt_gate.dbt.artifacts import Invocation
 from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.project import Project
+from dbt_gate.errors import GateError
 from dbt_gate.ledger.store import Store
 from dbt_gate.warehouse import engine_class
 from dbt_gate.warehouse.base import Engine
@@ -26,11 +27,32 @@ class Session:
 def open_session(location: Location, run: Invocation | None = None, lock_timeout: timedelta = LOCK_TIMEOUT) -> Iterator[Session]:
     """With `run`, which is then being judged, take the target, the vars and the clock that it used. Otherwise dbt chooses."""
     project = Project(location.like(run.args), run.started_at) if run else Project(location)
+    with connected(project, lock_timeout) as session:
+        yield session
+
+
+@contextmanager
+def connected(project: Project, lock_timeout: timedelta = LOCK_TIMEOUT) -> Iterator[Session]:
     engine = engine_class(project.connection.engine_name)(project.connection, project.dialect, lock_timeout)
     with engine.connected():
         store = Store(engine)
         store.open()
         yield Session(project, engine, store)
+
+
+def check_setup(session: Session) -> None:
+    """Stop a project that cannot publish anything as it is, before anything is changed."""
+    project = session.project
+    check_vars(project)
+    mistakes = list(project.setup_mistakes)
+    if session.store.format == 1:
+        published = [project.model(node.id) for node in project.graph.nodes.values() if node.published]
+        for model in published:
+            if elsewhere := project.dialect.history_elsewhere(model):
+                mistakes.append(f"The history of {model.label} is in {elsewhere.label}.")
+        mistakes += [project.dialect.call("upgrade_steps")] if mistakes else []
+    if mistakes:
+        raise GateError("\n".join(dict.fromkeys(mistakes)))
 
 
 def check_vars(project: Project) -> None:

@@ -5,6 +5,7 @@
       text, texts       any words, or SQL         column, columns   names, resolved when the rule is bound
       number, integer   kept as exact SQL text    boolean, mapping
       scalar, scalars   text, a number or a date  relation          ref() or source()
+      options           a mapping, true (an empty one) or false
       records           a list of mappings, each checked against the declaration's `fields`
 -#}
 {% macro checked_arguments(given, declared, mistakes, what='argument') %}
@@ -49,6 +50,8 @@
         {{ return(texts if texts | length == entries | length else none) }}
     {% elif type == 'scalars' %}
         {{ return(came | map('string') | list if is_list else none) }}
+    {% elif type == 'options' %}
+        {{ return(came if came is mapping else {'true': {}, 'false': false}.get(came | string | lower)) }}
     {% elif type == 'mapping' %}
         {{ return(came if came is mapping else none) }}
     {% elif is_list or came is mapping %}
@@ -77,7 +80,7 @@
         {
             'text': 'text', 'texts': 'a list of texts', 'column': 'a column name', 'columns': 'a list of column names',
             'number': 'a number', 'integer': 'a whole number', 'boolean': 'true or false', 'scalar': 'one value', 'scalars': 'a list of values',
-            'relation': "ref('model') or source('source', 'table')", 'mapping': 'a mapping',
+            'relation': "ref('model') or source('source', 'table')", 'mapping': 'a mapping', 'options': 'true, false or a mapping',
             'records': 'a list of {' ~ declaration.get('fields', []) | join(', ') ~ '}',
         }[declaration.type]
         ~ (' from ' ~ declaration.min if 'min' in declaration else '')

@@ -1,6 +1,14 @@
 {#- The stored formats, and what the enforcer may ask of this package. Each side refuses a number that it does not know. -#}
 {% macro versions() %}
-    {{ return({'format': 1, 'interface': 1}) }}
+    {{ return({'format': 2, 'interface': 2}) }}
+{% endmacro %}
+
+
+{#- For the enforcer: the ids of the published models, each with its next version, and those of their followers. -#}
+{% macro describe_graph() %}
+    {% set index, published = dbt_gate.project_index(), {} %}
+    {% for id, node in index.published.items() %}{% do published.update({id: dbt_gate.next_version_of(node)}) %}{% endfor %}
+    {{ return({'published': published, 'followers': index.followers | list}) }}
 {% endmacro %}
 
 
@@ -9,10 +17,13 @@
     {% set node = dbt_gate.node_of(id) %}
     {% set settings, gated = dbt_gate.settings_of(node), dbt_gate.is_gated(node) %}
     {% set tests = dbt_gate.tests_on(node) %}
+    {% set waits = id in dbt_gate.project_index().published and not settings.mistakes %}
     {{ return(dict(settings, **{
         'tests': tests,
         'mistakes': dbt_gate.mistakes_in_build(node) if gated else settings.mistakes + tests | sum(attribute='mistakes', start=[]),
-        'published': dbt_gate.published_table_of(node, settings.publish) if settings.publish and not settings.mistakes else none,
+        'candidate': dbt_gate.candidate_of(node) if gated else none,
+        'plan': dbt_gate.plan_of(node, dbt_gate.usage_in_project(node), []) if waits else none,
+        'histories_read': dbt_gate.histories_read_by(node),
     })) }}
 {% endmacro %}
 

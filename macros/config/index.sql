@@ -6,7 +6,7 @@
 
 
 {% macro node_of(id) %}
-    {{ return(graph.nodes.get(id) or graph.sources.get(id)) }}
+    {{ return(graph.nodes.get(id) or graph.sources.get(id) or graph.get('functions', {}).get(id)) }}
 {% endmacro %}
 
 
@@ -16,48 +16,63 @@
 
 
 {#-
-    What the gate needs to know of the whole graph, found in one walk per invocation:
-      tests         by the id of the model or source that they are on
-      gated         gated models, by alias
-      below_gated   every node that has a gated ancestor
-      feeds         for each publish mode, the nodes that are or feed a table published in it
+    What the gate needs to know of the whole graph, found in one walk per invocation. All are mappings, most by node id.
+      tests              by the model or source that they are on
+      gated              gated models, by alias
+      gated_labels       the last part of each one's label, which comes before `__` in the names of its tables
+      in_gate_schema     the aliases of what dbt builds there
+      parents, children  of models, seeds, snapshots and functions
+      below_gated        gated models and all below them
+      published          models whose tables wait for the enforcer. There are none on a direct target.
+      on_the_way         those, and their ancestors
+      followers          all else below them
 -#}
 {% macro project_index() %}
     {% set shared = dbt_gate.shared() %}
     {% if 'index' in shared %}{{ return(shared['index']) }}{% endif %}
 
-    {% set tests, gated, gated_ids, children, parents, by_mode = {}, {}, [], {}, {}, {} %}
-    {% for id, node in graph.nodes.items() %}
-        {% set needs = node['depends_on'].get('nodes', []) %}
-        {% if node['resource_type'] != 'test' %}
+    {% set tests, gated, gated_ids, children, parents, published = {}, {}, [], {}, {}, {} %}
+    {% set gated_labels, in_gate_schema, gate_schema = {}, {}, dbt_gate.gate_schema() | lower %}
+    {% set waits = not dbt_gate.is_direct_target() %}
+    {% for node in graph.nodes.values() | list + graph.get('functions', {}).values() | list %}
+        {% set id, needs = node['unique_id'], node['depends_on'].get('nodes', []) %}
+        {% if node['resource_type'] in ('model', 'seed', 'snapshot', 'function') %}
             {% do parents.update({id: needs}) %}
             {% for parent in needs %}{% do children.setdefault(parent, []).append(id) %}{% endfor %}
             {% if node['config']['materialized'] == 'gated' %}
                 {% do gated.setdefault(node['alias'] | lower, []).append(node) %}
                 {% do gated_ids.append(id) %}
-                {% set publish = node['config']['meta'].get('gate_publish') %}
-                {% if publish is mapping %}{% do by_mode.setdefault(publish.get('mode') | string, []).append(id) %}{% endif %}
+                {% do gated_labels.update({dbt_gate.label_of(node).split('__')[-1] | lower: none}) %}
+            {% endif %}
+            {% if node['schema'] | lower == gate_schema %}{% do in_gate_schema.update({node['alias'] | lower: none}) %}{% endif %}
+            {% if waits and node['config']['meta'].get('gate_publish') | string | lower not in ('none', 'false') %}
+                {% do published.update({id: node}) %}
             {% endif %}
         {% elif node.get('test_metadata') %}
             {% do tests.setdefault(node['attached_node'] or dbt_gate.node_named(node['test_metadata']['kwargs']['model'], needs), []).append(node) %}
         {% endif %}
     {% endfor %}
 
-    {% set feeds = {} %}
-    {% for mode, ids in by_mode.items() %}
-        {% do feeds.update({mode: dbt_gate.reachable(ids, parents)}) %}
+    {% set on_the_way, followers = dbt_gate.reachable(published, parents), {} %}
+    {% for id in dbt_gate.reachable(published, children) if id not in on_the_way %}
+        {% do followers.update({id: none}) %}
     {% endfor %}
-    {% set index = {'tests': tests, 'gated': gated, 'below_gated': dbt_gate.reachable(gated_ids, children), 'feeds': feeds} %}
-    {{ return(shared.setdefault('index', index)) }}
+    {{ return(shared.setdefault('index', {
+        'tests': tests, 'gated': gated, 'parents': parents, 'children': children, 'below_gated': dbt_gate.reachable(gated_ids, children),
+        'published': published, 'on_the_way': on_the_way, 'followers': followers, 'gated_labels': gated_labels, 'in_gate_schema': in_gate_schema,
+    })) }}
 {% endmacro %}
 
 
-{% macro reachable(starts, edges) %}
-    {% set seen, pending = {}.fromkeys(starts), starts | list %}
-    {% for id in pending %}
-        {% for next in edges.get(id, []) if next not in seen %}
-            {% do seen.update({next: none}) %}
-            {% do pending.append(next) %}
+{#- The ids that `edges` lead to from `starts`, and those too. The walk reaches the ids in `stops`, and goes no further. -#}
+{% macro reachable(starts, edges, stops={}) %}
+    {% set seen, pending = {}, starts | list %}
+    {% for id in pending %}{% do seen.update({id: none}) %}{% endfor %}
+    {% for _ in range(100000) %}
+        {% if not pending %}{% break %}{% endif %}
+        {% for id in edges.get(pending.pop(), []) %}
+            {% if id not in seen and id not in stops %}{% do pending.append(id) %}{% endif %}
+            {% do seen.update({id: none}) %}
         {% endfor %}
     {% endfor %}
     {{ return(seen) }}
@@ -77,33 +92,4 @@
         {% endif %}
     {% endfor %}
     {{ return(none) }}
-{% endmacro %}
-
-
-{#- The nearest gated ancestors of a node, and the plain models between them and it. -#}
-{% macro gated_lineage(node) %}
-    {% set below_gated = dbt_gate.project_index().below_gated %}
-    {% set lineage, seen, pending = {'parents': [], 'between': []}, {}, [node] %}
-    {% for child in pending %}
-        {% for id in child.depends_on.get('nodes', []) if id in below_gated and id not in seen %}
-            {% do seen.update({id: none}) %}
-            {% set parent = graph.nodes[id] %}
-            {% if dbt_gate.is_gated(parent) %}
-                {% do lineage.parents.append(parent) %}
-            {% else %}
-                {% do lineage.between.append(parent) %}
-                {% do pending.append(parent) %}
-            {% endif %}
-        {% endfor %}
-    {% endfor %}
-    {{ return(lineage) }}
-{% endmacro %}
-
-
-{% macro modes_fed_by(node) %}
-    {% set modes = [] %}
-    {% for mode, ids in dbt_gate.project_index().feeds.items() if node.unique_id in ids %}
-        {% do modes.append(mode) %}
-    {% endfor %}
-    {{ return(modes) }}
 {% endmacro %}

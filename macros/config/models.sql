@@ -21,14 +21,18 @@
 
     {% set mistakes = [] %}
     {% set meta = dbt_gate.gate_meta(
-        node, {'gate_product': {'type': 'text'}, 'gate_publish': {'type': 'mapping'}, 'gate_waive': {'type': 'mapping'}}, mistakes
+        node, {'gate_product': {'type': 'text'}, 'gate_publish': {'type': 'options'}, 'gate_waive': {'type': 'mapping'}}, mistakes
     ) %}
-    {% set publish = none if meta.gate_publish is none else dbt_gate.checked_publish(meta.gate_publish, mistakes) %}
+    {% set publish = dbt_gate.checked_publish(meta.gate_publish, mistakes) if meta.gate_publish is mapping else none %}
     {% if publish and not meta.gate_product %}
         {% do mistakes.append('`gate_publish` needs `gate_product`, the name of the product that the model is published with.') %}
     {% endif %}
+    {% if publish and node.get('alias') | lower == 'gate_status' %}
+        {% do mistakes.append('gate_status is the table in which dbt_gate says what is published. Give the model another alias.') %}
+    {% endif %}
     {% if publish and not dbt_gate.is_gated(node) %}
-        {% do mistakes.append('`gate_publish` needs `materialized: gated`; got `' ~ node.config.get('materialized', 'source') ~ '`.') %}
+        {% do mistakes.append('`gate_publish` needs `materialized: gated`; got `' ~ node.config.get('materialized', 'source') ~ '`. '
+            ~ 'Remove the `materialized` that the model sets for itself, or give it `gate_publish: false`.') %}
     {% endif %}
     {% for column in node.columns.values() %}
         {% for name in dict(column.meta, **(column.get('config') or {}).get('meta', {})) if (name | string).startswith('gate_') %}
@@ -48,16 +52,24 @@
 {% endmacro %}
 
 
+{#- `mode` and `allow_empty` are none where they are left out: see publish/plan.sql. -#}
 {% macro checked_publish(given, mistakes) %}
-    {% set publish = dbt_gate.checked_arguments(given, {
-        'mode': {'type': 'text', 'required': true, 'choices': ['replace', 'window', 'append', 'merge']},
+    {% set current = dict(given) %}
+    {% if current.pop('schema', none) is not none %}
+        {% do mistakes.append('`gate_publish.schema` is gone. ' ~ dbt_gate.upgrade_steps()) %}
+    {% endif %}
+    {% set publish = dbt_gate.checked_arguments(current, {
+        'mode': {'type': 'text', 'choices': ['replace', 'window', 'append', 'merge']},
         'column': {'type': 'column', 'required': given.get('mode') == 'window'},
-        'schema': {'type': 'text', 'default': 'curated'},
-        'allow_empty': {'type': 'boolean', 'default': false},
+        'key': {'type': 'columns'},
+        'allow_empty': {'type': 'boolean'},
         'max_shrink': {'type': 'number', 'min': 0, 'max': 1, 'default': '0.5'},
     }, mistakes, '`gate_publish` key') %}
-    {% if publish.column and publish.mode and publish.mode != 'window' %}
-        {% do mistakes.append('`gate_publish.column` is for `mode: window` only; got `mode: ' ~ publish.mode ~ '`.') %}
+    {% if publish.column and publish.mode != 'window' %}
+        {% do mistakes.append('`gate_publish.column` is for `mode: window` only; got `mode: ' ~ (publish.mode or 'none') ~ '`.') %}
+    {% endif %}
+    {% if publish.key and publish.mode not in (none, 'merge') %}
+        {% do mistakes.append('`gate_publish.key` is for `mode: merge` only; got `mode: ' ~ publish.mode ~ '`.') %}
     {% endif %}
     {{ return(publish) }}
 {% endmacro %}
@@ -76,16 +88,24 @@
     {% set settings, tests = dbt_gate.settings_of(node), dbt_gate.tests_on(node) %}
     {% set mistakes = [] %}
 
-    {% set keys = tests | selectattr('declaration.keys_rows') | list %}
-    {% if settings.publish and settings.publish.mode in ('append', 'merge') and (keys | length != 1 or keys[0].where) %}
-        {% do mistakes.append('`mode: ' ~ settings.publish.mode ~ '` matches rows by key, so it needs exactly one dbt_gate.grain test, without `where`.') %}
+    {% if settings.publish and not settings.mistakes %}
+        {% do dbt_gate.plan_of(node, dbt_gate.usage_in_project(node), mistakes) %}
+        {% do mistakes.extend(dbt_gate.hook_mistakes(node)) %}
+        {% for name, readers in dbt_gate.exposed_below(node).items() %}
+            {% do mistakes.append(
+                name ~ ' lies between it and another published model, so it shows rows before they are judged. It is read by '
+                ~ readers | join(', ') ~ '. Publish it: give ' ~ name ~ ' `materialized: gated` and `gate_publish: true`.'
+            ) %}
+        {% endfor %}
     {% endif %}
 
     {% for name, reason in dbt_gate.engine().get('refused_configs', {}).items() if node.config.get(name) %}
         {% do mistakes.append('`' ~ name ~ '` cannot be set on a gated model: ' ~ reason) %}
     {% endfor %}
 
-    {% for between in dbt_gate.gated_lineage(node).between if between.config.materialized in ('incremental', 'snapshot') %}
+    {% set followers = dbt_gate.project_index().followers %}
+    {% for between in dbt_gate.gated_lineage(node).between
+        if between.config.materialized in ('incremental', 'snapshot') and between.unique_id not in followers %}
         {% do mistakes.append(
             between.name ~ ' (' ~ between.config.materialized ~ ') lies between two gated models, where it would keep the rows of a held night. '
             ~ 'Make it a table, a view or a gated model.'

@@ -31,14 +31,49 @@
 {% endmacro %}
 
 
-{% macro candidate_of(node) %}
+{#- dbt's own name for a model. -#}
+{% macro own_table_of(node) %}
     {{ return(api.Relation.create(database=node.database, schema=node.schema, identifier=node.alias, type='table')) }}
 {% endmacro %}
 
 
-{% macro published_table_of(node, publish) %}
-    {% set generate = context.get(project_name, {}).get('generate_schema_name') or generate_schema_name %}
-    {% set schema = generate(publish.schema, node) | trim %}
-    {% set schema = schema ~ '_curated' if schema | lower == node.schema | lower else schema %}
-    {{ return(api.Relation.create(database=node.database, schema=schema, identifier=node.alias, type='table')) }}
+{#- Where a gated model's build puts its accepted rows. -#}
+{% macro candidate_of(node) %}
+    {{ return(dbt_gate.table_for(node, 'batch') if dbt_gate.settings_of(node).publish else dbt_gate.own_table_of(node)) }}
+{% endmacro %}
+
+
+{#-
+    The next version has the model's own alias, so that SQL which says `orders.id` works on it too.
+    Where that could name something else in the gate schema, it is `<model>__next`.
+-#}
+{% macro next_version_of(node) %}
+    {% set index, alias = dbt_gate.project_index(), node.alias | lower %}
+    {% set is_taken = dbt_gate.is_ledger_name(alias)
+        or alias in index.in_gate_schema
+        or index.gated.get(alias, []) | length > 1
+        or alias.split('__')[:-1] | select('in', index.gated_labels) | list %}
+    {{ return((dbt_gate.table_for(node, 'next') if is_taken else dbt_gate.gate_table(node.alias)).incorporate(type='view')) }}
+{% endmacro %}
+
+
+{#- A new table of the ledger must start with `gate_`, since users' next versions may have any other name already. -#}
+{% macro is_ledger_name(name) %}
+    {{ return(modules.re.fullmatch(
+        'runs|findings|publications|results|alerts|ledger_format|versions|current_version|lock_[0-9]+|(gate|tmp)_.*', name
+    ) is not none) }}
+{% endmacro %}
+
+
+{#- The relation that a rendered name stands for. -#}
+{% macro relation_from(name) %}
+    {% set parts = modules.re.findall('"[^"]*"|`[^`]*`|[^.]+', name) | map('trim', '"`') | list %}
+    {{ return(api.Relation.create(database=parts[-3] if parts | length > 2 else none, schema=parts[-2], identifier=parts[-1], type='table')) }}
+{% endmacro %}
+
+
+{#- A dbt-gate command for a message. It names the target, so that it does the same wherever it is pasted. -#}
+{% macro command(words) %}
+    {% set name = target.name if modules.re.fullmatch('[\\w.-]+', target.name) else "'" ~ target.name ~ "'" %}
+    {{ return('`dbt-gate ' ~ words ~ ' --target ' ~ name ~ '`') }}
 {% endmacro %}

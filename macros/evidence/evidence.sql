@@ -18,7 +18,7 @@
 
     {%- set relation = dbt_gate.relation_named(modules.re.search('get_where_subquery[(](.*)[)]', model.test_metadata.kwargs.model)[1]) -%}
     {#- Under --defer the name may lead to another target's table, which this target's stamp says nothing about. -#}
-    {%- if dbt_gate.is_gated(node) and relation == node.relation_name -%}
+    {%- if dbt_gate.is_gated(node) and (node.relation_name.endswith(relation) or (dbt_gate.next_version_of(node) | string).endswith(relation)) -%}
         {{ return(dbt_gate.evidence_on_gated(test, node)) }}
     {%- endif -%}
     {%- set subject = dbt_gate.plain_subject(node, relation) -%}
@@ -29,7 +29,7 @@
 {% macro evidence_on_gated(test, node) %}
     {% set stamp = dbt_gate.stamp_of(node) %}
     {% set built = stamp.tests.get(test.id) if stamp else none %}
-    {% if not stamp %}
+    {% if not stamp or stamp.candidate != dbt_gate.candidate_of(node) | string %}
         {% set finding = dbt_gate.finding_of('fail', 'The model has not been built as a gated model yet. Build it.') %}
     {% elif not built or built.fingerprint != test.fingerprint %}
         {% set finding = dbt_gate.finding_of('fail', 'The rule has changed since the model was built. Rebuild the model: a retry of the test cannot pass.') %}

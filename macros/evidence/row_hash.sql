@@ -83,11 +83,6 @@ select {% for name in wanted %}current_setting('{{ name }}') as setting_{{ loop.
 {% endmacro %}
 
 
-{% macro same_key(key, left, right) -%}
-    {%- for column in key %}{{ dbt_gate.comparable(column, left) }} = {{ dbt_gate.comparable(column, right) }}{{ ' and ' if not loop.last }}{% endfor -%}
-{%- endmacro %}
-
-
 {% macro column_list(columns) -%}
     {{ columns | map(attribute='sql') | join(', ') }}
 {%- endmacro %}

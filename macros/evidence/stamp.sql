@@ -18,28 +18,6 @@
 {% endmacro %}
 
 
-{#- The newest entry of the ledger about a model's published table: {version, relation}, or none. -#}
-{% macro publication_of(node) %}
-    {% set table = dbt_gate.gate_table('publications') %}
-    {% if not dbt_gate.table_exists(table) %}{{ return(none) }}{% endif %}
-    {% set rows = run_query(
-        'select format, version, relation from ' ~ table ~ ' where model_id = ' ~ dbt_gate.literal(node.unique_id) ~ ' order by run_id desc limit 1'
-    ).rows %}
-    {% if not rows %}{{ return(none) }}{% endif %}
-    {% do dbt_gate.refuse_newer_format(rows[0][0], table) %}
-    {{ return({'version': rows[0][1] | int, 'relation': rows[0][2]}) }}
-{% endmacro %}
-
-
-{#- A model's published table with its version, or none while readers have nothing of ours. -#}
-{% macro readers_table_of(node) %}
-    {% set publish, publication = dbt_gate.settings_of(node).publish, dbt_gate.publication_of(node) %}
-    {% set table = dbt_gate.published_table_of(node, publish) if publish and publication else none %}
-    {% if table is none or publication.relation != table | string or not dbt_gate.table_exists(table) %}{{ return(none) }}{% endif %}
-    {{ return({'sql': table | string, 'label': table.identifier, 'version': publication.version, 'columns': dbt_gate.columns_of(table)}) }}
-{% endmacro %}
-
-
 {#-
     Helpers leave marks in the SQL, so that a build knows what it read however deep in a user's macros or
     ephemeral parents the call was. The enforcer reads the marks of plain models from their compiled code.

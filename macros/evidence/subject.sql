@@ -6,6 +6,7 @@
       now, window    the clock of the build, or of this run
       trial          built or run under --empty or --sample
       building       true inside the materialization, where `rows` is the whole input
+      plan           inside the materialization of a published model, see publish/plan.sql
       quarantined    the rows set aside, or none if the subject is not gated
 -#}
 {% macro subject_of(node, rows, columns, clock, trial) %}
@@ -25,7 +26,7 @@
 
 {#- A gated model's accepted rows, on the clock that it was built by. -#}
 {% macro built_subject(node, stamp) %}
-    {% set subject = dbt_gate.subject_of(node, node.relation_name, dbt_gate.columns_of(node.relation_name), stamp, stamp.trial) %}
+    {% set subject = dbt_gate.subject_of(node, stamp.candidate, dbt_gate.columns_of(stamp.candidate), stamp, stamp.trial) %}
     {{ return(dict(subject, quarantined=dbt_gate.table_for(node, 'quarantine') | string)) }}
 {% endmacro %}
 

@@ -1,19 +1,23 @@
 {#- Check the config, and start the record that each step of the materialization reads and adds to. -#}
-{% macro begin_build(node, sql, existing_relation) %}
+{% macro begin_build(node, sql) %}
     {% do dbt_gate.refuse(dbt_gate.mistakes_in_build(node)) %}
     {% set settings = dbt_gate.settings_of(node) %}
     {% set subject = dbt_gate.subject_of(node, none, none, dbt_gate.clock(), dbt_gate.is_trial()) %}
     {% set marks = dbt_gate.marks_in(sql) %}
 
-    {% do dbt_gate.ensure_gate_schema() %}
     {#- Reading the last stamp refuses one of a newer format. -#}
-    {% do dbt_gate.stamp_of(node) %}
-    {% do dbt_gate.refuse_to_lose_history(node, settings, existing_relation) %}
+    {% set last_stamp = dbt_gate.stamp_of(node) %}
+    {% set plan = dbt_gate.plan_build(node, marks) if settings.publish else none %}
+    {% if not plan %}{% do dbt_gate.refuse_to_replace_published(node, last_stamp) %}{% endif %}
+    {% do dbt_gate.ensure_gate_schema() %}
+
     {{ return({
         'node': node,
         'settings': settings,
+        'plan': plan,
+        'waits': node.unique_id in dbt_gate.project_index().published,
         'tests': dbt_gate.tests_on(node),
-        'subject': dict(subject, building=true, reads_window=marks | selectattr('window') | list | length > 0),
+        'subject': dict(subject, building=true, plan=plan, reads_window=marks | selectattr('window') | list | length > 0),
         'started_at': dbt_gate.real_time(),
         'marks': marks,
         'findings': {},
@@ -26,28 +30,19 @@
 {% endmacro %}
 
 
-{#- Outside `replace` the candidate is one batch, so a table that was built some other way may be the only copy of its history. -#}
-{% macro refuse_to_lose_history(node, settings, existing_relation) %}
-    {% if existing_relation is none or not existing_relation.is_table or not settings.publish or settings.publish.mode == 'replace' %}
-        {{ return(none) }}
-    {% endif %}
-    {% if dbt_gate.may_hold_history(node) %}
-        {% do dbt_gate.refuse([
-            settings.label ~ ': ' ~ existing_relation ~ ' has rows that dbt_gate did not build, and this build would replace it with one batch. '
-            ~ 'Keep them as published history with `dbt-gate adopt ' ~ settings.label ~ '`, or drop the table.'
-        ]) %}
+{% macro run_model_hooks(build, hooks, inside_transaction) %}
+    {% if build.plan %}
+        {% do dbt_gate.run_hooks_on_published(build, hooks, inside_transaction) %}
+    {% else %}
+        {% do run_hooks(hooks, inside_transaction=inside_transaction) %}
     {% endif %}
 {% endmacro %}
 
 
-{#- Whether the table at a model's own name is unknown, or has grown since it was built or adopted, as under an incremental model. -#}
-{% macro may_hold_history(node) %}
-    {% set stamp = dbt_gate.stamp_of(node) %}
-    {% if stamp and stamp.candidate == node.relation_name %}
-        {{ return(dbt_gate.count_rows(node.relation_name) > stamp.counts.accepted) }}
-    {% endif %}
-    {% set readers = dbt_gate.readers_table_of(node) %}
-    {{ return(not readers or dbt_gate.count_rows(node.relation_name) > dbt_gate.count_rows(readers.sql)) }}
+{% macro summary_of(build) %}
+    {% set parts = [] %}
+    {% for name in ('accepted', 'quarantined', 'duplicate') %}{% do parts.append('{:,} '.format(build.counts[name]) ~ name) %}{% endfor %}
+    {{ return(parts | join(', ') ~ ('; the table waits for dbt-gate enforce' if build.waits else '')) }}
 {% endmacro %}
 
 
@@ -81,18 +76,43 @@
 {% endmacro %}
 
 
+{#- Note which build of each gated ancestor this one reads, and of which it reads all of history and not one batch. -#}
 {% macro read_parents(build, sql) %}
     {% set parents, history_parents = {}, [] %}
-    {% set outside_helpers = modules.re.sub('(?s)/[*] dbt_gate [{]"read"[^\n]*\n.*?/[*] dbt_gate end [*]/', '', sql) %}
-    {% for parent in dbt_gate.gated_lineage(build.node).parents %}
-        {% set stamp = dbt_gate.stamp_of(parent) %}
-        {% do parents.update({parent.unique_id: stamp.build_id if stamp else none}) %}
-        {#- Read only through published() or as_published(), a parent gives its whole history and not one window. -#}
-        {% if build.marks | selectattr('read', 'eq', parent.unique_id) | list and parent.relation_name not in outside_helpers %}
-            {% do history_parents.append(parent.unique_id) %}
+    {% set lineage = dbt_gate.gated_lineage(build.node) %}
+    {% for parent in lineage.parents %}
+        {% set id, stamp = parent.unique_id, dbt_gate.stamp_of(parent) %}
+        {% do parents.update({id: stamp.build_id if stamp else none}) %}
+        {% if id in dbt_gate.project_index().published %}
+            {% set reading = dbt_gate.how_read(build, sql, parent, lineage.between) %}
+            {% if reading.tonight and dbt_gate.is_pending(parent, stamp) and not dbt_gate.existing_next_version(parent) %}
+                {% do dbt_gate.refuse([build.settings.label ~ ': the next version of ' ~ parent.name ~ ' is gone, so it would read older rows. Rebuild ' ~ parent.name ~ '.']) %}
+            {% elif reading.tonight %}
+                {% do build.marks.append({'read': id, 'version': dbt_gate.state_of(parent).version, 'build_id': parents[id] or 'none'}) %}
+            {% endif %}
+            {% if not reading.batch and not (reading.tonight and stamp and stamp.publish and stamp.publish.mode == 'replace') %}
+                {% do history_parents.append(id) %}
+            {% endif %}
         {% endif %}
     {% endfor %}
     {% do build.update({'parents': parents, 'history_parents': history_parents}) %}
+{% endmacro %}
+
+
+{#- Whether a build takes `tonight`'s rows from a published ancestor, and whether as its `batch` alone. -#}
+{% macro how_read(build, sql, parent, between) %}
+    {% set marks = build.marks | selectattr('read', 'eq', parent.unique_id) | list %}
+    {% set reading = {'batch': marks | selectattr('batch') | list | length > 0} %}
+    {#- Marks also show a helper that was called through a macro. -#}
+    {% set outside_helpers = modules.re.sub('(?s)/[*] dbt_gate [{]"read"[^\n]*\n.*?/[*] dbt_gate end [*]/', '', sql) %}
+    {% set only_through_helpers = marks and dbt_gate.next_version_of(parent).include(database=false) | string not in outside_helpers %}
+    {% do reading.update({'tonight': reading.batch or (not only_through_helpers and dbt_gate.reads_tonight(build.node, parent))}) %}
+
+    {% for node in between if dbt_gate.reads_tonight(node, parent) %}
+        {% set whole = dbt_gate.has_ref_outside(node, parent, 'dbt_gate\\s*[.]\\s*(?:batch|published|pin)\\s*[(]') %}
+        {% do reading.update({'tonight': true, 'batch': reading.batch or not whole}) %}
+    {% endfor %}
+    {{ return(reading) }}
 {% endmacro %}
 
 

@@ -19,7 +19,7 @@
 
     {% for rule in rules %}
         {% set judged = dbt_gate.count_rows(dbt_gate.judged(rule, subject.rows)) if rule.where else subject['count'] %}
-        {% set listed = build.node.relation_name if rule.outcome == 'warn' else dbt_gate.table_for(build.node, 'quarantine') %}
+        {% set listed = dbt_gate.candidate_of(build.node) if rule.outcome == 'warn' else dbt_gate.table_for(build.node, 'quarantine') %}
         {% set finding = dbt_gate.settled(dbt_gate.row_finding(rule, tally, rule.code, judged, listed)) %}
         {% do build.findings.update({rule.id: finding}) %}
     {% endfor %}

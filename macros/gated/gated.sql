@@ -1,11 +1,11 @@
 {% materialization gated, default %}
     {% set target_relation = this.incorporate(type='table') %}
     {% set existing_relation = load_cached_relation(this) %}
-    {% set build = dbt_gate.begin_build(model, sql, existing_relation) %}
+    {% set build = dbt_gate.begin_build(model, sql) %}
 
-    {{ run_hooks(pre_hooks, inside_transaction=false) }}
+    {% do dbt_gate.run_model_hooks(build, pre_hooks, inside_transaction=false) %}
     {% do dbt_gate.begin_transaction() %}
-    {{ run_hooks(pre_hooks, inside_transaction=true) }}
+    {% do dbt_gate.run_model_hooks(build, pre_hooks, inside_transaction=true) %}
 
     {#- Whatever vouches for the input is read before the input. -#}
     {% do dbt_gate.read_parents(build, sql) %}
@@ -21,22 +21,19 @@
     {% endif %}
 
     {% set leftovers = dbt_gate.swap_in_build(build, target_relation, existing_relation) %}
-    {% if not build.settings.publish %}
-        {#- On a published model these are for the table that readers use. -#}
+    {#- The enforcer does these for a table that waits for it. -#}
+    {% if not build.waits %}
         {% do create_indexes(target_relation) %}
         {% do apply_grants(target_relation, config.get('grants'), should_revoke=should_revoke(existing_relation, full_refresh_mode=true)) %}
     {% endif %}
-    {{ run_hooks(post_hooks, inside_transaction=true) }}
-    {% do persist_docs(target_relation, model) %}
+    {% do dbt_gate.run_model_hooks(build, post_hooks, inside_transaction=true) %}
+    {% if not build.waits %}{% do persist_docs(target_relation, model) %}{% endif %}
     {% do dbt_gate.write_stamp(build) %}
     {% do dbt_gate.commit_transaction() %}
 
     {% for relation in leftovers %}{% do adapter.drop_relation(relation) %}{% endfor %}
-    {{ run_hooks(post_hooks, inside_transaction=false) }}
+    {% do dbt_gate.run_model_hooks(build, post_hooks, inside_transaction=false) %}
 
-    {% do store_raw_result(
-        'main', code='GATED', rows_affected=build.counts.accepted,
-        message='{accepted:,} accepted, {quarantined:,} quarantined, {duplicate:,} duplicate'.format(**build.counts),
-    ) %}
-    {{ return({'relations': [target_relation]}) }}
+    {% do store_raw_result('main', code='GATED', rows_affected=build.counts.accepted, message=dbt_gate.summary_of(build)) %}
+    {{ return({'relations': [existing_relation or target_relation if build.waits else target_relation]}) }}
 {% endmaterialization %}

@@ -12,7 +12,7 @@
     {#- dbt runs the sql_header with each table that it creates, and a header may not bear running twice. -#}
     {% set in_place = has_row_id and (not engine.get('temporary_schema') or config.get('sql_header') is not none) %}
     {% if in_place %}
-        {% set relation = dbt_gate.next_candidate(build) %}
+        {% set relation = dbt_gate.spare_table(build) %}
         {% set response = dbt_gate.step(build, 'The input', get_create_table_as_sql(false, relation, sql)) %}
     {% elif has_row_id %}
         {% set relation = dbt_gate.table_for(build.node, 'tmp_input').incorporate(path=engine.temporary_schema) %}
@@ -53,9 +53,10 @@ from {{ rows }} as _gate_rows
 {% endmacro %}
 
 
-{#- A free name beside the model's, for the table that will be swapped in. -#}
-{% macro next_candidate(build, suffix='__gate_new') %}
-    {% set relation = this.incorporate(type='table', path={'identifier': dbt_gate.fitted(this.identifier, suffix)}) %}
+{#- A free name beside the candidate's, for the table that will be swapped in. -#}
+{% macro spare_table(build, suffix='__gate_new') %}
+    {% set candidate = dbt_gate.candidate_of(build.node) if build.plan else this %}
+    {% set relation = candidate.incorporate(type='table', path={'identifier': dbt_gate.fitted(candidate.identifier, suffix)}) %}
     {% do dbt_gate.drop_own_table(relation) %}
     {{ return(relation) }}
 {% endmacro %}
@@ -63,7 +64,7 @@ from {{ rows }} as _gate_rows
 
 {#- Build the candidate by copying `rows`, which have the model's columns. dbt applies the contract here. -#}
 {% macro copy_to_candidate(build, rows) %}
-    {% set relation = dbt_gate.next_candidate(build, '__gate_copy') %}
+    {% set relation = dbt_gate.spare_table(build, '__gate_copy') %}
     {% do dbt_gate.step(build, 'The accepted rows', get_create_table_as_sql(false, relation, rows)) %}
     {% if build.stage.in_place %}{% do build.scratch.append(build.stage.relation) %}{% endif %}
     {% do build.update({'candidate': relation}) %}
@@ -71,14 +72,20 @@ from {{ rows }} as _gate_rows
 
 
 {% macro check_model_columns(build, columns) %}
-    {% set mistakes, publish = [], build.settings.publish %}
+    {% set mistakes, plan = [], build.plan %}
     {% for column in columns if column.name.lower().startswith('_gate_') %}
         {% do mistakes.append('the column `' ~ column.name ~ '` starts with `_gate_`, which dbt_gate keeps for its own. Rename it.') %}
     {% endfor %}
-    {% if publish and publish.column %}
-        {% set owner = {'label': build.settings.label, 'columns': columns} %}
-        {% set column = dbt_gate.column_named(publish.column, owner, 'gate_publish.column', mistakes, dbt_gate.time_kinds()) %}
+    {% set owner = {'label': build.settings.label, 'columns': columns} %}
+    {% if plan and plan.column %}
+        {% set column = dbt_gate.column_named(plan.column, owner, 'gate_publish.column', mistakes, dbt_gate.time_kinds()) %}
         {% if column %}{% do build.traits.update({'window_column': column.name, 'day': column.name}) %}{% endif %}
+    {% endif %}
+    {% if plan %}
+        {% set key = [] %}
+        {% for written in plan.key %}{% do key.append(dbt_gate.column_named(written, owner, 'key', mistakes)) %}{% endfor %}
+        {% if none in key %}{% do mistakes.append('a key must list columns of the model. To merge by others, name them in `gate_publish.key`.') %}{% endif %}
+        {% do plan.update({'key': key | select | map(attribute='name') | list}) %}
     {% endif %}
     {% do dbt_gate.refuse(dbt_gate.blame(build.settings.label, mistakes)) %}
 {% endmacro %}

@@ -24,15 +24,17 @@
     {% do dbt_gate.comment_as_personal(quarantine) %}
     {% do dbt_gate.store_applied_repairs(build) %}
     {#- A cascading drop elsewhere may have taken a view of this name since the build began. -#}
-    {{ return(dbt_gate.swap_in(build, target_relation, existing_relation and load_cached_relation(existing_relation))) }}
+    {% set existing = existing_relation and load_cached_relation(existing_relation) %}
+    {{ return(dbt_gate.swap_in_batch(build, existing) if build.plan else dbt_gate.swap_in(build.candidate, target_relation, existing)) }}
 {% endmacro %}
 
 
-{% macro write_stamp(build) %}
+{% macro stamp_for(build) %}
+    {% if build.get('stamp') %}{{ return(build.stamp) }}{% endif %}
     {% set subject, node = build.subject, build.node %}
     {% set quarantine = dbt_gate.table_for(node, 'quarantine') %}
     {#- Queries for later must name tables that are still there then. -#}
-    {% set input = '(select ' ~ dbt_gate.column_list(subject.columns) ~ ' from ' ~ node.relation_name
+    {% set input = '(select ' ~ dbt_gate.column_list(subject.columns) ~ ' from ' ~ dbt_gate.candidate_of(node)
         ~ ' union all select ' ~ dbt_gate.column_list(subject.columns) ~ ' from ' ~ quarantine ~ ')' %}
 
     {% set tests = {} %}
@@ -44,18 +46,17 @@
         {% do tests.update({test.id: {'fingerprint': test.fingerprint, 'finding': finding}}) %}
     {% endfor %}
 
-    {% set stamp = {
+    {{ return(build.setdefault('stamp', {
         'build_id': local_md5(invocation_id ~ node.unique_id),
         'model_id': node.unique_id,
         'invocation_id': invocation_id,
-        'candidate': node.relation_name,
+        'candidate': dbt_gate.candidate_of(node) | string,
         'started_at': build.started_at,
-        'finished_at': dbt_gate.real_time(),
         'now': subject.now,
         'window': subject.window,
         'trial': subject.trial,
         'backfill': dbt_gate.is_backfill(),
-        'publish': build.settings.publish,
+        'publish': build.plan,
         'marks': build.marks,
         'parents': build.parents,
         'history_parents': build.history_parents,
@@ -64,7 +65,12 @@
         'repairs': build.repairs,
         'traits': build.traits,
         'tests': tests,
-    } %}
+    })) }}
+{% endmacro %}
+
+
+{% macro write_stamp(build) %}
+    {% set node, stamp = build.node, dict(dbt_gate.stamp_for(build), finished_at=dbt_gate.real_time()) %}
     {% do dbt_gate.step(build, 'The stamp', dbt_gate.create_kept_sql(
         dbt_gate.table_for(node, 'stamp'),
         'select ' ~ dbt_gate.versions().format ~ ' as format, ' ~ dbt_gate.text_value(tojson(stamp)) ~ ' as stamp',

@@ -1,7 +1,8 @@
 {#- The gated model that a helper's `ref()` argument names. Under --defer its schema is another target's. -#}
 {% macro gated_node_behind(relation, helper, published=false) %}
     {% set alike = dbt_gate.project_index().gated.get(relation.identifier | default('') | lower, []) %}
-    {% set node = alike | selectattr('schema', 'eq', relation.schema) | first or alike | first %}
+    {% set node = dbt_gate.shared().get('next_versions', {}).get(relation.identifier | default(''))
+        or alike | selectattr('schema', 'eq', relation.schema) | first or alike | first %}
     {% if not node or (published and not dbt_gate.settings_of(node).publish) %}
         {% do dbt_gate.refuse([
             'dbt_gate.' ~ helper ~ ' needs a gated model' ~ (' with `gate_publish`' if published else '')
@@ -19,17 +20,3 @@
     {{ dbt_gate.indented(query | trim, 4) }}
 /* dbt_gate end */)
 {%- endmacro %}
-
-
-{#- A select list of `wanted` from a table that has `present`, with NULL for the rest. -#}
-{% macro aligned_columns(wanted, present) -%}
-    {%- set names = present | map(attribute='name') | list -%}
-    {%- for column in wanted -%}
-        {{ column.sql if column.name in names else 'cast(null as ' ~ column.type ~ ') as ' ~ column.sql }}{{ ', ' if not loop.last }}
-    {%- endfor -%}
-{%- endmacro %}
-
-
-{% macro union_of_columns(first, second) %}
-    {{ return(first + second | rejectattr('name', 'in', first | map(attribute='name') | list) | list) }}
-{% endmacro %}

@@ -3,15 +3,15 @@
     {%- if not execute or model.get('resource_type') == 'unit_test' %}{{ return('(' ~ no_rows ~ ')') }}{% endif -%}
 
     {%- set node = dbt_gate.gated_node_behind(relation, 'published', published=true) -%}
-    {%- set readers = dbt_gate.readers_table_of(node) -%}
+    {%- set readers, facts = dbt_gate.history_of(node), {'read': node.unique_id, 'version': dbt_gate.state_of(node).version} -%}
     {%- if not readers -%}
-        {{ return(dbt_gate.marked_read({'read': node.unique_id, 'version': 0}, no_rows)) }}
+        {{ return(dbt_gate.marked_read(facts, no_rows)) }}
     {%- endif -%}
 
     {#- A column that is new tonight is there too, so that the model's SQL can name it. -#}
     {%- set new = dbt_gate.columns_of(relation.render()) if dbt_gate.table_exists(relation) else [] -%}
     {{ return(dbt_gate.marked_read(
-        {'read': node.unique_id, 'version': readers.version},
+        facts,
         'select ' ~ dbt_gate.aligned_columns(dbt_gate.union_of_columns(readers.columns, new), readers.columns)
         ~ '\nfrom ' ~ readers.sql ~ (' where 1 = 0' if flags.EMPTY else ''),
     )) }}

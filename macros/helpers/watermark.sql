@@ -2,8 +2,8 @@
     {%- if not execute or model.get('resource_type') == 'unit_test' %}{{ return('(' ~ default ~ ')') }}{% endif -%}
 
     {%- set node = dbt_gate.gated_node_behind(this, 'watermark', published=true) -%}
-    {%- set readers = dbt_gate.readers_table_of(node) -%}
-    {%- set facts = {'read': node.unique_id, 'version': readers.version if readers else 0, 'watermark': true} -%}
+    {%- set readers = none if should_full_refresh() else dbt_gate.history_of(node) -%}
+    {%- set facts = {'read': node.unique_id, 'version': dbt_gate.state_of(node).version, 'watermark': true} -%}
     {%- if not readers %}{{ return('(' ~ dbt_gate.mark(facts) ~ ' ' ~ default ~ ')') }}{% endif -%}
 
     {%- set mistakes = [] -%}

@@ -8,11 +8,14 @@
       marks     for the stamp, so that the build only counts while the table is as it was read
 -#}
 {% macro published_rows(subject) %}
-    {% set publish = dbt_gate.settings_of(subject.node).publish if subject.building else none %}
+    {% set publish = subject.plan if subject.building else none %}
     {% if not publish %}{{ return({'mode': none, 'rows': none, 'columns': subject.columns, 'marks': []}) }}{% endif %}
 
-    {% set readers = dbt_gate.readers_table_of(subject.node) %}
-    {% set read = {'mode': publish.mode, 'marks': [{'read': subject.node.unique_id, 'version': readers.version if readers else 0}]} %}
+    {% set readers = dbt_gate.history_of(subject.node) %}
+    {% set read = {
+        'mode': 'replace' if publish.full_refresh else publish.mode,
+        'marks': [{'read': subject.node.unique_id, 'version': dbt_gate.state_of(subject.node).version}],
+    } %}
     {% if not readers %}{{ return(dict(read, rows=none, columns=subject.columns)) }}{% endif %}
 
     {#- A column that has become text must still compare, or the build would fail before anyone could allow the change. -#}

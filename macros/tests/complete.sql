@@ -99,7 +99,7 @@ from (
         {% for table in [dbt_gate.table_for(node, 'quarantine'), dbt_gate.table_for(node, 'queue') if reads_on] | select %}
             {% do tables.update({table | string: 'aside'}) if dbt_gate.table_exists(table) %}
         {% endfor %}
-        {% set readers = dbt_gate.readers_table_of(node) if reads_on %}
+        {% set readers = dbt_gate.history_of(node) if reads_on %}
         {% do tables.update({readers.sql: 'here'}) if readers %}
 
         {% for table, role in tables.items() %}

@@ -54,7 +54,9 @@ def test_evidence_about_other_tables_or_other_rules(pg):
     pg.dbt("build")
 
     pg.dbt("run", "--select", "rebuilt", "--target-path", "elsewhere")
-    pg.sql("delete from main_dw.tampered where id = 1; drop table main_dw_dbt_test__audit.dbt_gate_quarantine_cap_no_evidence_1")
+    pg.sql(
+        "delete from main_dw_gate.tampered__batch where id = 1; drop table main_dw_dbt_test__audit.dbt_gate_quarantine_cap_no_evidence_1"
+    )
     pg.model("rule_changed", must("amount > 0", config={"meta": {"gate_on_fail": "fail"}}), ANY_SHARE, publish=REPLACE)
     pg.model("rule_removed", must("amount > 0"), publish=REPLACE)
     pg.model("where_removed", publish=REPLACE, columns=NOT_NULL)
@@ -179,7 +181,8 @@ def test_check_judges_a_pull_request_and_records_nothing(pg):
     pg.dbt(*ci)
     reply = pg.gate("check")
     assert (reply.code, sorted(finding["outcome"] for finding in reply.json["findings"])) == (1, ["fail", "fail"])
-    assert not [table for table in pg.tables() if table.startswith("pull_request_curated") or table == "pull_request_gate.runs"]
+    assert pg.rows("pull_request_curated.b") == []
+    assert not {"pull_request_curated.gate_status", "pull_request_gate.runs"} & pg.tables()
 
 
 def test_a_newer_format_or_another_package_is_refused(duck):
@@ -187,7 +190,7 @@ def test_a_newer_format_or_another_package_is_refused(duck):
     duck.night()
     duck.dbt("build")
     for table in ("a__stamp", "ledger_format"):
-        duck.sql(f"update main_dw_gate.{table} set format = 2")
+        duck.sql(f"update main_dw_gate.{table} set format = 99")
         assert "Upgrade dbt-gate" in duck.gate("enforce").json["error"]
     assert "Upgrade the package" in duck.dbt("build").out
     assert duck.decisions("a") == ["publish"]

@@ -78,7 +78,7 @@ def test_learning_on_postgres_holds_progress_and_publishes_purchases(example):
     learning, monday, tuesday = example("learning", "postgres"), date(2026, 3, 2), date(2026, 3, 3)
 
     def completions():
-        return learning.sql("select day, sum(completions) from analytics_curated.completion group by day order by day")
+        return learning.sql("select day, sum(completions) from analytics.completion group by day order by day")
 
     learning.operation("load_raw", monday)
     first = learning.gate("build", "--day", monday)
@@ -89,7 +89,7 @@ def test_learning_on_postgres_holds_progress_and_publishes_purchases(example):
     assert second["progress"].outcome("pinned_reference") == ("quarantine", 40)
     assert second["purchases"].outcome("reconciles") == ("pass", 0)
     assert completions() == [(monday, 598)]
-    assert learning.sql("select count(*) from analytics_curated.purchase_lines") == [(276,)]
+    assert learning.sql("select count(*) from analytics.purchase_lines") == [(276,)]
 
     learning.operation("move_pointer", tuesday)
     third = learning.gate("build", "--day", tuesday)
@@ -103,7 +103,7 @@ def test_existing_tests_quarantine_with_the_real_dbt_utils(example, dbt_utils):
     verdict = weather.gate("build")["weather"]
     assert (verdict.decision, verdict.counts("readings")) == ("publish", (12, 10, 2, 0))
     assert verdict.outcome("accepted_range") == verdict.outcome("not_null") == ("quarantine", 1)
-    assert weather.sql("select count(humidity), max(humidity) from analytics_curated.readings") == [(10, 92)]
+    assert weather.sql("select count(humidity), max(humidity) from analytics.readings") == [(10, 92)]
 
 
 HEADER = "InvoiceNo,StockCode,Description,Quantity,InvoiceDate,UnitPrice,CustomerID,Country"
@@ -153,9 +153,9 @@ def test_retail_checks_files_as_they_land(example, engine):
     assert (rules["outcome"], rules["failures"]) == ("quarantine", len(BAD_LINES))
     assert [reason for reason in BAD_LINES if reason not in rules["message"]] == []
     assert days[2]["models"]["landed_lines"] == {"input": 63, "accepted": 61, "quarantined": 1, "duplicate": 1}
-    assert retail.sql(
-        "select day, description, count(*), sum(quantity * unit_price_pence) from analytics_curated.invoice_lines group by 1, 2"
-    ) == [(date(2010, 12, 23), 'MUG 4" ÉTÉ', 61, 119 * 115)]
+    assert retail.sql("select day, description, count(*), sum(quantity * unit_price_pence) from analytics.invoice_lines group by 1, 2") == [
+        (date(2010, 12, 23), 'MUG 4" ÉTÉ', 61, 119 * 115)
+    ]
 
 
 def test_retail_refuses_a_file_of_the_wrong_shape_with_the_cause(example):

@@ -40,8 +40,8 @@ IN_THE_CONFIG = {
     "publish_key": ([], {"publish": REPLACE | {"alow_empty": True}}, "Did you mean `allow_empty`?"),
     "mode": ([], {"publish": {"mode": "upsert"}}, "Allowed: replace, window, append, merge"),
     "append_without_a_grain": ([], {"publish": APPEND}, "exactly one dbt_gate.grain"),
-    "not_gated": ([], {"materialized": "table"}, "needs `materialized: gated`"),
-    "own_table": ([], {"alias": "gate_status"}, "is also the table of dbt_gate"),
+    "not_gated": ([], {"materialized": "table", "schema": None}, "needs `materialized: gated`"),
+    "own_table": ([], {"alias": "gate_status"}, "says what is published"),
     "promotion": ([], {"columns": {"id": [{"unique": {"config": {"meta": {"gate_on_fail": "quarantine"}}}}]}}, "cannot promote"),
     "keeps_held_rows": ([], {"sql": select_from("ref('growing')")}, "growing (incremental) lies between two gated models"),
 }
@@ -130,7 +130,7 @@ def test_the_console_tells_the_person_on_call_what_to_do(duck, monkeypatch):
         '  QUARANTINE events, row_rules: 1 of 4 rows break the rule, with the reason "amount > 0".',
         "  Owner: data-team.  Runbook: [wiki]",
         "  See the rows: dbt-gate explain events",
-        "  Then rebuild: dbt-gate build --select +events",
+        "  Then rebuild: dbt-gate build --select +events --target dev",
     ]
     assert "logs/dbt.log" in reply.out and "private-remark" not in reply.out + reply.err
     assert duck.holders_of("private-remark") == ["dbt.log", "run_results.json"]

@@ -43,55 +43,33 @@ def test_later_models_get_the_same_pin(duck):
     assert duck.published("b") == duck.kept("findings", "pin") == [("o'brien \\ $$",)]
 
 
-def test_other_peoples_tables_are_left_alone_until_adopted(shop):
-    shop.table("was_incremental", numbered(2, day=MON), materialized="incremental", publish=None)
-    shop.table("replaced_by_hand", numbered(2))
+def test_another_models_table_is_left_alone_until_adopted(shop):
+    shop.table("old", numbered(2, day=MON), publish=DAILY, alias="days")
     shop.night()
-    shop.sql("drop table main_dw_curated.replaced_by_hand; create table main_dw_curated.replaced_by_hand as select 7 as id, 1 as amount")
-    shop.table("was_incremental", one(3, day=TUE), publish=DAILY)
+    for file in shop.folder.glob("models/old.*"):
+        file.unlink()
+    shop.table("new", one(3, day=TUE), publish=DAILY, alias="days")
 
-    reply = shop.night(TUE)
-    assert all(f"dbt-gate adopt {name}" in reply[name]["message"] for name in ("was_incremental", "replaced_by_hand"))
-    assert (shop.ids("replaced_by_hand"), len(shop.rows("main_dw.was_incremental"))) == ([7], 2)
-
-    assert [shop.gate("adopt", name).code for name in ("was_incremental", "replaced_by_hand", "replaced_by_hand")] == [0, 0, 2]
-    assert shop.night(TUE).code == 0
-    assert (shop.ids("was_incremental"), shop.ids("replaced_by_hand")) == ([1, 2, 3], [1, 2])
-    assert shop.status("was_incremental") == [(MON, True, "adopt"), (TUE, True, "publish")]
+    assert "was published by another model. To hand it over: dbt-gate adopt new" in shop.night(TUE)["new"]["message"]
+    assert shop.ids("days") == [1, 2]
+    assert [shop.gate("adopt", "new").code for _ in range(2)] == [0, 2]
+    assert (shop.night(TUE).code, shop.ids("days")) == (0, [1, 2, 3])
+    assert shop.status("new") == [(MON, True, "adopt"), (TUE, True, "publish")]
 
 
-def test_rows_that_an_incremental_model_adds_after_a_conversion_are_not_lost(shop):
-    def convert(name, **config):
-        shop.model(name, sql=in_window("days"), **config)
-
-    names = ("adopted_early", "turned_back")
+def test_rows_that_dbt_adds_between_two_stays_in_the_gate_are_not_lost(shop):
     shop.load("days", one(1, day=MON) + one(2, day=TUE) + one(3, day=WED))
-    convert("adopted_early", materialized="incremental")
-    convert("turned_back", publish=DAILY)
-    shop.night(MON)
-    convert("adopted_early", publish=DAILY)
-    assert shop.gate("adopt", "adopted_early").code == 0
-    for name in names:
-        convert(name, materialized="incremental")
-    shop.dbt("run", day=TUE)
-
-    for name in names:
-        convert(name, publish=DAILY)
-    reply = shop.night(WED)
-    for name in names:
-        assert "has rows that dbt_gate did not build" in reply[name]["message"]
-        assert "Both" in shop.gate("adopt", name).json["error"]
-        shop.sql(f"drop table main_dw_curated.{name}")
-        assert shop.gate("adopt", name).code == 0
-    assert shop.night(WED).code == 0
-    assert [shop.ids(name) for name in names] == [[1, 2, 3]] * 2
+    for day, config in {MON: {"publish": DAILY}, TUE: {"materialized": "incremental", "product": None}, WED: {"publish": DAILY}}.items():
+        shop.model("days", sql=in_window("days"), schema="curated", **config)
+        shop.night(day)
+    assert shop.ids("days") == [1, 2, 3]
 
 
 def test_a_lost_ledger_does_not_make_history_look_empty(shop):
     shop.table("days", one(1, day=MON) + one(2, day=TUE), publish=DAILY, sql=in_window("days"))
     shop.model("running", sql=total_of("as_published", "days"), publish=REPLACE, product="days")
     shop.night(MON)
-    shop.sql("drop schema main_dw_gate cascade; drop table main_dw.days")
+    shop.sql("drop schema main_dw_gate cascade")
     held = shop.night(TUE)["days"]
     assert held.decision == "hold" and "is not in the ledger" in held["message"]
 
@@ -127,7 +105,7 @@ def test_grants_indexes_docs_and_readers_views(pg):
     night(numbered(2, day=MON), first)
     pg.sql(f"grant select on main_dw_curated.a to {by_hand}; create view public.readers as select amount from main_dw_curated.a")
     night(numbered(3, day=MON, note="new"), second)
-    assert (can_read("main_dw_curated.a"), can_read("main_dw.a")) == ([False, True, True], [False] * 3)
+    assert (can_read("main_dw_curated.a"), can_read("main_dw_gate.a__batch")) == ([False, True, True], [False] * 3)
     assert pg.sql(f"set role {second}; select count(*) from main_dw_curated.gate_status") == [(1,)]
     assert len(pg.rows("public.readers")) == 3
     assert pg.sql("select col_description('main_dw_curated.a'::regclass, 1)") == [("It's the key",)]
@@ -152,8 +130,8 @@ def test_a_dropped_table_takes_its_days_out_of_the_status(shop):
     for name in ("dropped", "gains_a_table"):
         shop.table(name, one(1, day=MON) + one(2, day=TUE), publish=DAILY, sql=in_window(name))
     shop.night(MON)
-    shop.sql("drop table main_dw_curated.dropped")
-    shop.model("second", sql=select_from("ref('gains_a_table')"), publish=DAILY, product="gains_a_table")
+    shop.sql("drop table main_dw_curated.dropped cascade")
+    shop.model("second", sql=select_from("dbt_gate.batch(ref('gains_a_table'))", "as tonight"), publish=DAILY, product="gains_a_table")
     assert shop.night(TUE).code == 0
     assert (shop.ids("dropped"), shop.status("dropped")) == ([2], [(TUE, True, "publish")])
     assert shop.status("gains_a_table") == [(MON, True, "publish"), (TUE, True, "publish")]

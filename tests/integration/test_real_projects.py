@@ -27,7 +27,7 @@ def nights(new_workshop, engine):
     source = select_from(raw("dirty"))
     for end in "ab":
         shop.model(f"{'x' * 57}_{end}", *checks, sql=source, publish=REPLACE, product="long_names", alias=f"{LONG}_{end}")
-    shop.model("aliased", *checks, sql=source, publish=REPLACE | {"schema": "finance"}, alias="orders", schema="staging")
+    shop.model("aliased", *checks, sql=source, publish=REPLACE, alias="orders", schema="finance")
 
     constraints = [{"type": "not_null"}, {"type": "check", "expression": "amount > 0"}]
     columns = {
@@ -55,7 +55,7 @@ def nights(new_workshop, engine):
     parents = "-- depends_on: {{ ref('codes') }}, {{ ref('history') }}\n"
     shop.model("seeded", KEY, reference, ANY_SHARE, sql=parents + source, publish=REPLACE)
 
-    config = {"materialized": "gated", "meta": {"gate_product": "versioned", "gate_publish": REPLACE}}
+    config = {"materialized": "gated", "schema": "curated", "meta": {"gate_product": "versioned", "gate_publish": REPLACE}}
     versions = {"name": "versioned", "config": config, "data_tests": list(checks), "versions": [{"v": 1}, {"v": 2}]}
     shop.write("models/versioned.yml", {"models": [versions]})
     for version in (1, 2):

@@ -42,7 +42,7 @@ def cli() -> None:
     """A data quality gate for dbt: bad rows are set aside, a bad batch is held, and readers keep the last good version.
 
     \b
-    Exit codes: 0 published, 1 held, 2 undecided or an error.
+    Exit codes: 0 published, 1 held, 2 undecided or an error, 3 published while something else failed.
     Example:    dbt-gate build --day 2026-03-02
     Completion: eval "$(_DBT_GATE_COMPLETE=bash_source dbt-gate)"   (or zsh_source, fish_source)
     """

@@ -87,6 +87,11 @@ def reason(help: str) -> Callable[[Function], Function]:
 lock_timeout = click.option(
     "--lock-timeout", type=duration, default="10s", show_default=True, help="How long to wait for another session's lock."
 )
+followers = click.option(
+    "--followers/--no-followers",
+    default=True,
+    help="Whether to build the followers that are owed a build, or print the dbt command. Default: build.",
+)
 results = click.option(
     "--results", multiple=True, type=click.Path(path_type=Path), help="A run_results.json of another invocation. Repeatable."
 )
@@ -96,10 +101,10 @@ def with_policy(function: Function) -> Function:
     """What may be published, passed on as `policy`."""
 
     @wraps(function)
-    def command(*, max_age: timedelta, allow: tuple[str, ...], reason: str | None, dry_run: bool, **given: Any) -> Any:
+    def command(*, max_age: timedelta, allow: tuple[str, ...], reason: str | None, dry_run: bool, followers: bool, **given: Any) -> Any:
         if allow and not (reason and (given.get("only") or given.get("product"))):
             raise click.UsageError("--allow needs --product, and a --reason for the ledger.")
-        return function(policy=Policy(max_age, frozenset(allow), reason, dry_run), **given)
+        return function(policy=Policy(max_age, frozenset(allow), reason, dry_run, followers=followers), **given)
 
     return stack(
         command,
@@ -107,5 +112,6 @@ def with_policy(function: Function) -> Function:
         click.option("--allow", multiple=True, type=click.Choice(GUARDS), help="Lift one guard, this once. Repeatable."),
         click.option("--reason", type=words, metavar="TEXT", help="Why, for the ledger. Needed with --allow."),
         click.option("--max-age", type=duration, default="12h", show_default=True, help="The oldest build that may publish."),
+        followers,
         lock_timeout,
     )

@@ -1,5 +1,6 @@
 """`backfill`, `rollback` and `adopt`."""
 
+from dataclasses import asdict
 from datetime import date, timedelta
 
 import click
@@ -12,10 +13,13 @@ from dbt_gate.commands import adopt as adopting
 from dbt_gate.commands import backfill as backfilling
 from dbt_gate.commands import rollback as rolling_back
 from dbt_gate.dbt.location import Location
-from dbt_gate.facts.verdict import Policy
+from dbt_gate.dbt.project import Project
+from dbt_gate.facts.verdict import INCOMPLETE, Policy
 from dbt_gate.output.as_json import verdict_json
 from dbt_gate.output.backfill import show_days
+from dbt_gate.output.console import say
 from dbt_gate.output.listings import show_done
+from dbt_gate.output.verdicts import show_followers
 from dbt_gate.session import open_session
 
 
@@ -58,26 +62,41 @@ def backfill(
     listed = [
         {"day": each.day, **(verdict_json(each.verdict) if each.verdict else {"decision": "publish", "resumed": True})} for each in days
     ]
-    result = {"product": product, "days": listed}
-    report_written(form, location.settings.target, result, lambda _: show_days({each.day: each.verdict for each in days}))
-    return max(day.decision for day in days)
+    troubles = list(dict.fromkeys(trouble for each in days for trouble in each.troubles))
+
+    def show(_: object) -> None:
+        show_days({each.day: each.verdict for each in days})
+        for trouble in troubles:
+            say(trouble)
+
+    report_written(form, location.settings.target, {"product": product, "days": listed, "troubles": troubles}, show)
+    return max(day.decision for day in days) or (INCOMPLETE if troubles else 0)
 
 
 @click.command()
 @click.argument("product")
 @options.reason("Why, for the ledger.")
+@options.followers
 @options.lock_timeout
 @options.formats()
 @options.located
-def rollback(location: Location, product: str, reason: str, lock_timeout: timedelta, form: str) -> None:
-    """Take back a product's last publish: all its tables, gate_status and the queue.
+def rollback(location: Location, product: str, reason: str, followers: bool, lock_timeout: timedelta, form: str) -> int:
+    """Take back a product's last publish: all its tables, gate_status and the queue. Then build its followers again.
 
     \b
     Example: dbt-gate rollback progress --reason "the catalog was wrong"
     """
-    with open_session(location, lock_timeout=lock_timeout) as session:
-        result = rolling_back.rollback(session, product, reason)
-    report_written(form, session.project.target, result, show_done)
+    project = Project(location)
+    result, followed = rolling_back.rollback(
+        project, product, reason, with_followers=followers, lock_timeout=lock_timeout, progress=progress
+    )
+
+    def show(_: object) -> None:
+        show_done(result)
+        show_followers(followed)
+
+    report_written(form, project.target, result | {"followers": asdict(followed)}, show)
+    return INCOMPLETE if followed.troubles else 0
 
 
 @click.command()
@@ -86,7 +105,7 @@ def rollback(location: Location, product: str, reason: str, lock_timeout: timede
 @options.formats()
 @options.located
 def adopt(location: Location, model: str, take_over: bool, form: str) -> None:
-    """Make an existing table, such as an incremental model's, the model's published history.
+    """Move a model's history to its new name, or hand it a table that another model or ledger published.
 
     \b
     Example: dbt-gate adopt orders

@@ -1,15 +1,17 @@
-"""Make a table that dbt_gate did not publish a model's published history."""
+"""Make a table a model's published history: one under the model's old name, or one that has another seal."""
 
+from contextlib import nullcontext
+from dataclasses import replace
 from datetime import date
 
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
-from dbt_gate.facts.product import Publish
+from dbt_gate.facts.product import Model, Publish
 from dbt_gate.facts.publication import Publication
-from dbt_gate.facts.tables import Column, names_of
+from dbt_gate.facts.tables import Column, Table, names_of
 from dbt_gate.facts.window import real_now
-from dbt_gate.ledger import runs
-from dbt_gate.ledger.status import StatusUpdate
+from dbt_gate.ledger import runs, status
+from dbt_gate.ledger.publications import publication_of
 from dbt_gate.publish.in_place import InPlace
 from dbt_gate.publish.strategy import Record
 from dbt_gate.session import Session
@@ -17,54 +19,115 @@ from dbt_gate.warehouse.transactional import TransactionalEngine
 
 
 def adopt(session: Session, name: str, take_over: bool) -> Json:
-    project, engine, store = session.project, session.engine, session.store
-    model = project.find(name)
+    model, engine = session.project.find(name), session.engine
     if not isinstance(engine, TransactionalEngine):
         raise GateError(f"`adopt` does not work on {engine.name}, and nothing was changed. See docs/engines.md.")
     if model.mistakes or not model.publish or not model.node.product:
         raise GateError(" ".join(model.mistakes) or f"{model.label} is not published. Make it gated, with `gate_publish`, first.")
 
-    strategy, table, old = InPlace(store), model.publish.table, project.own_table(model.id)
-    with store.locked():
-        ownership = strategy.ownership(model, table)
-        has_history = engine.exists(old) and project.dialect.call("may_hold_history", project.flat_node(model.id))
-        if ownership == "other_ledger" and not take_over:
-            raise GateError(f"{table.label} belongs to another target's ledger. If this target is to own it from now on, pass --take-over.")
-        if ownership == "none" and not has_history:
-            raise GateError(f"There is nothing to adopt: no table at {table.label}, and none at {old.label} that dbt_gate did not build.")
-        if ownership != "none" and has_history and model.publish.mode != "replace":
-            both = f"Both {old.label} and {table.label} could be the history of {model.label}."
+    adoption = _Adoption(session, InPlace(session.store), model, model.publish)
+    with session.store.locked():
+        elsewhere = engine.dialect.history_elsewhere(model)
+        message = adoption.move(elsewhere) if elsewhere else adoption.seal(take_over)
+        rows = engine.count(model.publish.table)
+    return {"model": model.label, "table": model.publish.table.label, "rows": rows, "message": message}
+
+
+class _Adoption:
+    def __init__(self, session: Session, strategy: InPlace, model: Model, publish: Publish) -> None:
+        self.session, self.strategy, self.engine = session, strategy, strategy.engine
+        self.model, self.publish, self.table = model, publish, publish.table
+        self.product = str(model.node.product)
+
+    def move(self, old: Table) -> str:
+        """The ledger's entry stays as it was in all but the name, so the last publish can still be rolled back."""
+        engine, store, table = self.engine, self.session.store, self.table
+        if engine.seal_on(old) != self.strategy.seal_for(self.model):
+            raise GateError(f"{old.label} has been replaced since {self.model.label} was published there. Drop or rename it.")
+        if self._holds_rows_of_its_own():
+            both = f"Both {old.label} and {table.label} could be the history of {self.model.label}."
             raise GateError(f"{both} Gather it in one of them, and rename or drop the other.")
+        with engine.vacating(table) if engine.exists(table) else nullcontext():
+            engine.move(old, table)
+        self._move_status(old)
+        self._drop_old_next_version()
+
+        message = f"The history of {self.model.label} has moved from {old.label} to {table.label}. A view is left at the old name."
+        entry, last = self._entry(message), publication_of(store, self.model.id)
+        assert last
+        moved = replace(last, run_id=entry.run_id, relation=table.sql, action="rollback" if last.action == "rollback" else "move")
+        self.strategy.write_ledger(Record(entry), [moved])
+        return message
+
+    def seal(self, take_over: bool) -> str:
+        engine, model, table = self.engine, self.model, self.table
+        ownership = self.strategy.ownership(model, table)
         if ownership == "ours":
             raise GateError(f"{table.label} is already the published table of {model.label}. There is nothing to adopt.")
+        if ownership == "other_ledger" and not take_over:
+            raise GateError(f"{table.label} belongs to another target's ledger. If this target is to own it from now on, pass --take-over.")
+        if ownership in ("none", "view", "placeholder") or self._is_old_candidate():
+            raise GateError(f"There is nothing to adopt: {table.label} is not a table with history.")
 
-        source = old if ownership == "none" else table
-        columns = engine.dialect.columns_of(source)
-        if source == old:
-            # A stamp from an earlier time as a gated model is not about these rows.
-            engine.run(f"drop table if exists {project.dialect.gate_table('stamp', model)}")
-            engine.hold_still([old])
-            engine.create_owned(table, columns, strategy.seal_for(model))
-            strategy.insert(table, columns, old)
-        else:
-            engine.set_seal(table, strategy.seal_for(model))
+        columns = engine.dialect.columns_of(table)
+        engine.set_seal(table, self.strategy.seal_for(model))
+        message = f"The {engine.count(table):,} rows of {table.label} are the published history of {model.label}."
+        entry = self._entry(message)
+        days = dict.fromkeys(self._days(columns), entry.decided_at)
+        update = status.StatusUpdate([self._status_beside(table)], self.product, days, "adopt", message)
+        record = Record(entry, status=update if days else None)
+        self.strategy.write_status(record)
+        adopted = Publication(entry.run_id, model.id, table.sql, "adopt", entry.run_id, 0, columns=tuple(names_of(columns)))
+        self.strategy.write_ledger(record, [adopted])
+        return message
 
-        run_id, rows, now = runs.next_run_id(store), engine.count(table), real_now()
-        message = f"{table.label} has the {rows:,} rows of {source.label} as the published history of {model.label}."
-        entry = runs.Entry(run_id, None, model.node.product, "adopt", now, None, None, message)
-        days = dict.fromkeys(days_in(session, model.publish, columns), now)
-        status = StatusUpdate([project.dialect.table(table.database, table.schema, "gate_status")], entry.product, days, "adopt", message)
-        record = Record(entry, status=status if days else None)
-        strategy.write_status(record)
-        strategy.write_ledger(record, [Publication(run_id, model.id, table.sql, "adopt", run_id, 0, columns=tuple(names_of(columns)))])
-    return {"model": model.label, "table": table.label, "rows": rows, "message": message}
+    def _holds_rows_of_its_own(self) -> bool:
+        is_table = self.engine.dialect.occupant_of(self.table).kind == "table"
+        return is_table and self.engine.has_rows(self.table) and not self._is_old_candidate()
 
+    def _is_old_candidate(self) -> bool:
+        dialect = self.engine.dialect
+        return (
+            not self.engine.seal_on(self.table) and dialect.call("old_candidate_rows", dialect.call("node_of", self.model.id)) is not None
+        )
 
-def days_in(session: Session, publish: Publish, columns: list[Column]) -> list[date | None]:
-    if publish.column is None:
-        return []
-    dated = [column for column in columns if column.name.lower() == publish.column.lower()]
-    if not dated or dated[0].kind not in session.project.dialect.call("time_kinds"):
-        raise GateError(f"The table has no date or time column `{publish.column}`, which `gate_publish` needs. Nothing was changed.")
-    day = session.project.dialect.day_of(dated[0], session.project.clock.window.zone)
-    return [day for (day,) in session.engine.rows(f"select distinct {day} from {publish.table} where {dated[0].sql} is not null")]
+    def _drop_old_next_version(self) -> None:
+        """It has the old alias. The next build makes one under the new."""
+        dialect = self.engine.dialect
+        view = dialect.call("next_version_in", dialect.call("stamp_of", dialect.call("node_of", self.model.id)))
+        if view and str(view) != str(self.model.node.next_version):
+            self.engine.run(f"drop view {view} cascade")
+
+    def _move_status(self, old: Table) -> None:
+        """`gate_status` is beside the published tables. The old one keeps its rows until the product's last table has left it."""
+        engine, source, destination = self.engine, self._status_beside(old), self._status_beside(self.table)
+        if source == destination or not engine.exists(source):
+            return
+        if not engine.exists(destination):
+            engine.create(destination, status.COLUMNS, ["product, day"])
+        mine = f"product = {engine.literal(self.product)}"
+        days = f"select 1 from {source} as kept where {mine} and kept.day is not distinct from here.day and kept.published_at is not null"
+        engine.run(f"delete from {destination} as here where {mine} and published_at is null and exists ({days})")
+        known = f"select 1 from {destination} as here where {mine} and kept.day is not distinct from here.day"
+        engine.run(f"insert into {destination} select * from {source} as kept where {mine} and not exists ({known})")
+
+        others = [(model, publish) for model, publish in self.session.project.product(self.product).published if model != self.model]
+        places = [engine.dialect.history_elsewhere(model) or publish.table for model, publish in others]
+        if source not in map(self._status_beside, places):
+            engine.run(f"delete from {source} where {mine}")
+
+    def _status_beside(self, table: Table) -> Table:
+        return self.engine.dialect.table(table.database, table.schema, "gate_status")
+
+    def _entry(self, message: str) -> runs.Entry:
+        return runs.Entry(runs.next_run_id(self.session.store), None, self.product, "adopt", real_now(), None, None, message)
+
+    def _days(self, columns: list[Column]) -> list[date | None]:
+        name, dialect = self.publish.column, self.engine.dialect
+        if name is None:
+            return []
+        dated = [column for column in columns if column.name.lower() == name.lower()]
+        if not dated or dated[0].kind not in dialect.call("time_kinds"):
+            raise GateError(f"The table has no date or time column `{name}`, which `gate_publish` needs. Nothing was changed.")
+        day = dialect.day_of(dated[0], self.session.project.clock.window.zone)
+        return [day for (day,) in self.engine.rows(f"select distinct {day} from {self.table} where {dated[0].sql} is not null")]

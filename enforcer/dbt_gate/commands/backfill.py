@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from dbt_gate.commands.build import build, day_vars
+from dbt_gate.commands.judge import Job
 from dbt_gate.commands.windows import has_window
 from dbt_gate.dbt.location import Location
 from dbt_gate.errors import GateError
@@ -22,6 +23,8 @@ class Day:
     day: date
     #: None for a day that the resumed backfill had already published.
     verdict: Verdict | None
+    #: What went wrong outside the product.
+    troubles: tuple[str, ...] = ()
 
     @property
     def decision(self) -> Decision:
@@ -64,15 +67,10 @@ def backfill(
         else:
             pins: Json = last.details["pins"] if last and not repin else {}
             tonight = replace(location, vars=location.vars | day_vars(day) | {"gate_backfill": True, "gate_pins": pins})
-            selection = ["--select", *product.selection]
-            outcome = build(
-                tonight,
-                selection,
-                replace(policy, backfill=label),
-                only=[name],
-                lock_timeout=lock_timeout,
-                complete_selection=False,
-            )
-            days.append(Day(day, outcome.verdicts[0]))
+            job = Job(replace(policy, backfill=label), only=[name], lock_timeout=lock_timeout)
+            outcome = build(tonight, ["--select", *product.selection], job)
+            if not outcome.verdicts:
+                raise GateError(f"{name} is made of followers, and was not decided for {day}. {' '.join(outcome.troubles)}")
+            days.append(Day(day, outcome.verdicts[0], tuple(outcome.troubles)))
         on_day(days[-1])
     return days

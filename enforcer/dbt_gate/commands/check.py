@@ -38,7 +38,7 @@ def config_mistakes(project: Project) -> tuple[str, ...]:
     mistakes = [mistake for node in sorted(nodes) for mistake in project.model(node).mistakes]
     tests = [test for test in graph.tests_on(graph.nodes) if test.enabled and (test.ours or project.has_gate_config(test.id))]
     mistakes += [mistake for test in tests for mistake in project.test(test).mistakes]
-    return tuple(dict.fromkeys(mistakes))
+    return tuple(dict.fromkeys([*project.setup_mistakes, *mistakes]))
 
 
 def check(session: Session, runs: list[Invocation]) -> Checked:
@@ -67,7 +67,7 @@ def check(session: Session, runs: list[Invocation]) -> Checked:
         text
         for name, result in others.items()
         if result.broke or result.status == "fail"
-        for text in why_broken(graph.nodes[name].label if name in graph.nodes else name, result)
+        for text in why_broken(graph.label_of(name), result)
         if text not in mistakes
     ]
     return Checked(runs[-1].invocation_id, mistakes, tuple(broken), tuple(findings), tuple(doubts))

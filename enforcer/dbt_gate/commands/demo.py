@@ -13,6 +13,7 @@ from pathlib import Path
 import yaml
 
 from dbt_gate.commands.build import build, day_vars
+from dbt_gate.commands.judge import Job
 from dbt_gate.dbt.carried import example_folder, package_folder
 from dbt_gate.dbt.invoke import invoke
 from dbt_gate.dbt.location import Location
@@ -89,4 +90,4 @@ def play(location: Location, night: Night) -> Outcome:
     tonight = replace(location, vars=day_vars(night.day))
     if night.operation:
         invoke(["run-operation", night.operation, "--log-level", "none", *tonight.dbt_options()])
-    return build(tonight, night.selection, Policy(), complete_selection=False)
+    return build(tonight, night.selection, Job(Policy()))

@@ -12,7 +12,7 @@ from dbt_gate.dbt.harmless import harmless_in_dbt_error
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import Result
-from dbt_gate.facts.graph import Graph
+from dbt_gate.facts.graph import Graph, Node, TestNode
 from dbt_gate.facts.stamp import Mark
 from dbt_gate.facts.stored import decoded
 from dbt_gate.facts.window import moment
@@ -33,6 +33,8 @@ class Invocation:
     results: Mapping[str, Result]
     #: The tables that its nodes' names meant.
     relations: Mapping[str, str | None] = field(default_factory=dict)
+    #: The SQL that each test ran.
+    compiled: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def trial(self) -> str | None:
@@ -78,6 +80,7 @@ def read_run(path: Path) -> Invocation:
             dict(stored["args"]),
             {entry["unique_id"]: read_result(entry, metadata["invocation_id"], ended) for entry in stored["results"]},
             {entry["unique_id"]: entry["relation_name"] for entry in stored["results"] if entry.get("relation_name")},
+            {entry["unique_id"]: entry.get("compiled_code") or "" for entry in stored["results"] if entry["unique_id"].startswith("test.")},
         )
     except (KeyError, TypeError, ValueError, AttributeError):
         raise GateError(f"{path} is not a whole run_results.json. Run `dbt build` again.") from None
@@ -140,7 +143,7 @@ def results_of(runs: Sequence[Invocation], graph: Graph, target: str) -> tuple[d
     foreign = set()
     for run in runs:
         for name, result in run.results.items():
-            test = graph.tests.get(name)
+            test = graph.any_test(name)
             if test is None and name not in graph.nodes:
                 continue
             tables = [graph.nodes[node] for node in (test.subjects if test else [name])]
@@ -149,7 +152,21 @@ def results_of(runs: Sequence[Invocation], graph: Graph, target: str) -> tuple[d
                 continue
             if run.trial:
                 result = replace(result, doubt=f"is from a {run.trial} run, which never publishes", last_failure=None)
+            elif test and (missed := _next_version_missed(test, result, run.compiled.get(name, ""), graph)):
+                result = replace(result, doubt=f"judged the published {missed.label}, and not its next version", last_failure=None)
             if test and not result.definition:
                 result = replace(result, definition=test.definition)
             results[name] = result.merged(results.get(name))
     return results, foreign - results.keys()
+
+
+def _next_version_missed(test: TestNode, result: Result, sql: str, graph: Graph) -> Node | None:
+    """A published subject that a test read by its own name, as it does where the project's `ref` is not routed."""
+    if test.ours or not graph.followers.isdisjoint(test.reads):
+        return None
+    read_on_purpose = {mark.read for mark in result.marks}
+    unquoted = re.sub(r'["`]', "", sql).lower()
+    for node in (graph.nodes[subject] for subject in test.subjects if subject not in read_on_purpose):
+        if node.next_version and node.next_version.label.lower() not in unquoted and re.search(rf"{re.escape(node.place)}\b", unquoted):
+            return node
+    return None

@@ -10,10 +10,10 @@ from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.stored import FORMAT
-from dbt_gate.facts.tables import Column, Table
+from dbt_gate.facts.tables import Column, Occupant, Table
 from dbt_gate.facts.window import Window
 
-INTERFACE = 1
+INTERFACE = 2
 
 
 class Dialect:
@@ -105,11 +105,21 @@ class Dialect:
 
     def same_key(self, key: Sequence[str], old_columns: Iterable[Column], new_columns: Iterable[Column]) -> str:
         """SQL: `old_row` and `new_row` have one key, though its columns may since have been retyped."""
-        old, new = ({column.name: column for column in columns} for columns in (old_columns, new_columns))
-        if not key or not old.keys() >= set(key):
-            return "1 = 0"
-        forms = {name: self.comparable if old[name].kind == new[name].kind else self.canonical_text for name in key}
-        return " and ".join(f"{form(old[name], 'old_row')} = {form(new[name], 'new_row')}" for name, form in forms.items())
+        return str(self.call("same_key", key, list(map(asdict, old_columns)), list(map(asdict, new_columns))))
+
+    def occupant_of(self, table: Table) -> Occupant:
+        return Occupant(**self.call("occupant_of", self._relation(table)))
+
+    def history_elsewhere(self, model: Model) -> Table | None:
+        """The table that holds a model's history under another name than its own."""
+        relation = self.call("history_elsewhere", self.call("node_of", model.id))
+        return table_of(relation) if relation else None
+
+    def create_sealed_sql(self, table: Table, columns: Iterable[Column], seal: str) -> str:
+        return str(self.call("create_sealed_sql", self._relation(table), list(map(asdict, columns)), seal))
+
+    def _relation(self, table: Table) -> Any:
+        return self._context["api"]["Relation"].create(database=table.database, schema=table.schema, identifier=table.name)
 
     def window_filter(self, sql: str, window: Window) -> str:
         return f"({self.call('window_filter', sql, window.to_json())})"

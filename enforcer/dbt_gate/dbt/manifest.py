@@ -1,25 +1,44 @@
 """Turn dbt's manifest into the enforcer's graph."""
 
 import re
+from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
 from dbt_gate.dbt.artifacts import MEANING_OF_A_TEST, definition_of
+from dbt_gate.dbt.dialect import table_of
 from dbt_gate.facts import Json
-from dbt_gate.facts.graph import Graph, Node, TestNode
+from dbt_gate.facts.graph import Exposure, Graph, Node, TestNode
 from dbt_gate.facts.product import Fittings
 from dbt_gate.facts.tables import Index
 
 TABLE_KINDS = ("model", "seed", "snapshot")
 
 
-def graph_of(manifest: Any, project_name: str) -> Graph:
-    tables = {name: node for name, node in manifest.nodes.items() if node.resource_type in TABLE_KINDS} | manifest.sources
-    nodes = {name: node_of(node, tables) for name, node in tables.items()}
+def graph_of(manifest: Any, project_name: str, target: str, roles: Json) -> Graph:
+    """`roles` is what the package's `describe_graph` gives."""
+    tables = {name: node for name, node in manifest.nodes.items() if node.resource_type in TABLE_KINDS}
+    # Functions came with dbt 1.11.
+    tables |= manifest.sources | getattr(manifest, "functions", {})
+    followers = set(roles["followers"])
+    next_versions = {name: table_of(view) for name, view in roles["published"].items()}
+    nodes = {
+        name: replace(node_of(node, tables), next_version=next_versions.get(name), follower=name in followers)
+        for name, node in tables.items()
+    }
     enabled = [node for node in manifest.nodes.values() if node.resource_type == "test"]
     disabled = [node for versions in manifest.disabled.values() for node in versions if is_ours(node)]
     sources = {(node.source_name, node.name): name for name, node in manifest.sources.items()}
     tests = [test_of(node, nodes, sources) for node in disabled + enabled]
-    return Graph(project_name, nodes, {test.id: test for test in tests if test.subjects})
+    unit_tests = [_unit_test_of(node) for node in manifest.unit_tests.values() if node.config.enabled and node.depends_on.nodes]
+    return Graph(
+        project_name=project_name,
+        nodes=nodes,
+        tests={test.id: test for test in tests if test.subjects},
+        unit_tests={test.id: test for test in unit_tests if test.subjects[0] in nodes},
+        exposures=tuple(_exposure_of(node, nodes) for node in manifest.exposures.values()),
+        target=target,
+    )
 
 
 def node_of(node: Any, tables: dict[str, Any]) -> Node:
@@ -27,22 +46,60 @@ def node_of(node: Any, tables: dict[str, Any]) -> Node:
     product = meta.get("gate_product")
     product = product if isinstance(product, str) and product.strip() else None
     keys = {key for key in meta if re.match(r"(?i)gate[_-]", str(key))} - {"gate_owner", "gate_runbook"}
+    if str(meta.get("gate_publish")).lower() == "false":
+        keys.discard("gate_publish")
     orphaned = bool(keys) and product is None
     if node.resource_type == "source":
         label = f"{node.source_name}.{node.name}"
         return Node(node.unique_id, label, f"source:{label}", "source", (), node.relation_name, product, orphaned)
+
     version = getattr(node, "version", None)
     return Node(
         id=node.unique_id,
         label=node.name if version is None else f"{node.name}_v{str(version).replace('.', '_')}",
-        selector=node.name if version is None else f"{node.name}.v{version}",
+        selector=_selector_of(node),
         materialized=node.config.materialized,
         parents=tuple(parent for parent in node.depends_on_nodes if parent in tables),
         relation=node.relation_name,
         product=product,
         orphaned=orphaned,
         calls_in_window="macro.dbt_gate.in_window" in node.depends_on.macros,
+        place=f"{node.schema}.{node.alias}".lower(),
+        exact_selector=exact_selector_of(node),
     )
+
+
+def _selector_of(node: Any) -> str:
+    version = getattr(node, "version", None) if node.resource_type == "model" else None
+    return str(node.name) if version is None else f"{node.name}.v{version}"
+
+
+def exact_selector_of(node: Any) -> str:
+    """A name alone also selects a folder or a package of that name. A selector cannot spell a space or a comma."""
+    criteria = [f"resource_type:{node.resource_type}", f"package:{node.package_name}", f"fqn:{_selector_of(node)}"]
+    file = PurePath(node.original_file_path).name
+    return ",".join(criteria if re.search(r"[\s,]", file) else [*criteria, f"file:{file}"])
+
+
+def _unit_test_of(node: Any) -> TestNode:
+    tested = (node.depends_on.nodes[0],)
+    return TestNode(
+        id=node.unique_id,
+        check=node.name,
+        subjects=tested,
+        ours=False,
+        enabled=True,
+        definition="",
+        reads=tested,
+        compiled_path=node.original_file_path,
+        unit=True,
+    )
+
+
+def _exposure_of(node: Any, nodes: dict[str, Node]) -> Exposure:
+    owner = node.owner.name or node.owner.email
+    reads = tuple(parent for parent in node.depends_on.nodes if parent in nodes)
+    return Exposure(node.label or node.name, ", ".join(owner) if isinstance(owner, list) else owner, reads)
 
 
 def is_ours(node: Any) -> bool:

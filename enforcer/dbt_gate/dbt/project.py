@@ -26,16 +26,24 @@ TERMS = ("owner", "runbook", "on_fail", "review_by")
 
 
 class Project:
-    def __init__(self, location: Location, run_started_at: datetime | None = None) -> None:
+    def __init__(self, location: Location, run_started_at: datetime | None = None, keep_cache: bool = False) -> None:
+        """`keep_cache` leaves dbt's parse cache for a run that is about to start."""
+        self.location = location
+        self.manifest = parse(location, keep_cache)
+        self._models: dict[str, Model] = {}
+        self._run_started_at = run_started_at
+        self.after_dbt()
+        self.graph = graph_of(self.manifest, self.adapter.config.project_name, self.target, self.dialect.call("describe_graph"))
+
+    def after_dbt(self, judged_run_started_at: datetime | None = None) -> None:
+        """Each dbt command replaces the adapter. Call this after one, to go on without parsing again."""
         from dbt.adapters.factory import get_adapter_by_type
 
-        self.location = location
-        self.manifest = parse(location)
+        self._run_started_at = judged_run_started_at or self._run_started_at
         self.adapter: Any = get_adapter_by_type(self.manifest.metadata.adapter_type)
         self.connection = Connection(self.adapter)
-        self.dialect = Dialect(self.manifest, self.adapter.config, run_started_at)
-        self.graph = graph_of(self.manifest, self.adapter.config.project_name)
-        self._models: dict[str, Model] = {}
+        self.dialect = Dialect(self.manifest, self.adapter.config, self._run_started_at)
+        vars(self).pop("clock", None)
 
     @property
     def target(self) -> str:
@@ -43,7 +51,15 @@ class Project:
 
     @cached_property
     def clock(self) -> Clock:
-        return decoded(Clock, self.dialect.call("clock"), "The clock")
+        names_window = self.dialect.var("gate_start") is not None
+        return decoded(Clock, self.dialect.call("clock") | {"names_window": names_window}, "The clock")
+
+    @cached_property
+    def setup_mistakes(self) -> list[str]:
+        """What keeps every model from being published, such as a missing macro file."""
+        own = [macro for macro in self.manifest.macros.values() if macro.package_name == self.graph.project_name]
+        calls_route = any("dbt_gate.route" in macro.macro_sql for macro in own)
+        return list(self.dialect.call("setup_mistakes", calls_route))
 
     @cached_property
     def queue_limit(self) -> timedelta:
@@ -56,10 +72,10 @@ class Project:
     def flat_node(self, node: str) -> Json:
         """A node with its config, columns and description, as Jinja's `graph` has it."""
         flat = self.manifest.flat_graph
-        return dict(flat["nodes"].get(node) or flat["sources"][node])
+        return dict(flat["nodes"].get(node) or flat["sources"].get(node) or flat["functions"][node])
 
     def own_table(self, node_id: str) -> Table:
-        """The table that dbt writes for a node: a model's candidate, or a test's evidence."""
+        """The table that dbt writes for a node: a model's own, or a test's evidence."""
         node = self.manifest.nodes[node_id]
         return self.dialect.table(node.database, node.schema, node.alias)
 
@@ -67,14 +83,17 @@ class Project:
         scope = self.graph.scopes.get(name)
         if scope is None:
             raise unknown("product", name, self.graph.scopes)
-        required = self.graph.tests_on(scope.required)
-        others = {test.id: test for test in self.graph.tests_on(scope.lineage - scope.required) if test.enabled}
+        graph = self.graph
+        required = graph.tests_for(scope, scope.required)
+        others = [test for test in graph.tests_for(scope, scope.lineage - scope.required) if test.enabled and test not in required]
+        readers = {child for node in scope.own if graph.nodes[node].published for child in graph.children.get(node, ())}
         return Product(
-            scope,
-            self.graph,
-            {node: self.model(node) for node in self.graph.in_build_order(scope.required)},
-            tuple(map(self.test, required)),
-            tuple(self.test(others[name]) for name in sorted(others.keys() - {test.id for test in required})),
+            scope=scope,
+            graph=graph,
+            models={node: self.model(node) for node in graph.in_build_order(scope.required)},
+            tests=tuple(map(self.test, required)),
+            watched=tuple(map(self.test, [*others, *graph.unit_tests_on(scope.lineage)])),
+            incremental_followers=tuple(self.model(node) for node in sorted(readers & graph.followers) if graph.nodes[node].incremental),
         )
 
     def products_requiring(self, model: Model) -> list[Product]:
@@ -104,7 +123,7 @@ class Project:
         if test.id in model.rules:
             return model.rules[test.id]
         plain = Test(test, model.label, model.owner, model.runbook, None, None)
-        if not test.enabled or not (test.ours or self.has_gate_config(test.id)):
+        if not test.enabled or test.unit or not (test.ours or self.has_gate_config(test.id)):
             return plain
         terms = self.dialect.call("describe_other_test", test.id, model.id)
         return replace(plain, **{name: terms[name] for name in TERMS}, mistakes=tuple(terms["mistakes"]))
@@ -115,25 +134,29 @@ class Project:
 
     def _describe(self, node: Node) -> Model:
         described = self.dialect.call("describe", node.id, package=self.flat_node(node.id)["package_name"])
-        mistakes, publish = list(described["mistakes"]), None
-        if described["published"] is not None:
-            settings = described["publish"]
-            table = table_of(described["published"])
-            fittings = fittings_of(self.flat_node(node.id))
-            publish = Publish(
-                table, settings["mode"], settings["column"], settings["allow_empty"], Decimal(settings["max_shrink"]), fittings
-            )
-            holder = "dbt_gate" if table.name == "gate_status" else self._claims.setdefault(table.sql, node.id)
-            if holder != node.id:
-                mistakes.append(f"{node.label}: {table.label} is also the table of {holder}. Change its alias or `gate_publish.schema`.")
-        rules = {test["id"]: self._rule(test, node) for test in described["tests"]}
-        candidate = self.own_table(node.id) if node.gated else None
-        return Model(node, described["owner"], described["runbook"], publish, tuple(mistakes), rules, candidate)
+        return Model(
+            node=node,
+            owner=described["owner"],
+            runbook=described["runbook"],
+            publish=self._publish(node, described) if described["plan"] else None,
+            mistakes=tuple(described["mistakes"]),
+            rules={test["id"]: self._rule(test, node) for test in described["tests"]},
+            candidate=table_of(described["candidate"]) if node.gated else None,
+            histories_read=tuple(described["histories_read"]),
+        )
 
-    @cached_property
-    def _claims(self) -> dict[str, str]:
-        """Whose each table is, among those that dbt builds and those found to be published so far."""
-        return {node.relation: node.id for node in self.graph.nodes.values() if node.relation and node.materialized != "source"}
+    def _publish(self, node: Node, described: Json) -> Publish:
+        settings, plan, flat = described["publish"], described["plan"], self.flat_node(node.id)
+        return Publish(
+            table=self.own_table(node.id),
+            mode=plan["mode"],
+            column=plan["column"],
+            allow_empty=settings["allow_empty"],
+            max_shrink=Decimal(settings["max_shrink"]),
+            fittings=fittings_of(flat),
+            declared=plan["declared"],
+            fixed_columns=flat["config"].get("on_schema_change") == "fail",
+        )
 
     def _rule(self, test: Json, node: Node) -> Test:
         declaration = test["declaration"]
@@ -153,11 +176,19 @@ class Project:
         )
 
 
-def parse(location: Location) -> Any:
+def parse(location: Location, keep_cache: bool) -> Any:
     """Parse into a folder of our own, so that the run's artifacts stay as they are. dbt's parse cache makes it quick."""
-    with TemporaryDirectory(prefix="dbt-gate-") as folder:
-        cache = location.artifacts / "partial_parse.msgpack"
-        if cache.is_file():
-            shutil.copy(cache, folder)
-        aside = replace(location, target_path=Path(folder))
-        return invoke(["parse", *aside.dbt_options(), *SILENTLY])
+    with TemporaryDirectory(prefix="dbt-gate-") as name:
+        folder = Path(name)
+        copy_parse_cache(location.artifacts, folder)
+        manifest = invoke(["parse", *replace(location, target_path=folder).dbt_options(), *SILENTLY])
+        if keep_cache:
+            copy_parse_cache(folder, location.artifacts)
+    return manifest
+
+
+def copy_parse_cache(source: Path, destination: Path) -> None:
+    cache = source / "partial_parse.msgpack"
+    if cache.is_file():
+        destination.mkdir(parents=True, exist_ok=True)
+        shutil.copy(cache, destination)

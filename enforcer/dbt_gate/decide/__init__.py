@@ -8,6 +8,7 @@ from datetime import datetime
 from dbt_gate.decide.builds import build_objections, current_stamps
 from dbt_gate.decide.lineage import lineage_objections, read_objections
 from dbt_gate.decide.tests import judge_tests
+from dbt_gate.decide.upgrade import upgrade_objections
 from dbt_gate.decide.windows import window_objections, window_of
 from dbt_gate.facts.evidence import Evidence
 from dbt_gate.facts.product import Product
@@ -24,6 +25,7 @@ def decide(product: Product, evidence: Evidence, policy: Policy, now: datetime, 
         *lineage_objections(product, evidence),
         *read_objections(product, evidence, as_if_published),
         *window_objections(product, evidence),
+        *upgrade_objections(product, evidence, policy),
     )
     window = window_of(product, evidence)
     return Verdict(

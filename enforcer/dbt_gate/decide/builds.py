@@ -63,25 +63,23 @@ def plain_objections(model: Model, evidence: Evidence, oldest: datetime | None) 
 
 def gated_objections(model: Model, evidence: Evidence, oldest: datetime | None) -> Iterator[Objection]:
     stamp, result = evidence.stamps.get(model.id), evidence.results.get(model.id)
-    if stamp is None or stamp.candidate != model.node.relation or model.id not in evidence.candidate_rows:
+    if stamp is None or stamp.candidate != str(model.candidate) or model.id not in evidence.candidate_rows:
         yield doubt(f"{model.label} has no gated build in this warehouse.")
         return
     if stamp.trial:
         yield doubt(f"{model.label} was built under --empty or --sample, which never publishes.")
         return
 
-    if result and result.invocation_id != stamp.invocation_id:
-        if result.invocation_id == evidence.invocation_id or result.finished_at > stamp.finished_at:
-            yield doubt(f"The {model.label} in the warehouse is not the one that this run built. Enforce the run that built it.")
-    elif result and result.doubt:
+    if _is_another_runs(model, stamp, evidence):
+        yield doubt(f"The {model.label} in the warehouse is not the one that this run built. Enforce the run that built it.")
+    elif result and result.invocation_id == stamp.invocation_id and result.doubt:
         yield doubt(f"{model.label} {result.doubt}.")
     if oldest and stamp.finished_at <= oldest:
         yield too_old(model, stamp.finished_at)
 
     if stamp.fingerprints != model.fingerprints:
         yield doubt(f"The rules of {model.label} have changed since it was built.")
-    built_for = stamp.publish and (stamp.publish.mode, stamp.publish.column)
-    if model.publish and built_for != (model.publish.mode, model.publish.column):
+    if model.publish and (stamp.publish is None or stamp.publish.declared != model.publish.declared):
         yield doubt(f"The `gate_publish` of {model.label} has changed since it was built.")
 
     counts, found = stamp.counts, evidence.candidate_rows[model.id]
@@ -94,6 +92,14 @@ def gated_objections(model: Model, evidence: Evidence, oldest: datetime | None) 
             f"{stamp.repairs.unmatched:,} repairs of {model.label} match no row of this build, so publishing would lose their rows. "
             f"If the raw rows have been mended, withdraw the repairs: `dbt-gate quarantine repairs {model.label}` lists them."
         )
+
+
+def _is_another_runs(model: Model, stamp: Stamp, evidence: Evidence) -> bool:
+    """A job answers for the build that it made, and not for one that another job has put in its place."""
+    if model.id in evidence.ran:
+        return stamp.invocation_id != evidence.invocation_id
+    result = evidence.results.get(model.id)
+    return result is not None and result.invocation_id != stamp.invocation_id and result.finished_at > stamp.finished_at
 
 
 def too_old(model: Model, built_at: datetime) -> Objection:

@@ -1,77 +1,139 @@
 """Would this publish break a promise to readers?"""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
 
 from dbt_gate.decide.windows import holds_one_window
 from dbt_gate.facts.evidence import Evidence
-from dbt_gate.facts.impact import Impact
+from dbt_gate.facts.impact import GUARDED, Impact
 from dbt_gate.facts.product import Model, Product, Publish
-from dbt_gate.facts.verdict import Objection, Policy, hold
+from dbt_gate.facts.stamp import Stamp
+from dbt_gate.facts.verdict import Objection, Policy, doubt, hold
 from dbt_gate.facts.window import Window
 
 NOT_OURS = {
-    "foreign": "was not published by dbt_gate. To make it this model's history: dbt-gate adopt {model}",
-    "other_model": "was published by another model. To hand it over: dbt-gate adopt {model}",
-    "unrecorded": "is not in the ledger, as when the gate's schema was dropped. To keep its history: dbt-gate adopt {model}, and rebuild.",
+    "other_model": "was published by another model. To hand it over: {adopt}",
+    "unrecorded": "is not in the ledger, as when the gate's schema was dropped. To keep its history, run this and rebuild: {adopt}",
     "other_ledger": "belongs to another target's ledger. Give this target a schema of its own.",
 }
 
 
-def guard_objections(
-    product: Product, model: Model, publish: Publish, impact: Impact, evidence: Evidence, window: Window | None, policy: Policy
-) -> Iterator[Objection]:
+@dataclass(frozen=True)
+class Proposal:
+    """One table's part in a publish."""
+
+    product: Product
+    model: Model
+    publish: Publish
+    impact: Impact
+    evidence: Evidence
+    window: Window | None
+
+    @property
+    def stamp(self) -> Stamp:
+        return self.evidence.stamps[self.model.id]
+
+    @property
+    def is_one_window(self) -> bool:
+        return holds_one_window(self.model.id, self.product, self.evidence)
+
+
+def guard_objections(proposal: Proposal, policy: Policy) -> Iterator[Objection]:
+    product, label, impact = proposal.product, proposal.model.label, proposal.impact
     if impact.ownership in NOT_OURS:
-        yield hold(f"{impact.table} {NOT_OURS[impact.ownership].format(model=model.label)}", rebuild=False)
+        why = NOT_OURS[impact.ownership].format(adopt=product.graph.command(f"adopt {label}"))
+        yield hold(f"{impact.table} {why}", rebuild=False)
         return
-    yield from (hold(f"{model.label} {fault}") for fault in faults(product, model, publish, impact, evidence))
-    for guard, harm in harms(product, model, publish, impact, evidence, window):
-        if guard not in policy.allow:
-            allow = f"dbt-gate enforce --product {product.name} --allow {guard} --reason TEXT"
-            yield hold(f"{model.label} would {harm}. If that is meant: `{allow}`.", rebuild=False)
+    if impact.has_history != proposal.stamp.plan.had_history and proposal.stamp.plan.mode != "replace":
+        yield doubt(f"{impact.table} has {'gained' if impact.has_history else 'lost'} its rows since {label} was built.")
+        return
+    for fault in (*_emptiness(proposal), *_lone_window(proposal), *_faults(proposal)):
+        yield hold(f"{label} {fault}")
+    for guard, harm in _harms(proposal) if impact.ownership in GUARDED else ():
+        yield from unless_allowed(guard, f"{label} would {harm}", product, policy)
 
 
-def faults(product: Product, model: Model, publish: Publish, impact: Impact, evidence: Evidence) -> Iterator[str]:
+def unless_allowed(guard: str, harm: str, product: Product, policy: Policy) -> Iterator[Objection]:
+    if guard not in policy.allow:
+        allow = product.graph.command(f"enforce --product {product.name} --allow {guard} --reason TEXT")
+        yield hold(f"{harm}. If that is meant: `{allow}`.", rebuild=False)
+
+
+def _emptiness(proposal: Proposal) -> Iterator[str]:
+    stamp, stamps = proposal.stamp, proposal.evidence.stamps
+    if stamp.counts.accepted:
+        return
+    # To dbt, a night without new rows is an ordinary night of an incremental model.
+    is_increment = stamp.plan.inferred and not stamp.plan.whole
+    on_the_way = {proposal.model.id} if is_increment else proposal.product.graph.with_ancestors([proposal.model.id])
+    quarantined = sum(stamps[node].counts.quarantined for node in on_the_way & stamps.keys())
+    allowed = is_increment if proposal.publish.allow_empty is None else proposal.publish.allow_empty
+    if quarantined:
+        yield f"is empty, after {quarantined:,} rows were quarantined on the way."
+    elif not allowed:
+        yield "is empty. If that can be right, set `allow_empty: true` in its `gate_publish`."
+
+
+def _lone_window(proposal: Proposal) -> Iterator[str]:
+    """The build refuses these where the window is in the model's own SQL. Here it is an ancestor's."""
+    plan = proposal.stamp.plan
+    if plan.mode == "replace" and plan.inferred and proposal.is_one_window:
+        yield "is built from one window, so it must say how that joins the table. Write a `mode` in its `gate_publish`."
+    elif plan.full_refresh and plan.mode != "replace" and proposal.is_one_window:
+        backfill = proposal.product.graph.command(f"backfill {proposal.product.name} --from DAY --to DAY")
+        yield f"is built from one window, so --full-refresh would leave readers that window alone. Rebuild its days with `{backfill}`."
+
+
+def _faults(proposal: Proposal) -> Iterator[str]:
     """What no option can allow."""
-    if evidence.stamps[model.id].counts.accepted == 0:
-        on_the_way = product.graph.with_ancestors([model.id]) & evidence.stamps.keys()
-        if quarantined := sum(evidence.stamps[node].counts.quarantined for node in on_the_way):
-            yield f"is empty, after {quarantined:,} rows were quarantined on the way."
-        elif not publish.allow_empty:
-            yield "is empty. If that can be right, set `allow_empty: true` in its `gate_publish`."
+    plan, impact = proposal.stamp.plan, proposal.impact
     if impact.outside_window:
-        yield f"has {impact.outside_window:,} rows whose {publish.column} is NULL or outside the window. Filter it with dbt_gate.in_window."
+        yield f"has {impact.outside_window:,} rows whose {plan.column} is NULL or outside the window. Filter it with dbt_gate.in_window."
     if impact.unkeyed:
-        yield f"has {impact.unkeyed:,} rows with a missing or repeated key, which `mode: {publish.mode}` cannot match."
+        yield f"has {impact.unkeyed:,} rows with a missing or repeated key, which `mode: {plan.mode}` cannot match."
     if impact.views_in_the_way:
         yield f"drops or retypes a column that these views read: {', '.join(impact.views_in_the_way)}. Change or drop them first."
     if impact.lossy:
         yield f"retypes a column to a type that cannot hold the values of {impact.lossy:,} published rows. Cast it to a wider type."
 
 
-def harms(
-    product: Product, model: Model, publish: Publish, impact: Impact, evidence: Evidence, window: Window | None
-) -> Iterator[tuple[str, str]]:
+def _harms(proposal: Proposal) -> Iterator[tuple[str, str]]:
     """What holds until someone allows it, by the guard's name."""
-    shrunk = [(day, size) for day, size in impact.sizes.items() if size[0] - size[1] > publish.max_shrink * size[0]]
-    if shrunk:
-        day, (before, after) = shrunk[0]
-        others = f" (and {len(shrunk) - 1} more days)" if len(shrunk) > 1 else ""
-        yield (
-            "shrink",
-            f"shrink {day or impact.table} from {before:,} rows to {after:,}{others}, by more than max_shrink ({publish.max_shrink})",
-        )
+    impact = proposal.impact
+    if shrinking := _shrinking(proposal):
+        yield "shrink", shrinking
     if impact.rewritten:
         yield "rewrite", f"change or remove {impact.rewritten:,} published rows"
     if impact.moved:
-        yield "rewrite", f"move {impact.moved:,} published keys in from days outside the window"
+        origin = "days outside the window" if proposal.stamp.plan.mode == "window" else "rows that its batch does not replace"
+        yield "rewrite", f"move {impact.moved:,} published keys in from {origin}"
+    if _rewinds(proposal):
+        yield "rewind", f"put {proposal.window} over a newer window"
 
-    publication = evidence.publications.get(model.id)
-    reaches = publication.reaches if publication and impact.ownership == "ours" else None
-    older = window is not None and reaches is not None and window.end.isoformat() < reaches
-    if older and publish.mode in ("merge", "replace") and holds_one_window(model.id, product, evidence):
-        yield "rewind", f"put {window} over a newer window"
-
-    changes = [f"drop the column {name}" for name in impact.dropped_columns]
+    changes = [f"add the column {name}" for name in impact.new_columns if proposal.publish.fixed_columns]
+    changes += [f"drop the column {name}" for name in impact.dropped_columns]
     changes += [f"retype {name} from {old} to {new}" for name, old, new in impact.retyped_columns]
     if changes:
         yield "schema-change", " and ".join(changes)
+
+
+def _shrinking(proposal: Proposal) -> str | None:
+    plan, impact = proposal.stamp.plan, proposal.impact
+    may_be_history = impact.ownership == "unclaimed" and plan.inferred and plan.mode == "replace"
+    limit = Decimal(0) if may_be_history else proposal.publish.max_shrink
+    shrunk = [(day, before, after) for day, (before, after) in impact.sizes.items() if before - after > limit * before]
+    if not shrunk:
+        return None
+    day, before, after = shrunk[0]
+    others = f" (and {len(shrunk) - 1} more days)" if len(shrunk) > 1 else ""
+    why = "as it takes the table over, and those rows may be history" if may_be_history else f"by more than max_shrink ({limit})"
+    return f"shrink {day or impact.table} from {before:,} rows to {after:,}{others}, {why}"
+
+
+def _rewinds(proposal: Proposal) -> bool:
+    publication = proposal.evidence.publications.get(proposal.model.id)
+    if proposal.window is None or publication is None or publication.reaches is None or proposal.impact.ownership != "ours":
+        return False
+    is_older = proposal.window.end.isoformat() < publication.reaches
+    return is_older and proposal.stamp.plan.mode in ("merge", "replace") and proposal.is_one_window

@@ -15,6 +15,8 @@ class Served:
     #: When each of the verdict's days was published, for those that are.
     days: Mapping[date | None, datetime]
     newest_day: date | None
+    #: Whether its tables hold rows, as they do before the first publish of a project that was gated in place.
+    has_history: bool = False
 
 
 def headline(verdict: Verdict, served: Served | None, dry_run: bool, notes: list[str]) -> str:
@@ -24,6 +26,8 @@ def headline(verdict: Verdict, served: Served | None, dry_run: bool, notes: list
     subject = str(verdict.window) if verdict.window else "This build"
     if verdict.publish:
         return " ".join([f"{subject} {'would be' if dry_run else 'is'} published.", *notes])
+    if not served.days and not served.newest_day and served.has_history:
+        return f"{subject} is not published. Readers still have what they had."
     if not served.days:
         return f"{subject} is not published. Readers {f'still have {served.newest_day}' if served.newest_day else 'have nothing yet'}."
     version = f"A new version of {verdict.window}" if verdict.window else "A new version"

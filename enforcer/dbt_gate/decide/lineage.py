@@ -4,7 +4,8 @@ from collections.abc import Iterator, Set
 from datetime import datetime
 
 from dbt_gate.facts.evidence import Evidence
-from dbt_gate.facts.product import Product
+from dbt_gate.facts.graph import Node
+from dbt_gate.facts.product import Model, Product
 from dbt_gate.facts.publication import Publication
 from dbt_gate.facts.stamp import Mark
 from dbt_gate.facts.verdict import Objection, doubt
@@ -35,25 +36,42 @@ def build_span(node: str, product: Product, evidence: Evidence) -> tuple[datetim
 
 
 def read_objections(product: Product, evidence: Evidence, as_if_published: Set[str]) -> Iterator[Objection]:
-    """Builds that read a published table, through published(), as_published() or watermark()."""
+    """Builds that read a published table: their own history, or a parent's."""
     for node, model in product.models.items():
-        stamp, result, own = evidence.stamps.get(node), evidence.results.get(node), evidence.publications.get(node)
-        if stamp and own and own.taken_back == stamp.build_id:
-            yield doubt(f"This build of {model.label} was published and rolled back. A build is published once.")
+        stamp, own = evidence.stamps.get(node), evidence.publications.get(node)
         if stamp and own and own.build_id == stamp.build_id:
             continue
-        for mark in stamp.marks if stamp else result.marks if result else ():
-            read = product.graph.nodes.get(mark.read or "")
-            if read is None:
-                continue
-            publication = evidence.publications.get(read.id)
-            if mark.build_id and read.id not in product.scope.own:
-                if mark.build_id not in as_if_published and not is_published_as_read(mark, publication):
-                    yield doubt(f"{model.label} read {read.label} as it would be published, and {read.product} has not published that.")
-            elif mark.version != (publication.version if publication else 0):
-                went_into_it = stamp and publication and stamp.build_id in publication.builds
-                if not went_into_it:
-                    yield doubt(f"{model.label} read the published {read.label}, which has changed since.")
+        if stamp and own and own.taken_back == stamp.build_id:
+            yield doubt(f"This build of {model.label} was published and rolled back. A build is published once.")
+        elif stamp and stamp.is_overtaken_by(own):
+            yield doubt(f"{model.label} was built before its table was rolled back.")
+
+        build = stamp or evidence.results.get(node)
+        for mark in build.marks if build else ():
+            if mark.read in product.graph.nodes:
+                yield from _objections_to_read(product, model, mark, evidence, as_if_published)
+
+
+def _objections_to_read(product: Product, model: Model, mark: Mark, evidence: Evidence, as_if_published: Set[str]) -> Iterator[Objection]:
+    read = product.graph.nodes[mark.read or ""]
+    publication = evidence.publications.get(read.id)
+    if mark.build_id and read.id not in product.scope.own:
+        if mark.build_id not in as_if_published and not is_published_as_read(mark, publication):
+            advice = _way_on(product, read)
+            yield doubt(f"{model.label} read {read.label} as it would be published, and {read.product} has not published that. {advice}")
+        return
+
+    stamp = evidence.stamps.get(model.id)
+    went_into_it = stamp is not None and publication is not None and stamp.build_id in publication.builds
+    if mark.version != (publication.version if publication else 0) and not went_into_it:
+        yield doubt(f"{model.label} read the published {read.label}, which has changed since.")
+
+
+def _way_on(product: Product, read: Node) -> str:
+    other = product.graph.scopes.get(read.product or "")
+    if other and any(model.id in other.required for model, _ in product.published):
+        return f"{product.name} and {read.product} each read the other, so neither can go first. Make them one product."
+    return f"Once it has: `{product.graph.command(f'enforce --product {product.name}')}`."
 
 
 def is_published_as_read(mark: Mark, publication: Publication | None) -> bool:

@@ -119,11 +119,15 @@ def standing_failure(test: Test, product: Product, evidence: Evidence) -> Findin
     if not result or not result.last_failure or (result.status == "fail" and test in product.tests):
         return None
     failed_at, invocation_id = result.last_failure
-    ungated = [node for node in test.node.subjects if node in product.scope.lineage and not product.graph.nodes[node].gated]
-    stamps = [stamp for node in ungated for stamp in stamps_built_from(node, product, evidence)]
+    subjects = [node for node in test.node.subjects if node in product.scope.lineage]
+    stamps = [stamp for node in subjects if not product.graph.nodes[node].gated for stamp in stamps_built_from(node, product, evidence)]
+    if test.node.unit:
+        # It judges the SQL, and a pass after that was mended says nothing of a batch that the old SQL made.
+        stamps += [evidence.stamps[node] for node in subjects if node in evidence.stamps]
     if not any(stamp.started_at < failed_at or stamp.invocation_id == invocation_id for stamp in stamps):
         return None
-    summary = f"It failed at {failed_at:%Y-%m-%d %H:%M} UTC, on rows that the candidate was built from."
+    judged = "SQL" if test.node.unit else "rows"
+    summary = f"It failed at {failed_at:%Y-%m-%d %H:%M} UTC, on {judged} that the candidate was built from."
     return replace(finding_for(test, "fail", summary, "That stands until the candidate is rebuilt"), failures=1)
 
 

@@ -32,6 +32,9 @@ def window_objections(product: Product, evidence: Evidence) -> Iterator[Objectio
     if len(labels) > 1:
         listed = ", ".join(f"{label} for {window} {window.zone}" for window, label in sorted(labels.items()))
         yield doubt(f"Its models were built for different windows: {listed}.")
+    elif labels and evidence.names_window and evidence.window not in labels:
+        ((window, label),) = labels.items()
+        yield doubt(f"This run is for {evidence.window}, but {label} was last built for {window}.")
 
 
 def window_of(product: Product, evidence: Evidence) -> Window | None:

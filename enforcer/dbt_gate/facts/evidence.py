@@ -34,6 +34,11 @@ class Result:
     def broke(self) -> bool:
         return self.status not in ("success", "pass", "warn", "fail", "no-op")
 
+    @property
+    def failed(self) -> bool:
+        """Whether it makes dbt exit 1."""
+        return self.status == "fail" or (self.broke and self.status != "skipped")
+
     def merged(self, other: "Result | None") -> "Result":
         """The newer of two results of one node, with the memory of both."""
         if other is None:
@@ -69,3 +74,9 @@ class Evidence:
     candidate_rows: Mapping[str, int]
     publications: Mapping[str, Publication]
     last_published_at: datetime | None
+    #: The nodes that the invocation itself ran, whatever has run them since.
+    ran: frozenset[str] = frozenset()
+    #: Whether the invocation's vars name its window.
+    names_window: bool = False
+    #: Whether the product was decided under format 1, and has not been published since.
+    awaits_upgrade: bool = False

@@ -1,15 +1,18 @@
 """The project's nodes and tests, and the products that they form."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import TopologicalSorter
+
+from dbt_gate.facts.tables import Table
 
 
 @dataclass(frozen=True)
 class Node:
-    """A model, seed, snapshot or source."""
+    """A model, seed, snapshot, function or source."""
 
     id: str
     label: str
@@ -22,6 +25,22 @@ class Node:
     orphaned: bool = False
     #: Calls `in_window` in its own SQL. A stamp knows better, once there is one.
     calls_in_window: bool = False
+    #: `schema.name`, in lower case.
+    place: str = ""
+    #: A dbt selector for this node and no other.
+    exact_selector: str = ""
+    #: For a model whose table waits for the enforcer, the view of its next version.
+    next_version: Table | None = None
+    #: Below a published model, and on the way to none.
+    follower: bool = False
+
+    @property
+    def published(self) -> bool:
+        return self.next_version is not None
+
+    @property
+    def incremental(self) -> bool:
+        return self.materialized == "incremental"
 
     @property
     def gated(self) -> bool:
@@ -30,7 +49,7 @@ class Node:
     @property
     def live(self) -> bool:
         """Holds no rows of its own: it shows whatever its parents, or its loader, have now."""
-        return self.materialized in ("view", "ephemeral", "source")
+        return self.materialized in ("view", "ephemeral", "function", "source")
 
 
 @dataclass(frozen=True)
@@ -46,6 +65,15 @@ class TestNode:
     #: Every node that it reads, its subjects too.
     reads: tuple[str, ...]
     compiled_path: str
+    #: A unit test, which reads fixtures and not the warehouse.
+    unit: bool = False
+
+
+@dataclass(frozen=True)
+class Exposure:
+    label: str
+    owner: str | None
+    reads: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -63,7 +91,48 @@ class Scope:
 class Graph:
     project_name: str
     nodes: Mapping[str, Node]
+    #: Data tests.
     tests: Mapping[str, TestNode]
+    unit_tests: Mapping[str, TestNode] = field(default_factory=dict)
+    exposures: tuple[Exposure, ...] = ()
+    #: The target that the project was parsed for.
+    target: str = "dev"
+
+    def command(self, words: str, program: str = "dbt-gate") -> str:
+        """A command for a message. It names the target, so that it does the same wherever it is pasted."""
+        return f"{program} {words} --target {shlex.quote(self.target)}"
+
+    def label_of(self, id: str) -> str:
+        """For anything that dbt has a result for."""
+        if id in self.nodes:
+            return self.nodes[id].label
+        if test := self.any_test(id):
+            return f"the test {test.check} on {', '.join(self.nodes[subject].label for subject in test.subjects)}"
+        return id.split(".", 2)[-1]
+
+    def any_test(self, id: str) -> TestNode | None:
+        return self.tests.get(id) or self.unit_tests.get(id)
+
+    @cached_property
+    def followers(self) -> frozenset[str]:
+        return frozenset(node.id for node in self.nodes.values() if node.follower)
+
+    def followers_of(self, ids: Iterable[str]) -> set[str]:
+        """The followers that read these published models, directly or through other followers."""
+        return self.with_descendants(ids, self.followers) & self.followers
+
+    def published_above(self, id: str) -> set[str]:
+        """The nearest published models that a node reads."""
+
+        def parents(node: str) -> tuple[str, ...]:
+            return () if node != id and self.nodes[node].published else self.nodes[node].parents
+
+        return {node for node in reachable([id], parents) - {id} if self.nodes[node].published}
+
+    @cached_property
+    def views(self) -> Mapping[str, str]:
+        """The views that dbt builds, by `Node.place`."""
+        return {node.place: node.id for node in self.nodes.values() if node.materialized in ("view", "materialized_view")}
 
     @cached_property
     def children(self) -> Mapping[str, list[str]]:
@@ -97,9 +166,11 @@ class Graph:
     @cached_property
     def scopes(self) -> Mapping[str, Scope]:
         """Every product by name. The last one gathers what has a dbt_gate test and is required by no other."""
+        publishing = {node.product for node in self.nodes.values() if node.published}
         members = defaultdict(set)
         for node in self.nodes.values():
-            if node.product:
+            # A follower is built after its product is published, so that product cannot wait for it.
+            if node.product and not (node.follower and node.product in publishing):
                 members[node.product].add(node.id)
         tested = {subject for test in self.tests.values() if test.ours for subject in test.subjects}
         scopes = {name: self._scope(name, own, tested) for name, own in sorted(members.items())}
@@ -113,19 +184,35 @@ class Graph:
     def products_requiring(self, node: str) -> list[str]:
         return [name for name, scope in self.scopes.items() if node in scope.required]
 
+    def tests_for(self, scope: Scope, ids: Iterable[str]) -> list[TestNode]:
+        """The data tests on `ids` that can bear on a product. One that reads a follower outside it runs only after the publish."""
+        later = self.followers - scope.lineage
+        return [test for test in self.tests_on(ids) if later.isdisjoint(test.reads)]
+
+    def unit_tests_on(self, ids: Set[str]) -> list[TestNode]:
+        return [test for _, test in sorted(self.unit_tests.items()) if test.subjects[0] in ids]
+
     def products_touched_by(self, ids: Set[str]) -> list[str]:
         """Those with one of their own models, or a test on one, among `ids`."""
-        return [name for name, scope in self.scopes.items() if not ids.isdisjoint([*scope.own, *(t.id for t in self.tests_on(scope.own))])]
+        return [name for name, scope in self.scopes.items() if not ids.isdisjoint(self._with_tests(scope, scope.own))]
 
     def evidence_of(self, scopes: Iterable[Scope]) -> set[str]:
         """The nodes and tests whose results can bear on these products."""
-        lineage = {node for scope in scopes for node in scope.lineage}
-        return lineage | {test.id for test in self.tests_on(lineage)}
+        return {id for scope in scopes for id in self._with_tests(scope, scope.lineage)}
+
+    def _with_tests(self, scope: Scope, ids: frozenset[str]) -> set[str]:
+        tests = [*self.tests_for(scope, ids), *self.unit_tests_on(ids)]
+        return {*ids, *(test.id for test in tests)}
 
     def _scope(self, name: str, own: set[str], tested: set[str]) -> Scope:
-        lineage = self.with_ancestors(own)
+        lineage = reachable(own, self._inputs_of)
         anchors = own | {node for node in lineage if node in tested or self.nodes[node].gated}
         return Scope(name, frozenset(own), frozenset(self.with_descendants(anchors, lineage)), frozenset(lineage))
+
+    def _inputs_of(self, id: str) -> list[str]:
+        """The parents whose builds a node reads. A follower reads published tables, which have passed already."""
+        node = self.nodes[id]
+        return [parent for parent in node.parents if not (node.follower and self.nodes[parent].published)]
 
 
 def reachable(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:

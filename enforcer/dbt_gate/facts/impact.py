@@ -3,15 +3,29 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Literal
+
+#: What has the model's name:
+#:   none, view     no table
+#:   placeholder    a table that is no history: the empty one that a build made, or an old candidate
+#:   unclaimed      a table without a seal, which the first publish takes over
+#:   ours           a table that this ledger has sealed for this model
+#:   unrecorded     one with that seal, which the ledger does not know
+#:   other_model, other_ledger   one with another seal
+Ownership = Literal["none", "view", "placeholder", "unclaimed", "ours", "unrecorded", "other_model", "other_ledger"]
+WRITABLE = ("none", "view", "placeholder", "unclaimed", "ours")
+#: Only these can hold history, so only these have guards.
+GUARDED = ("unclaimed", "ours")
 
 
 @dataclass(frozen=True)
 class Impact:
     model: str
     table: str
-    #: "ours", "none" (no table yet), "other_ledger", "other_model", "foreign" or "unrecorded" (marked as ours, and not in the ledger).
-    #: Nothing more is measured on a table that is not ours.
-    ownership: str
+    #: Nothing more is measured on a table that is not WRITABLE.
+    ownership: Ownership
+    #: Whether the table holds rows that readers rely on.
+    has_history: bool = False
     added: int = 0
     changed: int = 0
     removed: int = 0
@@ -30,6 +44,7 @@ class Impact:
     retyped_columns: tuple[tuple[str, str, str], ...] = ()
     #: Published rows that stay, and whose values the new types cannot hold.
     lossy: int = 0
+    #: Views that people built, and that the publish would break.
     views_in_the_way: tuple[str, ...] = ()
     checksum: str | None = None
     #: Each numeric column's sum before and after. Only a dry run measures it.

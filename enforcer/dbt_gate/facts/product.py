@@ -26,11 +26,17 @@ class Fittings:
 @dataclass(frozen=True)
 class Publish:
     table: Table
+    #: As far as the project tells. A build knows better, where a macro hides a call of is_incremental().
     mode: str
     column: str | None
-    allow_empty: bool
+    #: None where it is left out.
+    allow_empty: bool | None
     max_shrink: Decimal
     fittings: Fittings = field(default_factory=Fittings)
+    #: See `BuiltFor.declared`.
+    declared: str = ""
+    #: dbt's `on_schema_change: fail`, under which a new column has to be allowed too.
+    fixed_columns: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,8 @@ class Model:
     rules: Mapping[str, Test] = field(default_factory=dict)
     #: For a gated model, the table that its build fills with the accepted rows.
     candidate: Table | None = None
+    #: The published parents with a history of their own that it reads through a bare ref().
+    histories_read: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:
@@ -101,8 +109,10 @@ class Product:
     models: Mapping[str, Model]
     #: The tests on them, and disabled dbt_gate tests.
     tests: tuple[Test, ...]
-    #: The tests on its other ancestors, which count only when they fail.
+    #: Unit tests, and the tests on its other ancestors. They count only when they fail.
     watched: tuple[Test, ...]
+    #: The incremental followers that read its published tables directly.
+    incremental_followers: tuple[Model, ...] = ()
 
     @property
     def name(self) -> str:
@@ -150,16 +160,19 @@ class Product:
 
     @cached_property
     def selection(self) -> list[str]:
-        """dbt selectors that build and test all of it, and the other models that its tests read."""
-        nodes = self.graph.nodes
+        """dbt selectors that build and test all of it, the other models that its tests read, and its followers."""
+        graph, nodes = self.graph, self.graph.nodes
         wanted = self.scope.own | {node for test in self.tests for node in test.node.reads if nodes[node].materialized != "source"}
-        upstream = self.graph.with_ancestors(parent for node in wanted for parent in nodes[node].parents)
-        return sorted(f"+{nodes[node].selector}" for node in wanted - upstream)
+        upstream = graph.with_ancestors(parent for node in wanted for parent in nodes[node].parents)
+        followers = graph.followers_of(model.id for model, _ in self.published)
+        first_followers = [node for node in followers if followers.isdisjoint(nodes[node].parents)]
+        above = sorted(f"+{nodes[node].selector}" for node in wanted - upstream)
+        return above + sorted(f"{nodes[node].selector}+" for node in first_followers)
 
     def rebuild_command(self, window: Window | None) -> str:
-        command = f"dbt-gate build --select {' '.join(self.selection)}"
-        if window is None:
-            return command
-        if len(window.days) == 1:
-            return f"{command} --day {window.start}"
-        return f"{command} --vars '{{gate_start: {window.start}, gate_end: {window.end}}}'"
+        words = f"build --select {' '.join(self.selection)}"
+        if window and len(window.days) == 1:
+            words += f" --day {window.start}"
+        elif window:
+            words += f" --vars '{{gate_start: {window.start}, gate_end: {window.end}}}'"
+        return self.graph.command(words)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from dbt_gate.facts.publication import Publication
 from dbt_gate.facts.window import Moment, Window
 
 
@@ -94,10 +95,26 @@ class BuiltTest:
 
 @dataclass(frozen=True)
 class BuiltFor:
-    """The `gate_publish` that a build was made for."""
+    """How a build joins its published table. The package's publish/plan.sql works it out."""
 
     mode: str
     column: str | None = None
+    #: Whether the mode follows from dbt's own config.
+    inferred: bool = False
+    #: The columns that `merge` or `append` match rows by.
+    key: tuple[str, ...] = ()
+    #: The config that the above follow from.
+    declared: str = ""
+    #: Whether the batch becomes the whole table: in `replace` mode, under --full-refresh, or where there is no history.
+    whole: bool = False
+    full_refresh: bool = False
+    had_history: bool = False
+    #: The size of the table at the model's name, if that is only an unjudged batch from when the model was built there.
+    old_candidate_rows: int | None = None
+    #: The run of the table's newest publication when the build began.
+    after_run: int = 0
+    #: The followers that the same invocation selected.
+    followers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -126,6 +143,23 @@ class Stamp:
     @property
     def fingerprints(self) -> dict[str, str]:
         return {test: built.fingerprint for test, built in self.tests.items()}
+
+    @property
+    def plan(self) -> BuiltFor:
+        """For the build of a published model."""
+        assert self.publish
+        return self.publish
+
+    def is_overtaken_by(self, publication: Publication | None) -> bool:
+        """A rollback since the build began has taken its rows, or the history under them, out of the next version."""
+        if self.publish is None or publication is None or publication.build_id == self.build_id:
+            return False
+        return publication.action == "rollback" and publication.run_id > self.publish.after_run
+
+    def is_pending(self, publication: Publication | None) -> bool:
+        """Whether this build may yet be published."""
+        published = publication is not None and publication.build_id == self.build_id
+        return not (self.trial or published or self.is_overtaken_by(publication))
 
     @property
     def reads_window(self) -> bool:

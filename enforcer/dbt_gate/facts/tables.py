@@ -22,6 +22,15 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Occupant:
+    """What has a table's name."""
+
+    #: `table`, `view`, `materialized view`, or None if nothing has.
+    kind: str | None
+    seal: str | None
+
+
+@dataclass(frozen=True)
 class Column:
     """As the package's `columns_of` gives it."""
 

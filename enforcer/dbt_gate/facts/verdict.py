@@ -5,10 +5,13 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from enum import IntEnum
 
+from dbt_gate.facts.followers import Followers
 from dbt_gate.facts.impact import Impact
 from dbt_gate.facts.window import Window
 
-GUARDS = ("shrink", "rewrite", "rewind", "schema-change")
+GUARDS = ("shrink", "rewrite", "rewind", "schema-change", "upgrade")
+#: The exit code where every product is published, and something else failed or is still to be built.
+INCOMPLETE = 3
 
 
 class Decision(IntEnum):
@@ -29,6 +32,8 @@ class Policy:
     dry_run: bool = False
     #: Names the backfill that this run is a day of.
     backfill: str | None = None
+    #: Whether to build the followers that are owed a build, or only to name them.
+    followers: bool = True
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,8 @@ class Verdict:
     rebuild_command: str = ""
     owner: str | None = None
     runbook: str | None = None
+    #: Whether an earlier run has published these same builds.
+    repeated: bool = False
     #: Its row in the ledger, once recorded.
     run_id: int | None = None
 
@@ -139,11 +146,30 @@ class Outcome:
     #: What stopped all deciding.
     error: str | None = None
     target: str | None = None
+    #: Nodes that failed in dbt and that no verdict accounts for, by label.
+    failed: tuple[str, ...] = ()
+    followers: Followers = field(default_factory=Followers)
+    #: Products of followers, which are decided once those are built.
+    deferred: tuple[str, ...] = ()
+
+    @property
+    def decision(self) -> Decision:
+        """That of the worst product."""
+        return max((verdict.decision for verdict in self.verdicts), default=Decision.undecided)
+
+    @property
+    def failures(self) -> list[str]:
+        return [f"These failed in dbt, outside the verdicts: {', '.join(self.failed)}."] if self.failed else []
+
+    @property
+    def troubles(self) -> list[str]:
+        """A sentence for each thing that went wrong outside the products."""
+        return self.failures + self.followers.troubles
 
     @property
     def exit_code(self) -> int:
-        return int(max((verdict.decision for verdict in self.verdicts), default=Decision.undecided))
+        return INCOMPLETE if self.publish and self.troubles else int(self.decision)
 
     @property
     def publish(self) -> bool:
-        return self.exit_code == Decision.publish
+        return self.decision is Decision.publish

@@ -54,6 +54,8 @@ class Clock:
 
     now: Moment
     window: Window
+    #: Whether the vars name the window, which is otherwise yesterday.
+    names_window: bool = False
 
 
 def real_now() -> datetime:

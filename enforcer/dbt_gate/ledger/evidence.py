@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from dbt_gate.decide.upgrade import readers_of_history
 from dbt_gate.facts.evidence import Evidence, EvidenceRow, Result
 from dbt_gate.facts.product import Model, Product, Test
 from dbt_gate.facts.stamp import Judgement, Stamp
@@ -17,7 +18,7 @@ from dbt_gate.ledger.store import Store
 from dbt_gate.warehouse.base import Engine
 
 
-def gather(store: Store, product: Product, clock: Clock, invocation_id: str, given: Mapping[str, Result]) -> Evidence:
+def gather(store: Store, product: Product, clock: Clock, invocation_id: str, given: Mapping[str, Result], ran: Iterable[str]) -> Evidence:
     """Call it inside the publishing transaction. Reading a stamp keeps a build from swapping that model until the end."""
     engine = store.engine
     stamps = read_stamps(engine, product.gated)
@@ -41,6 +42,9 @@ def gather(store: Store, product: Product, clock: Clock, invocation_id: str, giv
         candidate_rows={candidates[table]: engine.count(table) for table in present},
         publications=current_publications(store, published | read),
         last_published_at=last_publish.decided_at if last_publish else None,
+        ran=frozenset(ran),
+        names_window=clock.names_window,
+        awaits_upgrade=bool(readers_of_history(product)) and runs.awaits_upgrade(store, product.name),
     )
 
 

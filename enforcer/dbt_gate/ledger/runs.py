@@ -87,6 +87,12 @@ def newest(store: Store, product: str, decision: str, where: str = "1 = 1") -> E
     return next(iter(entries(store, product, f"decision = '{decision}' and {where}", limit=1)), None)
 
 
+def awaits_upgrade(store: Store, product: str) -> bool:
+    """Whether a product was decided under format 1, and has not been published since."""
+    published_since = newest(store, product, "publish", "format > 1")
+    return published_since is None and bool(entries(store, product, "format = 1", limit=1))
+
+
 def publish_of(store: Store, product: str, publish_id: str) -> Entry | None:
     # No `limit`, which would tempt the planner to walk the whole ledger in order instead of using the index.
     return next(iter(entries(store, product, f"decision = 'publish' and publish_id = '{publish_id}'")), None)

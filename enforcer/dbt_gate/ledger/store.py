@@ -15,6 +15,7 @@ def layout(text: str, **others: str) -> dict[str, str]:
     return {name: kinds.get(name, "text") for name in ["format", *text.split()]} | {"format": "integer"}
 
 
+#: A new one must start with `gate_`: see the package's `is_ledger_name`.
 LAYOUTS = {
     "runs": layout(
         "run_id invocation_id product decision decided_at window_start window_end message publish_id allowed reason actor "
@@ -30,14 +31,17 @@ LAYOUTS = {
     ),
     "publications": layout("run_id model_id relation action version checksum details", integer="run_id version"),
     "results": layout("node_id result"),
+    "gate_followers": layout("node_id debt"),
     # Last, so that it only exists once all the others do.
     "ledger_format": layout(""),
 }
+IN_FORMAT_1 = ("runs", "findings", "publications", "results", "ledger_format")
 INDEXES = {
     "runs": ["run_id", "product, decision, run_id", "publish_id"],
     "findings": ["run_id", "slot, run_id"],
     "publications": ["model_id, run_id", "run_id"],
     "results": ["node_id"],
+    "gate_followers": ["node_id"],
 }
 
 
@@ -45,6 +49,8 @@ class Store:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.exists = False
+        #: The format that the ledger was last written in. 0 if it never was.
+        self.format = 0
 
     def table(self, name: str) -> Table:
         return self.engine.dialect.gate_table(name)
@@ -59,19 +65,22 @@ class Store:
 
     def open(self) -> None:
         self.exists = self.engine.exists(self.table("ledger_format"))
-        for (stored,) in self.select("ledger_format", "format"):
-            refuse_newer(stored, self.table("ledger_format").label)
+        self.format = max((int(stored) for (stored,) in self.select("ledger_format", "format")), default=0)
+        refuse_newer(self.format, self.table("ledger_format").label)
 
     def select(self, name: str, columns: str, rest: str = "") -> list[Row]:
-        """A ledger that nothing was written to yet reads as empty."""
-        return self.engine.rows(f"select {columns} from {self.table(name)} {rest}") if self.exists else []
+        """A ledger that nothing was written to yet reads as empty, and so does a table that its format lacks."""
+        if not self.exists or (name not in IN_FORMAT_1 and self.format < FORMAT):
+            return []
+        return self.engine.rows(f"select {columns} from {self.table(name)} {rest}")
 
     def append(self, name: str, rows: Sequence[Mapping[str, object]]) -> None:
         self.create()
         self.engine.insert(self.table(name), [{"format": FORMAT, **row} for row in rows])
 
     def create(self) -> None:
-        if self.exists:
+        """Make the ledger, or bring it up to this format. Format 2 only adds tables, and fields within JSON."""
+        if self.format == FORMAT:
             return
         present = self.engine.existing(map(self.table, LAYOUTS))
         for name, columns in LAYOUTS.items():
@@ -80,3 +89,4 @@ class Store:
                 self.engine.comment_as_personal(self.table(name))
         self.engine.insert(self.table("ledger_format"), [{"format": FORMAT}])
         self.exists = True
+        self.format = FORMAT

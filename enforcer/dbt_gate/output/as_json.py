@@ -1,6 +1,7 @@
 """The JSON of `--format json`. Its keys are public."""
 
 import json
+from dataclasses import asdict
 from datetime import date
 
 from dbt_gate.facts import Json
@@ -36,6 +37,9 @@ def outcome_json(outcome: Outcome) -> Json:
         "target": outcome.target,
         "dry_run": outcome.dry_run,
         "products": list(map(verdict_json, outcome.verdicts)),
+        "failed": list(outcome.failed),
+        "followers": asdict(outcome.followers),
+        "deferred": list(outcome.deferred),
     }
     return report | ({"error": outcome.error} if outcome.error else {})
 

@@ -16,6 +16,8 @@ def junit(outcome: Outcome) -> str:
         add_case(suite, verdict.product, "verdict", verdict.decision.name, verdict.message)
         for finding in verdict.findings:
             add_case(suite, f"{verdict.product}.{finding.model}", finding.test, finding.outcome, finding.message)
+    if outcome.troubles:
+        add_case(SubElement(root, "testsuite", name="dbt"), "dbt", "outside the products", "fail", " ".join(outcome.troubles))
     if outcome.error:
         add_case(SubElement(root, "testsuite", name="dbt-gate"), "dbt-gate", "verdict", "undecided", outcome.error)
 

@@ -16,6 +16,8 @@ DECISIONS = ("publish", "hold", "undecided")
 def markdown(outcome: Outcome, words: Sequence[str] = DECISIONS) -> str:
     """`words` names each decision, by its exit code."""
     blocks = [block for verdict in outcome.verdicts for block in section(verdict, words[verdict.decision])]
+    if outcome.troubles:
+        blocks += ["### Outside the products", *map(escaped, outcome.troubles)]
     if outcome.error:
         blocks += ["### dbt-gate: UNDECIDED", escaped(outcome.error)]
     if outcome.dry_run:

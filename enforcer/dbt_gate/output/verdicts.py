@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from dbt_gate.facts.followers import Followers
 from dbt_gate.facts.impact import Impact
 from dbt_gate.facts.verdict import Finding, Outcome, Verdict
 from dbt_gate.output.console import badge, say
@@ -12,10 +13,22 @@ GRAVEST_FIRST = ("error", "fail", "quarantine", "warn")
 def show_outcome(outcome: Outcome) -> None:
     for verdict in outcome.verdicts:
         show_verdict(verdict)
+    for failure in outcome.failures:
+        say(failure)
+    show_followers(outcome.followers)
+    if outcome.deferred:
+        say(f"Not decided until their followers are built: {', '.join(outcome.deferred)}.")
     if outcome.target:
         say(f"Target: {outcome.target}.")
     if outcome.dry_run:
         say("This was a dry run: nothing was published or recorded.")
+
+
+def show_followers(followers: Followers) -> None:
+    if followers.built:
+        say(f"Followers built: {', '.join(followers.built)}.")
+    for trouble in followers.troubles:
+        say(trouble)
 
 
 def show_verdict(verdict: Verdict) -> None:

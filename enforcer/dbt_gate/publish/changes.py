@@ -1,38 +1,75 @@
-"""The change set: each mode says which published rows are in its scope, and all else follows from *removed* and *added*."""
+"""The change set: a mode says which published rows are in its scope, and all else follows from *removed* and *added*."""
 
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 
+from dbt_gate.facts import Json
+from dbt_gate.facts.impact import GUARDED, Ownership
 from dbt_gate.facts.product import Model, Publish
 from dbt_gate.facts.publication import Publication
-from dbt_gate.facts.stamp import Stamp
+from dbt_gate.facts.stamp import BuiltFor, Stamp
 from dbt_gate.facts.tables import Column, Table, names_of, only, without
 from dbt_gate.publish.comparison import Comparison
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.warehouse.base import Engine
 
 
+@dataclass(frozen=True)
+class RowScope:
+    """Published rows that the batch stands in for. The package's publish/modes.sql says which."""
+
+    #: `table`, `window`, `key` or `moved`.
+    name: str
+    #: Conditions on `old_row`.
+    inside: str
+    outside: str
+    #: Whether its rows are found by the batch's keys.
+    by_key: bool
+
+
 @dataclass
 class ChangeSet:
-    """SQL here calls a published row `old_row` and a candidate row `new_row`. Rows stay in the warehouse."""
+    """SQL here calls a published row `old_row` and a row of the batch `new_row`. Rows stay in the warehouse."""
 
     engine: Engine
     model: Model
     publish: Publish
     stamp: Stamp
-    #: The table's last publication, if it has one and is there.
-    previous: Publication | None
-    exists: bool
+    ownership: Ownership
+    #: The model's last publication, whatever has become of its table.
+    last: Publication | None
 
     @property
     def table(self) -> Table:
         return self.publish.table
 
     @property
+    def plan(self) -> BuiltFor:
+        return self.stamp.plan
+
+    @property
+    def exists(self) -> bool:
+        return self.ownership != "none"
+
+    @property
+    def previous(self) -> Publication | None:
+        """The last publication, if it is about the table that is there."""
+        return self.last if self.ownership == "ours" else None
+
+    @cached_property
+    def has_history(self) -> bool:
+        return self.ownership in GUARDED and self.engine.has_rows(self.table)
+
+    @property
     def candidate(self) -> Table:
         assert self.model.candidate
         return self.model.candidate
+
+    @cached_property
+    def old_rows(self) -> str:
+        """What readers have, as something that can follow `from`. A view may give other rows each time, so it is read once."""
+        return self.engine.scratch("view", f"select * from {self.table}") if self.ownership == "view" else self.table.sql
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -47,67 +84,50 @@ class ChangeSet:
         if not self.exists:
             return SchemaChange()
         last = self.previous.columns if self.previous else names_of(self.old_columns)
-        return SchemaChange.between(self.old_columns, self.columns, last, removes=self.publish.mode == "replace")
-
-    @property
-    def by_key(self) -> bool:
-        return self.publish.mode in ("append", "merge")
+        return SchemaChange.between(self.old_columns, self.columns, last, removes=self.plan.whole)
 
     @cached_property
-    def same_key(self) -> str:
-        """SQL: `old_row` and `new_row` have one key."""
-        return self.engine.dialect.same_key(self.stamp.traits.key, self.old_columns, self.columns)
+    def views_to_clear(self) -> list[str]:
+        """The views that cannot stay as they are, as `schema.name`."""
+        pinning = self.engine.views_pinning(self.table) if self.ownership == "view" else []
+        return sorted({*pinning, *self.schema.views_in_the_way(self.engine, self.table, self.model.node.next_version)})
 
-    @property
-    def key_in_candidate(self) -> str:
-        return f"exists (select 1 from {self.candidate} as new_row where {self.same_key})"
+    @cached_property
+    def _for_macros(self) -> Json:
+        stamp: Json = {name: asdict(getattr(self.stamp, name)) for name in ("traits", "publish")}
+        stamp |= {"candidate": self.candidate.sql, "window": self.stamp.window.to_json()}
+        return {"stamp": stamp, "columns": list(map(asdict, self.columns)), "old_columns": list(map(asdict, self.old_columns))}
 
     def in_window(self, alias: str) -> str:
-        (column,) = only(self.columns, [self.stamp.traits.window_column])
-        if alias == "old_row" and column.name not in names_of(self.old_columns):
-            return "1 = 0"
-        return self.engine.dialect.window_filter(column.of(alias).sql, self.stamp.window)
+        return str(self.engine.dialect.call("in_published_window", self._for_macros, alias))
 
     @cached_property
-    def moved_scope(self) -> str | None:
-        """In window mode, the published rows of other days whose keys the candidate has, if there can be any."""
-        if self.exists and self.publish.mode == "window" and self.stamp.traits.unique:
-            return f"not coalesce({self.in_window('old_row')}, false) and {self.key_in_candidate}"
-        return None
-
-    @cached_property
-    def scopes(self) -> dict[str, int]:
-        """Conditions on `old_row`, with their row counts, that together give the rows that the candidate stands in for.
-
-        They are kept apart since an `or` between them would scan all of history.
-        """
+    def scopes(self) -> dict[RowScope, int]:
+        """Those that have rows, with their row counts."""
         if not self.exists:
             return {}
-        own = self.key_in_candidate if self.by_key else self.in_window("old_row") if self.publish.mode == "window" else "1 = 1"
+        scopes = [RowScope(**scope) for scope in self.engine.dialect.call("scopes_of", self._for_macros)]
+        rows = self.old_rows
         with self.engine.seeking():
-            counts = {scope: self.engine.count(f"{self.table} as old_row where {scope}") for scope in (own, self.moved_scope) if scope}
+            counts = {scope: self.engine.count(f"{rows} as old_row where {scope.inside}") for scope in scopes}
         return {scope: count for scope, count in counts.items() if count}
 
-    def is_keyed(self, scope: str) -> bool:
-        """Whether the scope's rows are found by the candidate's keys."""
-        return self.by_key or scope == self.moved_scope
-
-    def reaching(self, scope: str) -> AbstractContextManager[None]:
+    def reaching(self, scope: RowScope) -> AbstractContextManager[None]:
         """Around a statement that joins one scope's rows to others."""
-        return self.engine.seeking() if self.is_keyed(scope) else nullcontext()
+        return self.engine.seeking() if scope.by_key else nullcontext()
 
     @cached_property
     def comparison(self) -> Comparison:
-        """A published row stays if the candidate has an equal one as often."""
-        ignored = self.stamp.traits.ignore if self.publish.mode == "append" else ()
+        """A published row stays if the batch has an equal one as often."""
+        ignored = self.engine.dialect.call("ignored_by", self._for_macros["stamp"])
         old = only(self.old_columns, names_of([*self.columns, *self.schema.removed]))
         return Comparison.between(self.engine.dialect, without(old, ignored), without(self.columns, ignored))
 
     @cached_property
     def in_scope(self) -> str:
         """The published rows in scope, as something that can follow `from`."""
-        rows = " union all ".join(f"select * from {self.table} as old_row where {scope}" for scope in self.scopes)
-        if not any(map(self.is_keyed, self.scopes)):
+        rows = " union all ".join(f"select * from {self.old_rows} as old_row where {scope.inside}" for scope in self.scopes)
+        if not any(scope.by_key for scope in self.scopes):
             return f"({rows})"
         # Looking rows up by key is the costly part, so it is done once.
         with self.engine.seeking():
@@ -152,4 +172,4 @@ class ChangeSet:
 
     @property
     def changes_table(self) -> bool:
-        return bool(self.removed_count or self.added_count or self.schema or not self.exists)
+        return bool(self.removed_count or self.added_count or self.schema or self.ownership != "ours")

@@ -12,7 +12,10 @@ def indexes_of(change: ChangeSet) -> list[Index]:
         indexes.append(Index((column.sql,), implied=True))
     key = [column for name in traits.key for column in only(change.columns, [name])]
     if key and all(column.kind not in ("json", "nested") for column in key):
-        indexes.append(Index(tuple(column.sql for column in key), unique=traits.unique, implied=True, over_history=change.exists))
+        indexes.append(Index(tuple(column.sql for column in key), unique=traits.unique, implied=True, over_history=change.has_history))
+    merged_by = [column for name in change.plan.key for column in only(change.columns, [name])]
+    if set(change.plan.key) - set(traits.key) and all(column.kind not in ("json", "nested") for column in merged_by):
+        indexes.append(Index(tuple(column.sql for column in merged_by), implied=True))
     return indexes
 
 

@@ -4,14 +4,15 @@ The table itself is never truncated, swapped or rewritten. Any of those would sh
 and a swap would strand readers' views and grants.
 """
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 
 from dbt_gate.errors import GateError
+from dbt_gate.facts.impact import Ownership
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication, RowsUndo
-from dbt_gate.facts.tables import Column, Table, column_list, only
+from dbt_gate.facts.tables import Column, Table, column_list, names_of, only, without
 from dbt_gate.ledger import status
 from dbt_gate.ledger.publications import publication_of
 from dbt_gate.ledger.store import Store
@@ -28,11 +29,8 @@ class InPlace(Strategy):
         assert isinstance(store.engine, TransactionalEngine)
         self.engine = store.engine
 
-    def seal_on(self, table: Table) -> str | None:
-        return self.engine.seal_on(table)
-
-    def ownership(self, model: Model, table: Table) -> str:
-        """The package's helpers read a table that the ledger does not know as empty, so nothing built then may be published into it."""
+    def ownership(self, model: Model, table: Table) -> Ownership:
+        """A ledger that has lost a table's publications has lost its queue and repairs too, which someone must know."""
         found = super().ownership(model, table)
         return "unrecorded" if found == "ours" and not self.is_recorded(model, table) else found
 
@@ -53,7 +51,6 @@ class InPlace(Strategy):
             for table in self.engine.existing(record.status.tables):
                 self.engine.run(f"delete from {table} where {status.published_days(self.engine, record.status.product)}")
         self.write_status(record)
-
         readers = sorted({role for each in publications for role in each.grants.get("select", ())})
         for table in record.status.tables if record.status else ():
             self.engine.sync_grants(table, {"select": readers}, {})
@@ -61,26 +58,58 @@ class InPlace(Strategy):
 
     def was_dropped(self, change: ChangeSet) -> bool:
         """Whether the table is being made anew, without the history that `gate_status` says readers have."""
-        return not change.exists and change.publish.mode != "replace" and self.is_recorded(change.model, change.table)
+        return change.ownership in ("none", "placeholder") and change.plan.mode != "replace" and change.last is not None
 
     def apply(self, change: ChangeSet) -> None:
         engine, table, indexes = self.engine, change.table, indexes_of(change)
-        if not change.exists:
-            engine.create_owned(table, change.columns, self.seal_for(change.model))
-        engine.sync_indexes(table, indexes, create=False)
-        with ExitStack() as deletions:
-            for scope in change.scopes if change.removed_count else ():
-                where = scope if change.clears_scope else f"{scope} and {change.is_removed}"
-                with change.reaching(scope):
-                    deletions.enter_context(engine.deleting(table, "old_row", where))
-            self.alter(table, change.schema)
-        self.insert(table, change.columns, change.added)
-
-        engine.sync_indexes(table, indexes, create=True)
+        self.clear_views(change.views_to_clear)
+        with self.changing(change.model, table, change.schema), self.owning(change):
+            engine.sync_indexes(table, indexes, create=False)
+            with ExitStack() as deletions:
+                for scope in change.scopes if change.removed_count else ():
+                    where = scope.inside if change.clears_scope else f"{scope.inside} and {change.is_removed}"
+                    with change.reaching(scope):
+                        deletions.enter_context(engine.deleting(table, "old_row", where))
+                self.alter(table, change.schema)
+            self.insert(table, change.columns, change.added)
+            engine.sync_indexes(table, indexes, create=True)
         engine.sync_grants(table, change.publish.fittings.grants, change.previous.grants if change.previous else {})
         persist_docs(change)
-        if not change.exists:
+        if not change.has_history:
             engine.refresh_statistics(table)
+
+    def owning(self, change: ChangeSet) -> AbstractContextManager[None]:
+        """Around the change of rows: see to it that a table with our seal has the model's name."""
+        engine, table, seal = self.engine, change.table, self.seal_for(change.model)
+        if change.ownership == "none":
+            engine.create_owned(table, change.columns, seal)
+        elif change.ownership == "view":
+            with engine.vacating(table):
+                engine.create_owned(table, change.old_columns, seal)
+                self.insert(table, change.old_columns, change.old_rows)
+        elif change.ownership != "ours":
+            return engine.sealing(table, seal)
+        return nullcontext()
+
+    @contextmanager
+    def changing(self, model: Model, table: Table, schema: SchemaChange) -> Iterator[None]:
+        """Around any change to a published table. After it, the next version shows that table and nothing more."""
+        engine, view = self.engine, model.node.next_version
+        if view is None or not engine.exists(view):
+            yield
+            return
+        order = names_of(engine.dialect.columns_of(view))
+        with engine.without_view(view) if schema.removed or schema.retyped else nullcontext():
+            yield
+        columns = engine.dialect.columns_of(table)
+        # In its old order, the views on it can stay.
+        columns = [column for name in order for column in only(columns, [name])] + without(columns, order)
+        self.cleared_views.update(engine.replace_view(view, f"select {column_list(columns)} from {table}"))
+
+    def clear_views(self, labels: Sequence[str]) -> None:
+        if labels:
+            self.engine.drop_views(labels)
+            self.cleared_views.update(labels)
 
     def alter(self, table: Table, schema: SchemaChange) -> None:
         if schema:
@@ -105,13 +134,14 @@ class InPlace(Strategy):
             engine.run(f"create table {replaced} as select * from {change.removed}")
             engine.comment_as_personal(replaced)
 
-        fills_scope = not change.exists or (change.clears_scope and not change.by_key)
+        by_window = change.plan.mode == "window" and not change.plan.whole
+        fills_scope = change.clears_scope and (change.plan.whole or by_window)
         hashed = bool(change.added_count) and not fills_scope
         if hashed:
             row_hash = engine.dialect.row_hash(change.columns, "new_row")
             engine.run(f"create table {added} as select {row_hash} as _gate_row_hash from {change.added} as new_row")
         return RowsUndo(
-            scope=change.in_window("new_row") if change.exists and change.publish.mode == "window" else "1 = 1",
+            scope=change.in_window("new_row") if by_window else "1 = 1",
             hashed=hashed,
             added=change.added_count,
             removed=change.removed_count,
@@ -146,12 +176,15 @@ class InPlace(Strategy):
 
         # After a first publish there is no older table to go back to, and an empty one keeps readers' views alive.
         schema = SchemaChange.between(columns, old_columns or columns, (), removes=True)
-        if views := schema.views_in_the_way(engine, table):
-            raise GateError(f"The rollback would drop or retype a column that these views read: {', '.join(views)}. Nothing was changed.")
-        with engine.deleting(table, "new_row", where):
-            self.alter(table, schema)
-        if undo.removed:
-            self.insert(table, old_columns, replaced)
+        views = schema.views_in_the_way(engine, table, reversal.model.node.next_version)
+        if theirs := [view for view in views if view.lower() not in reversal.dbt_views]:
+            raise GateError(f"The rollback would drop or retype a column that these views read: {', '.join(theirs)}. Nothing was changed.")
+        self.clear_views(views)
+        with self.changing(reversal.model, table, schema):
+            with engine.deleting(table, "new_row", where):
+                self.alter(table, schema)
+            if undo.removed:
+                self.insert(table, old_columns, replaced)
         for kept in needed:
             engine.run(f"drop table {kept}")
 

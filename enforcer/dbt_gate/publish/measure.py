@@ -1,6 +1,7 @@
 """Count what a change set would do, for the guards, the preview and the ledger."""
 
 import hashlib
+from collections.abc import Container
 from dataclasses import replace
 from datetime import date
 from decimal import MAX_PREC, Context, Decimal, localcontext
@@ -11,18 +12,20 @@ from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.comparison import Comparison
 
 
-def measure(change: ChangeSet, with_totals: bool) -> Impact:
-    engine, schema = change.engine, change.schema
+def measure(change: ChangeSet, dbt_views: Container[str], with_totals: bool) -> Impact:
+    """`dbt_views` are the views that dbt builds, and so can build again."""
+    schema = change.schema
     impact = Impact(
         model=change.model.label,
         table=change.table.label,
-        ownership="ours" if change.exists else "none",
+        ownership=change.ownership,
+        has_history=change.has_history,
         outside_window=outside_window(change),
         unkeyed=unkeyed(change),
         new_columns=tuple(names_of(schema.new)),
         dropped_columns=tuple(names_of(schema.dropped)),
         retyped_columns=tuple((new.name, old.type, new.type) for old, new in schema.retyped),
-        views_in_the_way=tuple(schema.views_in_the_way(engine, change.table)),
+        views_in_the_way=tuple(view for view in change.views_to_clear if view.lower() not in dbt_views),
     )
     if impact.outside_window or impact.unkeyed:
         return impact
@@ -35,7 +38,7 @@ def measure(change: ChangeSet, with_totals: bool) -> Impact:
         changed=changed,
         removed=gone - changed,
         sizes=sizes(change),
-        moved=change.scopes.get(change.moved_scope or "", 0),
+        moved=sum(count for scope, count in change.scopes.items() if scope.name == "moved"),
         rewritten=rewritten(change),
         lossy=lossy(change),
         checksum=checksum(change),
@@ -44,14 +47,16 @@ def measure(change: ChangeSet, with_totals: bool) -> Impact:
 
 
 def outside_window(change: ChangeSet) -> int:
-    if change.publish.mode != "window":
+    if change.plan.mode != "window":
         return 0
     return change.engine.count(f"{change.candidate} as new_row where not coalesce({change.in_window('new_row')}, false)")
 
 
 def unkeyed(change: ChangeSet) -> int:
     """Only a grain that was lowered to a warning lets such rows into a candidate."""
-    if not change.by_key or change.stamp.traits.unique:
+    traits = change.stamp.traits
+    goes_by_grain = bool(change.plan.key) and set(change.plan.key) == set(traits.key)
+    if not goes_by_grain or traits.unique:
         return 0
     key = [change.engine.dialect.comparable(column, "new_row") for column in only(change.columns, change.stamp.traits.key)]
     bad = " or ".join(["count(*) > 1", *(f"{value} is null" for value in key)])
@@ -71,16 +76,17 @@ def net_rows(change: ChangeSet) -> tuple[int, int]:
 def changed_keys(change: ChangeSet) -> int:
     if not change.removed_count or not change.stamp.traits.unique:
         return 0
-    return change.engine.count(
-        f"{change.added} as new_row where exists (select 1 from {change.removed} as old_row where {change.same_key})"
-    )
+    same_key = change.engine.dialect.same_key(change.stamp.traits.key, change.old_columns, change.columns)
+    return change.engine.count(f"{change.added} as new_row where exists (select 1 from {change.removed} as old_row where {same_key})")
 
 
 def sizes(change: ChangeSet) -> dict[date | None, tuple[int, int]]:
-    if change.by_key or not change.scopes:
+    if not change.scopes:
         return {}
-    if change.publish.mode == "replace":
+    if change.plan.whole:
         return {None: (sum(change.scopes.values()), change.stamp.counts.accepted)}
+    if change.plan.mode != "window":
+        return {}
 
     def per_day(rows: str, columns: list[Column]) -> dict[date, int]:
         dated = only(columns, [change.stamp.traits.window_column])
@@ -96,7 +102,7 @@ def sizes(change: ChangeSet) -> dict[date | None, tuple[int, int]]:
 
 def rewritten(change: ChangeSet) -> int:
     """Where history is kept: removed rows that do not come back. A column that comes, goes or is ignored changes no row."""
-    keeps_history = change.publish.mode == "append" or change.stamp.traits.keeps_history
+    keeps_history = change.plan.mode == "append" or change.stamp.traits.keeps_history
     if not keeps_history or not change.removed or not change.removed_count:
         return 0
     shared = names_of(without(only(change.columns, names_of(change.old_columns)), change.stamp.traits.ignore))
@@ -107,11 +113,11 @@ def rewritten(change: ChangeSet) -> int:
 
 def lossy(change: ChangeSet) -> int:
     """Rows out of scope are converted where they lie and not kept for a rollback, so each must survive the round trip."""
-    if not change.schema.retyped or change.publish.mode == "replace":
+    if not change.schema.retyped or change.plan.whole:
         return 0
     engine = change.engine
     loses = " or ".join(engine.loses_value(f"old_row.{old.sql}", old, new) for old, new in change.schema.retyped)
-    stays = "".join(f" and not coalesce({scope}, false)" for scope in change.scopes)
+    stays = "".join(f" and {scope.outside}" for scope in change.scopes)
     return engine.count(f"{change.table} as old_row where ({loses}){stays}")
 
 
@@ -133,7 +139,7 @@ def totals(change: ChangeSet) -> dict[str, tuple[str | None, str | None]]:
         (row,) = change.engine.rows(f"select {', '.join(f'sum({column.sql})' for column in numeric)} from {rows}")
         return {column.name: Decimal(str(total or 0)) for column, total in zip(numeric, row, strict=True)}
 
-    before = sums(change.table.sql if change.exists else None, change.old_columns)
+    before = sums(change.old_rows if change.exists else None, change.old_columns)
     gone, come = sums(change.removed, change.old_columns), sums(change.added, change.columns)
     # Without traps, infinity less infinity is NaN, as it is in the warehouse.
     with localcontext(Context(prec=MAX_PREC, traps=[])):

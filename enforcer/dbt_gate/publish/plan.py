@@ -1,12 +1,13 @@
 """Plan a product's publish: a change set and its impact for each table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from dbt_gate.decide.guards import guard_objections
+from dbt_gate.decide.guards import Proposal, guard_objections
 from dbt_gate.facts.evidence import Evidence
-from dbt_gate.facts.impact import Impact
-from dbt_gate.facts.product import Product
+from dbt_gate.facts.impact import WRITABLE, Impact, Ownership
+from dbt_gate.facts.product import Model, Product, Publish
 from dbt_gate.facts.publication import Publication
+from dbt_gate.facts.stamp import Stamp
 from dbt_gate.facts.tables import names_of
 from dbt_gate.facts.verdict import Objection, Policy
 from dbt_gate.facts.window import Window
@@ -15,54 +16,63 @@ from dbt_gate.publish.measure import measure
 from dbt_gate.publish.strategy import Strategy
 
 
-@dataclass(frozen=True)
+@dataclass
 class Plan:
-    changes: tuple[ChangeSet, ...] = ()
-    impacts: tuple[Impact, ...] = ()
-    objections: tuple[Objection, ...] = ()
+    changes: list[tuple[ChangeSet, Impact]] = field(default_factory=list)
+    #: For every table, those that stay as they are too.
+    impacts: list[Impact] = field(default_factory=list)
+    objections: list[Objection] = field(default_factory=list)
 
     def unchanged(self, window: Window | None) -> bool:
         """A replay: no row differs from what readers have, ignored columns aside."""
-
-        def replays(change: ChangeSet, impact: Impact) -> bool:
-            same = change.previous and (change.previous.checksum, change.previous.window) == (impact.checksum, window)
-            return not change.changes_table or bool(same and not change.schema and not impact.added and not impact.removed)
-
-        return bool(self.changes) and all(map(replays, self.changes, self.impacts))
+        return bool(self.impacts) and all(_replays(change, impact, window) for change, impact in self.changes)
 
     def publications(self, run_id: int, evidence: Evidence, window: Window | None) -> list[tuple[ChangeSet, Publication]]:
         builds = tuple(sorted(stamp.build_id for stamp in evidence.stamps.values()))
-        return [
-            (change, publication(change, impact, run_id, builds, window)) for change, impact in zip(self.changes, self.impacts, strict=True)
-        ]
+        return [(change, _publication(change, impact, run_id, builds, window)) for change, impact in self.changes]
 
 
 def plan(strategy: Strategy, product: Product, evidence: Evidence, window: Window | None, policy: Policy) -> Plan:
-    changes, impacts = [], []
-    objections: list[Objection] = []
+    planned = Plan()
     for model, publish in product.published:
-        ownership = strategy.ownership(model, publish.table)
+        stamp, last = evidence.stamps[model.id], evidence.publications.get(model.id)
+        ownership = _ownership(strategy, model, publish, stamp)
         impact = Impact(model.label, publish.table.label, ownership)
-        if ownership in ("ours", "none"):
-            last = evidence.publications.get(model.id)
-            previous = last if ownership == "ours" and last and last.relation == publish.table.sql else None
-            changes.append(ChangeSet(strategy.store.engine, model, publish, evidence.stamps[model.id], previous, ownership == "ours"))
-            impact = measure(changes[-1], with_totals=policy.dry_run)
-        impacts.append(impact)
-        objections += guard_objections(product, model, publish, impact, evidence, window, policy)
-    return Plan(tuple(changes), tuple(impacts), tuple(objections))
+        if ownership == "ours" and last and last.build_id == stamp.build_id:
+            # Only other models of the product were rebuilt. Adding this batch again would double it.
+            planned.impacts.append(impact)
+            continue
+        if ownership in WRITABLE:
+            change = ChangeSet(strategy.store.engine, model, publish, stamp, ownership, last)
+            impact = measure(change, product.graph.views, with_totals=policy.dry_run)
+            planned.changes.append((change, impact))
+        planned.impacts.append(impact)
+        planned.objections += guard_objections(Proposal(product, model, publish, impact, evidence, window), policy)
+    return planned
 
 
-def publication(change: ChangeSet, impact: Impact, run_id: int, builds: tuple[str, ...], window: Window | None) -> Publication:
+def _ownership(strategy: Strategy, model: Model, publish: Publish, stamp: Stamp) -> Ownership:
+    found, old_candidate_rows = strategy.ownership(model, publish.table), stamp.plan.old_candidate_rows
+    if found == "unclaimed" and old_candidate_rows is not None and strategy.store.engine.count(publish.table) == old_candidate_rows:
+        return "placeholder"
+    return found
+
+
+def _replays(change: ChangeSet, impact: Impact, window: Window | None) -> bool:
     previous = change.previous
-    version = previous.version if previous else 0
-    reached = [previous.reaches] if previous and change.publish.mode != "replace" else []
+    same_batch = previous is not None and (previous.checksum, previous.window) == (impact.checksum, window)
+    return not change.changes_table or (same_batch and not change.schema and not impact.added and not impact.removed)
+
+
+def _publication(change: ChangeSet, impact: Impact, run_id: int, builds: tuple[str, ...], window: Window | None) -> Publication:
+    version = change.last.version if change.last else 0
+    reached = [change.previous.reaches] if change.previous and not change.plan.whole else []
     return Publication(
         run_id=run_id,
         model_id=change.model.id,
         relation=change.table.sql,
         action="publish",
-        version=run_id if change.changes_table or not previous else version,
+        version=run_id if change.changes_table else version,
         previous_version=version,
         build_id=change.stamp.build_id,
         builds=builds,

@@ -20,7 +20,6 @@ def record_of(
     verdict: Verdict,
     policy: Policy,
     served: Served | None,
-    repeated: bool,
 ) -> Record:
     assert verdict.run_id
     window = verdict.window
@@ -42,7 +41,7 @@ def record_of(
     )
 
     # Readers learn nothing from a second enforce of a published build, and another target's readers are not ours to tell.
-    if strategy is None or served is None or (repeated and verdict.decision is Decision.undecided):
+    if strategy is None or served is None or (verdict.repeated and verdict.decision is Decision.undecided):
         return Record(entry, verdict.findings)
     if any(strategy.ownership(model, publish.table) == "other_ledger" for model, publish in product.published):
         return Record(entry, verdict.findings)

@@ -21,9 +21,9 @@ class SchemaChange:
         """Whether the table's own columns change."""
         return bool(self.new or self.removed or self.retyped)
 
-    def views_in_the_way(self, engine: Engine, table: Table) -> list[str]:
+    def views_in_the_way(self, engine: Engine, table: Table, next_version: Table | None) -> list[str]:
         dropped, retyped = names_of(self.removed), [new.name for _, new in self.retyped]
-        return engine.views_on(table, dropped, retyped) if dropped or retyped else []
+        return engine.views_on(table, dropped, retyped, next_version) if dropped or retyped else []
 
     @classmethod
     def between(cls, old: Sequence[Column], new: Sequence[Column], last_published: Sequence[str], removes: bool) -> "SchemaChange":

@@ -2,9 +2,10 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
+from dbt_gate.facts.impact import Ownership
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication
 from dbt_gate.facts.tables import Table
@@ -33,6 +34,8 @@ class Reversal:
     table: Table
     published: Publication
     restored: Publication
+    #: The views that dbt builds, and so can build again.
+    dbt_views: Container[str] = ()
 
 
 def short_hash(name: str) -> str:
@@ -42,6 +45,8 @@ def short_hash(name: str) -> str:
 class Strategy(ABC):
     def __init__(self, store: Store) -> None:
         self.store = store
+        #: The views, as `schema.name`, that changes have dropped or broken so far. dbt must build them again.
+        self.cleared_views: set[str] = set()
 
     @property
     def ledger_seal(self) -> str:
@@ -51,14 +56,18 @@ class Strategy(ABC):
         """Names the ledger and the model that a published table belongs to."""
         return f"{self.ledger_seal}_{short_hash(model.id)}"
 
-    def ownership(self, model: Model, table: Table) -> str:
-        """See `Impact.ownership`."""
-        if not self.store.engine.exists(table):
-            return "none"
-        found, ours = self.seal_on(table), self.seal_for(model)
-        if found is None or found == ours:
-            return "ours" if found else "foreign"
-        return "other_model" if found.rpartition("_")[0] == ours.rpartition("_")[0] else "other_ledger"
+    def ownership(self, model: Model, table: Table) -> Ownership:
+        engine = self.store.engine
+        occupant, ours = engine.dialect.occupant_of(table), self.seal_for(model)
+        if occupant.kind != "table":
+            return "view" if occupant.kind else "none"
+        if occupant.seal == engine.dialect.call("placeholder_seal"):
+            return "unclaimed" if engine.has_rows(table) else "placeholder"
+        if occupant.seal is None:
+            return "unclaimed"
+        if occupant.seal == ours:
+            return "ours"
+        return "other_model" if occupant.seal.startswith(f"{self.ledger_seal}_") else "other_ledger"
 
     def write_ledger(self, record: Record, publications: Sequence[Publication] = ()) -> None:
         record_publications(self.store, publications)
@@ -66,9 +75,6 @@ class Strategy(ABC):
 
     def recover(self, product: str) -> None:  # noqa: B027
         """Bring the ledger into line with what readers have, where a kill can come between the two."""
-
-    @abstractmethod
-    def seal_on(self, table: Table) -> str | None: ...
 
     @abstractmethod
     def note(self, record: Record) -> None:

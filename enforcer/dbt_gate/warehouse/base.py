@@ -194,6 +194,19 @@ class Engine:
         """SQL: the value does not come back the same from a cast to the new type."""
         return f"try_cast(try_cast({sql} as {new.type}) as {old.type}) is distinct from {sql}"
 
-    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str]) -> list[str]:
-        """Readers' views that would stop or break on these changes to its columns."""
+    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str], ours: Table | None) -> list[str]:
+        """The views, as `schema.name`, that would stop or break on these changes to its columns. `ours` is left out."""
         return []
+
+    def views_pinning(self, view: Table) -> list[str]:
+        """Those that could not be pointed at a table which takes this view's name."""
+        return []
+
+    def drop_views(self, labels: Sequence[str]) -> None:
+        """Clear views that dbt will build again out of the way, where they are in it."""
+
+    def seal_on(self, table: Table) -> str | None:
+        return self.dialect.occupant_of(table).seal
+
+    def has_rows(self, rows: Table | str) -> bool:
+        return bool(self.rows(f"select 1 as found from {rows} limit 1"))

@@ -6,8 +6,10 @@ from contextlib import contextmanager
 
 from dbt_gate.dbt.connection import Connection
 from dbt_gate.errors import GateError
-from dbt_gate.facts.tables import Column, Index, Table, column_list, names_of
+from dbt_gate.facts.tables import Column, Index, Table, names_of
 from dbt_gate.warehouse.transactional import TransactionalEngine
+
+SEAL = re.compile(r", CHECK\(\('dbt_gate_\w+' IS NOT NULL\)\)")
 
 
 class DuckDB(TransactionalEngine):
@@ -47,13 +49,14 @@ class DuckDB(TransactionalEngine):
     def hex_to_integer(self, sql: str) -> str:
         return f"cast('0x' || {sql} as bigint)"
 
-    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str]) -> list[str]:
+    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str], ours: Table | None) -> list[str]:
         """A view is only text here. It follows a retype and a `*`, and breaks at its next read if it names a column that is gone."""
 
         def names(sql: str, name: str) -> bool:
             return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", sql.replace('"', "").partition(" AS ")[2]))
 
         views = self.rows("select schema_name || '.' || view_name, sql from duckdb_views() where not internal order by 1")
+        views = [(view, sql) for view, sql in views if ours is None or view.lower() != ours.label.lower()]
         return [view for view, sql in views if names(sql, table.label) and any(names(sql, column) for column in dropped)]
 
     def prepare_to_alter(self, table: Table) -> None:
@@ -81,23 +84,45 @@ class DuckDB(TransactionalEngine):
         """Rows that are about to be deleted need not fit the type. A guard has made sure that the others do."""
         self.run(f"alter table {table} alter column {column.sql} type {column.type} using try_cast({column.sql} as {column.type})")
 
-    def create_owned(self, table: Table, columns: Sequence[Column], seal: str) -> None:
-        self.ensure_schema(table)
-        definitions = ", ".join(f"{column.sql} {column.type}" for column in columns)
-        self.run(f"create table {table} ({definitions}, check ('{seal}' is not null))")
-
     def set_seal(self, table: Table, seal: str) -> None:
         """A check cannot be added later, so the table is made again. Views find it by name."""
-        columns = self.dialect.columns_of(table)
-        rows = self.scratch("adopted", f"select * from {table}")
-        self.run(f"drop table {table}")
-        self.create_owned(table, columns, seal)
-        self.run(f"insert into {table} select {column_list(columns)} from {rows}")
+        self._make_again(table, table, seal)
 
-    def seal_on(self, table: Table) -> str | None:
-        checks = self.rows(f"select constraint_text from duckdb_constraints() where {self.where_is(table)}")
-        found = re.search(r"dbt_gate_[0-9a-f_]+", " ".join(text for (text,) in checks))
-        return found[0] if found else None
+    @contextmanager
+    def sealing(self, table: Table, seal: str) -> Iterator[None]:
+        self.set_seal(table, seal)
+        yield
+
+    @contextmanager
+    def vacating(self, table: Table) -> Iterator[None]:
+        self.run(f"drop {self.dialect.occupant_of(table).kind} {table}")
+        yield
+
+    def move(self, table: Table, destination: Table) -> None:
+        self.ensure_schema(destination)
+        self._make_again(table, destination, self.seal_on(table))
+        self.run(f"create view {table} as select * from {destination}")
+
+    def _make_again(self, table: Table, destination: Table, seal: str | None) -> None:
+        """With its rows, constraints, indexes and comments."""
+        where = self.where_is(table)
+        ((definition, comment),) = self.rows(f"select sql, comment from duckdb_tables() where {where}")
+        indexes = self.rows(f"select index_name, is_unique, sql from duckdb_indexes() where {where}")
+        comments = self.rows(f"select column_name, comment from duckdb_columns() where {where} and comment is not null")
+        rows = self.scratch("copied", f"select * from {table}")
+
+        self.run(f"drop table {table}")
+        check = f", check ('{seal}' is not null)" if seal else ""
+        self.run(f"create table {destination} ({SEAL.sub('', _in_brackets(definition))}{check})")
+        self.run(f"insert into {destination} select * from {rows}")
+        for name, unique, sql in indexes:
+            self.run(
+                f"create {'unique ' if unique else ''}index {self.dialect.call('quoted', name)} on {destination} ({_in_brackets(sql)})"
+            )
+        if comment:
+            self.run(f"comment on table {destination} is {self.literal(comment)}")
+        for name, text in comments:
+            self.run(f"comment on column {destination}.{self.dialect.call('quoted', name)} is {self.literal(text)}")
 
     def sync_indexes(self, table: Table, indexes: Sequence[Index], create: bool) -> None:
         """Only those that the model asks for: scans need none, and an index slows every insert."""
@@ -109,6 +134,13 @@ class DuckDB(TransactionalEngine):
         for name in wanted.keys() - present if create else ():
             index = wanted[name]
             self.run(f"create {'unique ' if index.unique else ''}index {name} on {table} ({', '.join(index.columns)})")
+
+
+def _in_brackets(definition: str) -> str:
+    """The list of a `create table` or `create index`, as DuckDB prints one."""
+    head = re.match(r'(?:"[^"]*"|[^("])*\(', definition)
+    assert head
+    return definition[head.end() : definition.rindex(")")]
 
 
 ENGINE = DuckDB

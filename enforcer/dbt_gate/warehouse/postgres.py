@@ -11,6 +11,7 @@ from dbt_gate.warehouse.transactional import TransactionalEngine
 
 LOCK_TIMEOUT = "Another session held a lock on one of the tables for too long. End it or wait, or raise --lock-timeout."
 WAIT_FOR_OTHER_ENFORCERS = "30min"
+INVALID_TABLE_DEFINITION = "42P16"
 ADVICE = {
     "42501": " docs/permissions.md lists the grants that the role needs.",
     "54000": " A grain's key or an indexed value may be over 2,700 bytes: set such rows aside with a row rule, and rebuild.",
@@ -133,17 +134,105 @@ class Postgres(TransactionalEngine):
     def oid(self, table: Table) -> str:
         return f"cast({self.literal(table.sql)} as regclass)"
 
-    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str]) -> list[str]:
-        return [
-            view
-            for (view,) in self.rows(f"""
-                select distinct cast(cast(ev_class as regclass) as text)
+    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str], ours: Table | None) -> list[str]:
+        columns = f"select attnum from pg_attribute where attrelid = refobjid and attname in ({self.literals([*dropped, *retyped])})"
+        return self._views_below(table, f"refobjsubid in ({columns})", ours)
+
+    def views_pinning(self, view: Table) -> list[str]:
+        return self._views_below(view, "ev_class in (select oid from pg_class where relkind = 'm')")
+
+    def _views_below(self, table: Table, first: str = "true", ours: Table | None = None) -> list[str]:
+        """The views on a table that meet a condition, and all views on those. `ours` is left out, with the views on it."""
+        found = self.rows(f"""
+            with recursive edges as (
+                select ev_class, refobjid, refobjsubid
                 from pg_depend
                 join pg_rewrite on classid = cast('pg_rewrite' as regclass) and pg_rewrite.oid = objid
-                join pg_attribute on attrelid = refobjid and attnum = refobjsubid
-                where refobjid = {self.oid(table)} and attname in ({self.literals([*dropped, *retyped])})
-                order by 1""")
-        ]
+                where ev_class <> refobjid and ev_class is distinct from to_regclass({self.literal(ours.sql if ours else None)})
+            ),
+            below as (
+                select ev_class as view from edges where refobjid = {self.oid(table)} and {first}
+                union
+                select ev_class from edges join below on refobjid = view
+            )
+            select nspname || '.' || relname
+            from below
+            join pg_class on pg_class.oid = view
+            join pg_namespace on pg_namespace.oid = relnamespace
+            order by 1""")
+        return [label for (label,) in found]
+
+    def drop_views(self, labels: Sequence[str]) -> None:
+        for kind, name in self.rows(f"""
+            select case relkind when 'm' then 'materialized view' else 'view' end, format('%I.%I', nspname, relname)
+            from pg_class join pg_namespace on pg_namespace.oid = relnamespace
+            where relkind in ('v', 'm') and nspname || '.' || relname in ({self.literals(labels)})"""):
+            self.run(f"drop {kind} if exists {name} cascade")
+
+    @contextmanager
+    def without_view(self, view: Table) -> Iterator[None]:
+        """Dropping it would take the views on it along. So it reads an empty table of the same columns meanwhile."""
+        empty = self.scratch("columns", f"select * from {view} where false")
+        self.run(f"create or replace view {view} as select * from {empty}")
+        yield
+
+    def replace_view(self, view: Table, select: str) -> list[str]:
+        """A view's query can be replaced only by one that keeps its columns."""
+        try:
+            self.run(f"savepoint replacing; create or replace view {view} as {select}; release savepoint replacing")
+            return []
+        except DatabaseError as error:
+            if f"SQLSTATE {INVALID_TABLE_DEFINITION}" not in str(error):
+                raise
+        self.run("rollback to savepoint replacing")
+        dropped = self._views_below(view)
+        self.run(f"drop view {view} cascade; create view {view} as {select}")
+        return dropped
+
+    @contextmanager
+    def vacating(self, table: Table) -> Iterator[None]:
+        """A view follows its table through a rename. So each is given its own text again, which then names the new table."""
+        kind, grants = self.dialect.occupant_of(table).kind, self._grants_on(table)
+        readers = self.rows(f"""
+            select distinct cast(cast(ev_class as regclass) as text), array_to_string(reloptions, ', '), pg_get_viewdef(ev_class)
+            from pg_depend
+            join pg_rewrite on classid = cast('pg_rewrite' as regclass) and pg_rewrite.oid = objid
+            join pg_class on pg_class.oid = ev_class and relkind = 'v'
+            where refobjid = {self.oid(table)} and ev_class <> refobjid""")
+        self.run(f"alter {kind} {table} rename to _gate_vacated")
+        yield
+        for view, options, select in readers:
+            self.run(f"create or replace view {view}{f' with ({options})' if options else ''} as {select}")
+        self._grant(table, grants)
+        self.run(f"drop {kind} {self.schema_sql(table)}._gate_vacated")
+
+    def move(self, table: Table, destination: Table) -> None:
+        self.ensure_schema(destination)
+        self.prepare_to_alter(table)
+        grants = self._grants_on(table)
+        # Either name may be taken in the other schema.
+        self.run(f"alter table {table} rename to _gate_moving")
+        self.run(f"alter table {self.schema_sql(table)}._gate_moving set schema {self.schema_sql(destination)}")
+        self.run(f"alter table {self.schema_sql(destination)}._gate_moving rename to {self.dialect.call('quoted', destination.name)}")
+        self.run(f"create view {table} as select * from {destination}")
+        self._grant(table, [grant for grant in grants if grant[0].startswith("SELECT")])
+
+    def _grants_on(self, table: Table) -> list[tuple[str, str]]:
+        """Each privilege, on the whole or on a column, with who has it."""
+        return self.rows(f"""
+            select
+                privilege_type || coalesce(' (' || quote_ident(column_name) || ')', ''),
+                case grantee when 0 then 'public' else cast(cast(grantee as regrole) as text) end
+                    || case when is_grantable then ' with grant option' else '' end
+            from (
+                select null as column_name, relacl as acl from pg_class where oid = {self.oid(table)}
+                union all
+                select attname, attacl from pg_attribute where attrelid = {self.oid(table)} and not attisdropped
+            ) as lists, aclexplode(acl)""")
+
+    def _grant(self, table: Table, grants: Sequence[tuple[str, str]]) -> None:
+        for privilege, grantee in grants:
+            self.run(f"grant {privilege} on {table} to {grantee}")
 
     def retype_column(self, table: Table, column: Column) -> None:
         """`alter type` rewrites the table, and a repeatable-read reader would then find it empty."""
@@ -152,20 +241,17 @@ class Postgres(TransactionalEngine):
         self.drop_column(table, column)
         self.run(f"alter table {table} rename column _gate_retyped to {column.sql}")
 
-    def create_owned(self, table: Table, columns: Sequence[Column], seal: str) -> None:
-        self.ensure_schema(table)
-        definitions = ", ".join(f"{column.sql} {column.type}" for column in columns)
-        self.run(f"create table {table} ({definitions}, constraint {seal} check (true))")
-
     def set_seal(self, table: Table, seal: str) -> None:
         self.prepare_to_alter(table)
         if old := self.seal_on(table):
             self.run(f"alter table {table} drop constraint {old}")
-        self.run(f"alter table {table} add constraint {seal} check (true)")
+        self.run(f"alter table {table} add constraint {seal} check (true) not valid")
 
-    def seal_on(self, table: Table) -> str | None:
-        found = self.rows(f"select conname from pg_constraint where conrelid = {self.oid(table)} and conname ~ '^dbt_gate_[0-9a-f_]+$'")
-        return str(found[0][0]) if found else None
+    @contextmanager
+    def sealing(self, table: Table, seal: str) -> Iterator[None]:
+        """Last, since it locks readers out until the commit."""
+        yield
+        self.set_seal(table, seal)
 
     def sync_indexes(self, table: Table, indexes: Sequence[Index], create: bool) -> None:
         wanted = {index.name_on(table): index for index in indexes}

@@ -160,9 +160,6 @@ class Spark(VersioningEngine):
         """`create or replace` drops the view first."""
         return f"alter view {view} as\n{select}"
 
-    def seal_on(self, table: Table) -> str | None:
-        return dict(self.rows(f"show tblproperties {table}")).get(SEAL)
-
     def describe_view(self, view: Table, description: str) -> None:
         self.run(f"alter view {view} set tblproperties ('comment' = {self.literal(description)})")
 

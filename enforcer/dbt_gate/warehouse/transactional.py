@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -76,15 +76,35 @@ class TransactionalEngine(Engine, ABC):
     def prepare_to_alter(self, table: Table) -> None:
         """Called before a published table's columns change."""
 
-    @abstractmethod
     def create_owned(self, table: Table, columns: Sequence[Column], seal: str) -> None:
-        """Create a table that carries `seal` where a dump and restore keeps it, and a table of the same name would not."""
+        self.ensure_schema(table)
+        self.run(self.dialect.create_sealed_sql(table, columns, seal))
 
     @abstractmethod
-    def set_seal(self, table: Table, seal: str) -> None: ...
+    def set_seal(self, table: Table, seal: str) -> None:
+        """In place of any that it has."""
 
     @abstractmethod
-    def seal_on(self, table: Table) -> str | None: ...
+    def sealing(self, table: Table, seal: str) -> AbstractContextManager[None]:
+        """Set a table's seal before or after a block that changes its rows, as suits the engine."""
+
+    @abstractmethod
+    def vacating(self, table: Table) -> AbstractContextManager[None]:
+        """Drop what has this name, around a block that puts a table there. Views on it then read that table, with its grants."""
+
+    @abstractmethod
+    def move(self, table: Table, destination: Table) -> None:
+        """Give a table another name, and leave a view of it at the old one."""
+
+    @contextmanager
+    def without_view(self, view: Table) -> Iterator[None]:
+        """Keep one of our own views from blocking a change to the table under it. The view must be given a query again."""
+        yield
+
+    def replace_view(self, view: Table, select: str) -> list[str]:
+        """Give the views on it that had to be dropped, as `schema.name`."""
+        self.run(f"create or replace view {view} as {select}")
+        return []
 
     @abstractmethod
     def sync_indexes(self, table: Table, indexes: Sequence[Index], create: bool) -> None:

@@ -56,9 +56,6 @@ class VersioningEngine(ViewEngine):
         return f"select * from (values\n    {values}\n) as given ({', '.join(rows[0])})"
 
     @abstractmethod
-    def seal_on(self, table: Table) -> str | None: ...
-
-    @abstractmethod
     def describe_view(self, view: Table, description: str) -> None: ...
 
     @abstractmethod

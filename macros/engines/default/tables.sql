@@ -19,14 +19,14 @@ create table {{ relation }} as
 {% endmacro %}
 
 
-{#- Give build.candidate the model's name. Returns the relations to drop after the commit. -#}
-{% macro swap_in(build, target_relation, existing_relation) %}
-    {{ return(adapter.dispatch('swap_in', 'dbt_gate')(build, target_relation, existing_relation)) }}
+{#- Give `table` the model's name. Returns the relations to drop after the commit. -#}
+{% macro swap_in(table, target_relation, existing_relation) %}
+    {{ return(adapter.dispatch('swap_in', 'dbt_gate')(table, target_relation, existing_relation)) }}
 {% endmacro %}
 
-{% macro default__swap_in(build, target_relation, existing_relation) %}
+{% macro default__swap_in(table, target_relation, existing_relation) %}
     {% if existing_relation %}{% do adapter.drop_relation(existing_relation) %}{% endif %}
-    {% do adapter.rename_relation(build.candidate, target_relation) %}
+    {% do adapter.rename_relation(table, target_relation) %}
     {{ return([]) }}
 {% endmacro %}
 

@@ -5,7 +5,7 @@
 
 
 {#- As in dbt's own table: the drop cascades to child views, and holding their locks until the commit invites deadlocks. -#}
-{% macro postgres__swap_in(build, target_relation, existing_relation) %}
+{% macro postgres__swap_in(table, target_relation, existing_relation) %}
     {% set leftovers = [] %}
     {% if existing_relation %}
         {% set backup = existing_relation.incorporate(path={'identifier': dbt_gate.fitted(existing_relation.identifier, '__gate_old')}) %}
@@ -13,7 +13,7 @@
         {% do adapter.rename_relation(existing_relation, backup) %}
         {% do leftovers.append(backup) %}
     {% endif %}
-    {% do adapter.rename_relation(build.candidate, target_relation) %}
+    {% do adapter.rename_relation(table, target_relation) %}
     {{ return(leftovers) }}
 {% endmacro %}
 

@@ -12,6 +12,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from dbt_gate.errors import DatabaseError, GateError
+from dbt_gate.facts.impact import Ownership
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication, VersionUndo
 from dbt_gate.facts.tables import Table
@@ -41,10 +42,7 @@ class Versioned(Strategy):
     def catalog(self) -> Catalog:
         return Catalog(self.engine)
 
-    def seal_on(self, table: Table) -> str | None:
-        return self.engine.seal_on(table)
-
-    def ownership(self, model: Model, table: Table) -> str:
+    def ownership(self, model: Model, table: Table) -> Ownership:
         """A view that the pointer does not name was made for a first publish that never came about."""
         found = super().ownership(model, table)
         return "none" if found == "ours" and table.label not in self.catalog.pointed else found
@@ -116,7 +114,7 @@ class Versioned(Strategy):
         drafts, seal = [], f"{self.ledger_seal}_status"
         for view in record.status.tables if record.status else ():
             assert record.status
-            if self.engine.exists(view) and self.seal_on(view) != seal:
+            if self.engine.exists(view) and self.engine.seal_on(view) != seal:
                 raise DatabaseError(f"{view.label} is not this target's, and is never overwritten. Move it, or publish to another schema.")
             drafts.append(status_draft(self.engine, view, record.status, self.catalog.current(view.label), id, seal))
         return drafts
@@ -160,7 +158,7 @@ class Versioned(Strategy):
         if current := self.catalog.current(name):
             return show(self.catalog, current)
         never_shown = self.catalog.version(name, min(unwanted))
-        if self.engine.exists(never_shown.view) and self.seal_on(never_shown.view) == never_shown.mark:
+        if self.engine.exists(never_shown.view) and self.engine.seal_on(never_shown.view) == never_shown.mark:
             self.engine.run(f"drop view {never_shown.view}")
 
     def clear_away(self, unwanted: Mapping[str, set[str]]) -> None:

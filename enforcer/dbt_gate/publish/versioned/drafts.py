@@ -34,7 +34,7 @@ class PendingVersion:
 
 def draft_of(change: ChangeSet, engine: VersioningEngine, old: Version | None, id: str, seal: str) -> PendingVersion:
     columns = columns_after(change)
-    dated = only(columns, [change.stamp.traits.window_column] if change.publish.mode == "window" else [])
+    dated = only(columns, [change.stamp.traits.window_column] if change.plan.mode == "window" else [])
     filtered_by = [column for column in dated if column.kind == "date"]
     # A new column starts a new table, so the rows before it need not be written again.
     holder = engine.dialect.gate_table(f"rows_{digest([change.table.label, columns, filtered_by])}", change.model)
@@ -45,7 +45,7 @@ def draft_of(change: ChangeSet, engine: VersioningEngine, old: Version | None, i
         day = f"cast({engine.dialect.day_of(dated[0], change.stamp.window.zone)} as {engine.types['text']})" if dated else "null"
         return f"select {column_list(columns)}, concat(coalesce({day}, _gate_slice), '_{id}') as {PART} from ({typed}) as typed"
 
-    if old is None or change.publish.mode == "replace":
+    if old is None or change.plan.whole:
         shared, expected = {}, change.stamp.counts.accepted
         selects = [as_parts(change.candidate.sql, change.columns, f"'{id}'")]
     else:
@@ -73,7 +73,7 @@ def columns_after(change: ChangeSet) -> list[Column]:
 
 
 def is_removed(change: ChangeSet) -> str:
-    return f"({' or '.join(f'({scope})' for scope in change.scopes)}) and {change.is_removed}" if change.removed_count else "1 = 0"
+    return f"({' or '.join(f'({scope.inside})' for scope in change.scopes)}) and {change.is_removed}" if change.removed_count else "1 = 0"
 
 
 def parts_to_rewrite(change: ChangeSet, engine: VersioningEngine, old: Version) -> Mapping[str, int]:

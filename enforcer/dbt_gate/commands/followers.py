@@ -1,0 +1,60 @@
+"""Build the followers that are owed a build, or say how."""
+
+from collections.abc import Callable, Mapping, Set
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from dbt_gate.dbt.artifacts import Invocation
+from dbt_gate.dbt.followers import build_followers, command_for
+from dbt_gate.dbt.project import Project
+from dbt_gate.errors import GateError
+from dbt_gate.facts.followers import Debt, Followers
+from dbt_gate.facts.graph import Graph
+from dbt_gate.following import note_followers
+from dbt_gate.session import connected
+
+
+@dataclass(frozen=True)
+class Due:
+    """One job's followers that are owed a build."""
+
+    ready: Set[str] = frozenset()
+    #: Those that read a table which is not published, or a node that failed.
+    waiting: Set[str] = frozenset()
+    debts: Mapping[str, Debt] = field(default_factory=dict)
+
+    def is_full_refresh(self, graph: Graph) -> bool:
+        """The flag is for the whole command, so every incremental follower must have been asked for it."""
+        asked = [self.debts[node].full_refresh for node in self.ready if graph.nodes[node].incremental]
+        return bool(asked) and all(asked)
+
+
+def name_followers(project: Project, due: Due) -> Followers:
+    graph = project.graph
+    selectors = [graph.nodes[node].selector for node in due.ready]
+    command = command_for(project, selectors, due.is_full_refresh(graph)) if due.ready else None
+    return Followers(skipped=labels_of(graph, due.waiting), owed=labels_of(graph, due.ready), command=command)
+
+
+def follow(
+    project: Project, due: Due, judged: Invocation | None, lock_timeout: timedelta, progress: Callable[[str], None]
+) -> tuple[Followers, Invocation | None]:
+    """Call it with no session open, since dbt closes every connection. Trouble here never hides a verdict."""
+    graph = project.graph
+    progress("Building the followers")
+    try:
+        run = build_followers(project, due.ready, due.waiting, due.is_full_refresh(graph), judged, progress)
+        with connected(project, lock_timeout) as session, session.store.locked():
+            note_followers(session, [run], record=True)
+    except GateError as error:
+        progress(str(error))
+        return name_followers(project, due), None
+
+    failed = {id for id, result in run.results.items() if result.failed}
+    built = {id for id, result in run.results.items() if id in due.ready and not result.broke}
+    skipped = (due.ready | due.waiting) - built - failed
+    return Followers(labels_of(graph, built), labels_of(graph, failed), labels_of(graph, skipped)), run
+
+
+def labels_of(graph: Graph, ids: Set[str]) -> tuple[str, ...]:
+    return tuple(sorted({graph.label_of(id) for id in ids}))

@@ -1,0 +1,72 @@
+"""Which followers are owed a build, and which of them can have it now?"""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from datetime import datetime
+
+from dbt_gate.facts.evidence import Result
+from dbt_gate.facts.followers import Debt, TableState
+from dbt_gate.facts.graph import Graph, Node
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What the runs at hand show of one follower."""
+
+    result: Result | None = None
+    #: When a run began that left it out, to build it after the publish.
+    left_out_at: datetime | None = None
+    #: When it was built by a run that was killed before it could say so.
+    built_at: datetime | None = None
+    full_refresh: bool = False
+
+
+def debt_after(node: Node, debt: Debt, seen: Sighting, tables: Sequence[TableState]) -> Debt:
+    """`tables` are the published tables that it reads. Seeing the same again changes nothing."""
+    succeeded = seen.result if seen.result and not seen.result.broke else None
+    built_at = _latest([debt.built_at, seen.built_at, succeeded.started_at if succeeded else None])
+    changed_at = _latest(table.changed_at for table in tables)
+    pending = node.follower and any(table.pending_since for table in tables)
+
+    asked = [seen.left_out_at, *(table.pending_since for table in tables if node.id in table.selected_followers)]
+    # An incremental follower that ran has kept what it read, so another build would not replace that.
+    if seen.result and node.follower and not (succeeded and node.incremental):
+        read_too_early = pending or (changed_at is not None and seen.result.started_at < changed_at)
+        asked.append(seen.result.started_at if read_too_early else None)
+    owed_since = _latest([debt.owed_since, *asked])
+
+    needed_after = _latest([owed_since, changed_at])
+    is_current = built_at is not None and needed_after is not None and built_at >= needed_after
+    if owed_since is None or (is_current and not pending):
+        return Debt(built_at=built_at)
+    return Debt(owed_since, built_at, debt.full_refresh if owed_since == debt.owed_since else seen.full_refresh)
+
+
+def ready_and_waiting(graph: Graph, owed: Set[str], unsettled: Set[str], failed: Set[str]) -> tuple[set[str], set[str]]:
+    """`unsettled` are the published models whose batches are held or undecided, and `failed` the nodes and tests that failed in dbt."""
+    broken = set(failed)
+    for test in filter(None, map(graph.any_test, failed)):
+        broken.update(test.subjects)
+    waiting = {node for node in owed if graph.published_above(node) & unsettled or graph.with_ancestors([node]) & broken}
+    return set(owed) - waiting, waiting
+
+
+def failures_in(graph: Graph, results: Iterable[Result], owed: Set[str]) -> set[str]:
+    """What failed in dbt. A follower that is owed a build, or a test of one, ran too early to count."""
+    newest: dict[str, Result] = {}
+    for result in results:
+        newest[result.id] = result.merged(newest.get(result.id))
+    return {id for id, result in newest.items() if result.failed and owed.isdisjoint(_nodes_of(graph, id))}
+
+
+def owed_among(debts: Mapping[str, Debt]) -> set[str]:
+    return {node for node, debt in debts.items() if debt.owed_since}
+
+
+def _nodes_of(graph: Graph, id: str) -> tuple[str, ...]:
+    test = graph.any_test(id)
+    return test.reads if test else (id,)
+
+
+def _latest(times: Iterable[datetime | None]) -> datetime | None:
+    return max(filter(None, times), default=None)

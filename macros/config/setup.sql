@@ -1,0 +1,62 @@
+{#- What a project must have before it publishes, and what to tell one that lacks it. -#}
+
+{% macro has_macro_file() %}
+    {% set own = context.get(project_name) or {} %}
+    {{ return(own.get('ref') is not none and own.get('is_incremental') is not none) }}
+{% endmacro %}
+
+
+{#- The lines of starter/dbt_gate.sql, which Jinja cannot read. -#}
+{% macro macro_file_lines() %}
+    {% set lines = [] %}
+    {% for head, body in [
+        ('ref()', 'route(builtins.ref(*varargs, **kwargs))'),
+        ('is_incremental()', 'is_incremental()'),
+        ('get_columns_for_unit_tests(relation)', 'fixture_columns(relation)'),
+    ] %}
+        {% set line = '<% macro ' ~ head ~ ' %><< return(dbt_gate.' ~ body ~ ') >><% endmacro %>' %}
+        {% do lines.append(line | replace('<', '{') | replace('>', '}')) %}
+    {% endfor %}
+    {{ return(lines) }}
+{% endmacro %}
+
+
+{% macro macro_file_advice() %}
+    {{ return([
+        'A published model needs the file macros/dbt_gate.sql, which `dbt-gate init` writes. '
+        ~ 'A project with a `ref` of its own wraps its result in `dbt_gate.route`. The file is:'
+    ] + dbt_gate.macro_file_lines()) }}
+{% endmacro %}
+
+
+{#- For the enforcer, which knows whether a macro of the project calls `route`: what keeps every model from being published. -#}
+{% macro setup_mistakes(calls_route) %}
+    {% set published = dbt_gate.project_index().published.values() | list %}
+    {% set mistakes = [] %}
+    {% for node in published if node.config.meta.gate_publish is mapping and 'schema' in node.config.meta.gate_publish %}
+        {% do mistakes.append(node.name ~ ': `gate_publish.schema` is gone.') %}
+    {% endfor %}
+    {% if mistakes %}{% do mistakes.append(dbt_gate.upgrade_steps()) %}{% endif %}
+    {{ return(mistakes + (dbt_gate.macro_file_advice() if published and not (calls_route and dbt_gate.has_macro_file()) else [])) }}
+{% endmacro %}
+
+
+{% macro upgrade_steps() %}
+    {{ return(
+        "A model's own name is now its published table. To upgrade from dbt_gate 0.1: "
+        ~ '(1) Add macros/dbt_gate.sql, which `dbt-gate init` writes. '
+        ~ "(2) Give each published model dbt's own `schema: curated`, or the schema that its `gate_publish.schema` named, and remove that key. "
+        ~ 'Its readers and rows then stay where they are. Or else move each with ' ~ dbt_gate.command('adopt MODEL') ~ '. '
+        ~ "(3) Where a model read a published parent's batch through ref(), write `dbt_gate.batch(ref(...))`."
+    ) }}
+{% endmacro %}
+
+
+{#- On a direct target the build itself puts the next version at the model's name. -#}
+{% macro is_direct_target() %}
+    {% set given = var('gate_direct_targets', none) or [] %}
+    {% if given is mapping or given is not sequence %}
+        {% do dbt_gate.refuse(['the var `gate_direct_targets` must be a list of target names; got `' ~ given ~ '`.']) %}
+    {% endif %}
+    {{ return(target.name in ([given] if given is string else given | map('string') | list)) }}
+{% endmacro %}

@@ -1,0 +1,59 @@
+{#- A name from another database is an error to `to_regclass`, and nothing that this connection can reach. -#}
+{% macro postgres__occupant_of(relation) %}
+    {% set sql %}
+select
+    case relkind when 'v' then 'view' when 'm' then 'materialized view' else 'table' end as kind,
+    (select max(conname) from pg_constraint where conrelid = pg_class.oid and conname ~ '^dbt_gate_([0-9a-f_]+|placeholder)$') as seal
+from pg_class
+where oid = to_regclass({{ dbt_gate.literal(relation.include(database=false).render()) }})
+    and current_database() = coalesce({{ dbt_gate.literal(relation.database) }}, current_database())
+    {%- endset %}
+    {% set rows = run_query(sql).rows %}
+    {{ return({'kind': rows[0][0], 'seal': rows[0][1]} if rows else {'kind': none, 'seal': none}) }}
+{% endmacro %}
+
+
+{% macro postgres__create_sealed_sql(relation, columns, seal) -%}
+create table {{ relation }} ({{ dbt_gate.column_definitions(columns) }}, constraint {{ seal }} check (true))
+{%- endmacro %}
+
+
+{#-
+    Models on the way to a published table may be views of the next version. As in dbt's own table, they go after the commit,
+    since holding their locks until then invites deadlocks. They are dropped by name, so that dbt's cache knows.
+-#}
+{% macro postgres__clear_for_batch(node, batch, view) %}
+    {% set sql %}
+select distinct nspname, relname, relkind
+from pg_depend
+join pg_rewrite on classid = cast('pg_rewrite' as regclass) and pg_rewrite.oid = objid
+join pg_class on pg_class.oid = ev_class and ev_class <> refobjid
+join pg_namespace on pg_namespace.oid = relnamespace
+where refobjid in (to_regclass({{ dbt_gate.literal(view.render()) }}), to_regclass({{ dbt_gate.literal(batch.render()) }}))
+    and ev_class is distinct from to_regclass({{ dbt_gate.literal(view.render()) }})
+    {%- endset %}
+    {% set leftovers = [] %}
+    {% for schema, name, kind in run_query(sql).rows %}
+        {% do leftovers.append(api.Relation.create(database=view.database, schema=schema, identifier=name, type='view' if kind == 'v' else 'materialized_view')) %}
+    {% endfor %}
+    {% if not leftovers %}{{ return(dbt_gate.default__clear_for_batch(node, batch, view)) }}{% endif %}
+
+    {% set old_view, old_batch = dbt_gate.table_for(node, 'tmp_old_next').incorporate(type='view'), dbt_gate.table_for(node, 'tmp_old_batch') %}
+    {% call statement('dbt_gate_aside') %}
+drop view if exists {{ old_view }} cascade;
+drop table if exists {{ old_batch }} cascade;
+alter view if exists {{ view }} rename to {{ old_view.include(database=false, schema=false) }};
+alter table if exists {{ batch }} rename to {{ old_batch.include(database=false, schema=false) }}
+    {% endcall %}
+    {{ return(leftovers + [old_view, old_batch]) }}
+{% endmacro %}
+
+
+{#- Any type casts to text and back, so the view can be made even where the values would not convert. -#}
+{% macro postgres__converted(old, new) -%}
+    {%- set numbers, times = ['integer', 'decimal', 'float', 'boolean'], dbt_gate.time_kinds() -%}
+    {%- set kinds = [old.kind, new.kind] -%}
+    {%- set is_flag = 'boolean' in kinds and 'integer' not in [old.type, new.type] -%}
+    {%- set direct = not is_flag and (not kinds | reject('in', numbers) | list or not kinds | reject('in', times) | list) -%}
+    cast({{ old.sql if direct else dbt_gate.as_text(old.sql) }} as {{ new.type }})
+{%- endmacro %}

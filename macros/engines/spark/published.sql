@@ -1,0 +1,19 @@
+{#- A published table is a sealed view of its versions here, and counts as a table. -#}
+{% macro spark__occupant_of(relation) %}
+    {% if not dbt_gate.table_exists(relation) %}{{ return({'kind': none, 'seal': none}) }}{% endif %}
+    {% set seal = run_query('show tblproperties ' ~ relation).rows | selectattr(0, 'eq', 'dbt_gate.mark') | map(attribute=1) | first or none %}
+    {% if seal %}{{ return({'kind': 'table', 'seal': seal}) }}{% endif %}
+    {% set views = run_query('show views in ' ~ relation.without_identifier() ~ ' like ' ~ dbt_gate.literal(relation.identifier)) %}
+    {{ return({'kind': 'view' if views.rows | rejectattr(2) | list else 'table', 'seal': none}) }}
+{% endmacro %}
+
+
+{% macro spark__create_sealed_sql(relation, columns, seal) -%}
+create view {{ relation }} tblproperties ('dbt_gate.mark' = '{{ seal }}') as
+select {{ dbt_gate.aligned_columns(columns, []) }} where 1 = 0
+{%- endmacro %}
+
+
+{% macro spark__widen_placeholder(build, relation, columns) %}
+    {% do dbt_gate.step(build, 'The columns of the empty table', 'alter view ' ~ relation ~ ' as select ' ~ dbt_gate.aligned_columns(columns, []) ~ ' where 1 = 0') %}
+{% endmacro %}

@@ -1,0 +1,52 @@
+{#- A build never changes what readers have, and in a hook `this` is their table. -#}
+
+{#- The hooks whose own text writes the table. One that calls a macro is checked as it is run. -#}
+{% macro hook_mistakes(node) %}
+    {% set mistakes, table = [], dbt_gate.own_table_of(node) %}
+    {% for hook in node.config.get('pre-hook', []) + node.config.get('post-hook', []) %}
+        {% set sql = modules.re.sub('[{][{]-?\\s*this\\s*-?[}][}]', ' dbt_gate_this ', hook.sql) | replace('dbt_gate_this', table | string) %}
+        {% if not modules.re.search('[{][{%#]', sql) and dbt_gate.writes_rows_of(sql, table) %}
+            {% do mistakes.append(dbt_gate.hook_refusal(hook)) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(mistakes) }}
+{% endmacro %}
+
+
+{% macro hook_refusal(hook) %}
+    {{ return(
+        'the hook `' ~ hook.sql.split() | join(' ') | truncate(200) ~ '` would change the published table before anything is judged. '
+        ~ "Move that logic into the model's SQL."
+    ) }}
+{% endmacro %}
+
+
+{#- dbt's `run_hooks`, for a published model. Each hook is rendered once, since rendering may run a macro's queries. -#}
+{% macro run_hooks_on_published(build, hooks, inside_transaction) %}
+    {% for hook in hooks | selectattr('transaction', 'equalto', inside_transaction) %}
+        {% set sql = render(hook.sql) | trim %}
+        {% if dbt_gate.writes_rows_of(sql, dbt_gate.own_table_of(build.node)) %}
+            {% do dbt_gate.refuse(dbt_gate.blame(build.settings.label, [dbt_gate.hook_refusal(hook)])) %}
+        {% endif %}
+        {% set as_text = '{' ~ '% raw %' ~ '}' ~ sql ~ '{' ~ '% endraw %' ~ '}' %}
+        {% do run_hooks([dict(hook, sql=as_text if sql else '')], inside_transaction) %}
+    {% endfor %}
+{% endmacro %}
+
+
+{% macro writes_rows_of(sql, table) %}
+    {% set re = modules.re %}
+    {% set code = re.sub("(?s)'[^']*'|--[^\n]*|/[*].*?[*]/", ' ', sql) | replace('"', '') | replace('`', '') %}
+    {% set name = '(?:only\\s+)?(?:(?:[^\\s.,;()]+[.])?' ~ re.escape(table.schema) ~ '[.])?' ~ re.escape(table.identifier) ~ '(?![\\w.])' %}
+    {% set others = '(?:[^\\s,;]+\\s*,\\s*)*' %}
+    {% set writes = [
+        '(?:insert|merge)\\s+(?:or\\s+\\w+\\s+)?(?:into|overwrite)\\s+(?:table\\s+)?' ~ name,
+        '(?:update|delete\\s+from)\\s+' ~ name,
+        'truncate\\s+(?:table\\s+)?' ~ others ~ name,
+        'drop\\s+(?:table|view)\\s+(?:if\\s+exists\\s+)?' ~ others ~ name,
+        'replace\\s+(?:table|view)\\s+' ~ name,
+        'copy\\s+' ~ name ~ '\\s*(?:[(][^)]*[)])?\\s*from\\b',
+        'alter\\s+table\\s+(?:if\\s+exists\\s+)?' ~ name ~ '[^;]*?\\b(?:drop\\s+(?!constraint|not\\s|default)|rename\\s+(?!constraint)|type\\s|set\\s+schema\\s)',
+    ] %}
+    {{ return(re.search('(?i)\\b(?:' ~ writes | join('|') ~ ')', code) is not none) }}
+{% endmacro %}

@@ -1,0 +1,101 @@
+{#- The whole table as publishing a build would leave it. `stamp` is that build's. -#}
+{% macro next_version_sql(node, stamp) -%}
+{%- set columns = dbt_gate.columns_of(stamp.candidate) -%}
+{%- if stamp.publish.whole -%}
+select {{ dbt_gate.column_list(columns) }}
+from {{ stamp.candidate }}
+{%- else -%}
+{%- set history = dbt_gate.history_of(node) -%}
+{%- set change = {'stamp': stamp, 'columns': columns, 'old_columns': history.columns} -%}
+{%- set after = dbt_gate.columns_after(history.columns, columns) -%}
+{%- set unchanged = dbt_gate.is_unchanged(change) -%}
+with tonight as (
+    select {{ dbt_gate.aligned_columns(after, columns) }}
+    from {{ stamp.candidate }} as new_row
+    {%- if unchanged %}
+    where not exists (select 1 from {{ history.sql }} as old_row where {{ unchanged }})
+    {%- endif %}
+),
+staying as (
+    select {{ dbt_gate.converted_columns(after, history.columns) }}
+    from {{ history.sql }} as old_row
+    where {{ dbt_gate.scopes_of(change) | map(attribute='outside') | join('\n        and ') or '1 = 1' }}
+    {%- if unchanged %}
+        or exists (select 1 from {{ stamp.candidate }} as new_row where {{ unchanged }})
+    {%- endif %}
+)
+select * from staying
+union all
+select * from tonight
+{%- endif %}
+{%- endmacro %}
+
+
+{#- SQL: `old_row` and `new_row` differ in ignored columns at most. none where nothing is ignored, and so either will do. -#}
+{% macro is_unchanged(change) %}
+    {% set ignored = dbt_gate.ignored_by(change.stamp) %}
+    {% if not ignored %}{{ return(none) }}{% endif %}
+    {% set compared = change.columns | rejectattr('name', 'in', ignored) | list %}
+    {% set old = change.old_columns | selectattr('name', 'in', compared | map(attribute='name') | list) | list %}
+    {{ return(
+        dbt_gate.same_key(change.stamp.publish.key, change.old_columns, change.columns)
+        ~ ' and ' ~ dbt_gate.row_text(old, 'old_row') ~ ' = ' ~ dbt_gate.row_text(compared, 'new_row')
+    ) }}
+{% endmacro %}
+
+
+{#- The table's columns in their places and with the batch's types, and then those that the batch brings. -#}
+{% macro columns_after(old_columns, columns) %}
+    {% set kept = [] %}
+    {% for old in old_columns %}{% do kept.append(columns | selectattr('name', 'eq', old.name) | first or old) %}{% endfor %}
+    {{ return(dbt_gate.union_of_columns(kept, columns)) }}
+{% endmacro %}
+
+
+{% macro union_of_columns(first, second) %}
+    {{ return(first + second | rejectattr('name', 'in', first | map(attribute='name') | list) | list) }}
+{% endmacro %}
+
+
+{#- A select list of `wanted` from a table that has `present`, with NULL for the rest. -#}
+{% macro aligned_columns(wanted, present) -%}
+    {%- set names = present | map(attribute='name') | list -%}
+    {%- for column in wanted -%}
+        {{ column.sql if column.name in names else 'cast(null as ' ~ column.type ~ ') as ' ~ column.sql }}{{ ', ' if not loop.last }}
+    {%- endfor -%}
+{%- endmacro %}
+
+
+{#- The same, with each column in the type that `wanted` gives it. -#}
+{% macro converted_columns(wanted, present) %}
+    {% set values = [] %}
+    {% for column in wanted %}
+        {% set old = present | selectattr('name', 'eq', column.name) | first %}
+        {% if old and old.type != column.type %}
+            {% do values.append(dbt_gate.converted(old, column) ~ ' as ' ~ column.sql) %}
+        {% else %}
+            {% do values.append(dbt_gate.aligned_columns([column], present)) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(values | join(', ')) }}
+{% endmacro %}
+
+
+{#- The model's next version, if its last build made one. dbt's cache learns of it, since macros such as dbt_utils' ask that. -#}
+{% macro existing_next_version(node) %}
+    {% set known = dbt_gate.shared().setdefault('next_versions', {}) %}
+    {% set view = dbt_gate.next_version_of(node) %}
+    {% if view.identifier not in known and dbt_gate.next_version_in(dbt_gate.stamp_of(node)) | string == view | string %}
+        {% do adapter.cache_added(view) %}
+        {% do known.update({view.identifier: node}) %}
+    {% endif %}
+    {{ return(view if view.identifier in known else none) }}
+{% endmacro %}
+
+
+{#- The view that a stamp's build made, if it is still there. -#}
+{% macro next_version_in(stamp) %}
+    {% set name = stamp.publish.get('next') if stamp and stamp.publish else none %}
+    {% set view = dbt_gate.gate_table(name).incorporate(type='view') if name else none %}
+    {{ return(view if view and dbt_gate.table_exists(view) else none) }}
+{% endmacro %}

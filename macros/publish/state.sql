@@ -1,0 +1,104 @@
+{#-
+    What stands at a published model's own name. It is read once an invocation, so that the SQL and its build agree.
+      kind, seal      see `occupant_of`
+      old_candidate_rows  see below
+      is_placeholder  an empty table that a build made
+      has_history     a table with rows that readers rely on
+      publication     the ledger's newest entry about the model, or none
+      version         that entry's, or 0
+-#}
+{% macro state_of(node) %}
+    {% set known = dbt_gate.shared().setdefault('states', {}) %}
+    {% if node.unique_id in known %}{{ return(known[node.unique_id]) }}{% endif %}
+
+    {#- The version is read before the rows, so that a publish in between makes the build look older and not newer. -#}
+    {% set publication = dbt_gate.publication_of(node) %}
+    {% set table = dbt_gate.own_table_of(node) %}
+    {% set occupant = dbt_gate.occupant_of(table) %}
+    {% set has_rows = occupant.kind == 'table' and dbt_gate.has_rows(table) %}
+    {% set old_candidate_rows = dbt_gate.old_candidate_rows(node) if occupant.kind == 'table' and not dbt_gate.is_ledger_seal(occupant.seal) else none %}
+    {{ return(known.setdefault(node.unique_id, dict(
+        occupant,
+        old_candidate_rows=old_candidate_rows,
+        is_placeholder=occupant.seal == dbt_gate.placeholder_seal() and not has_rows,
+        has_history=has_rows and old_candidate_rows is none,
+        publication=publication,
+        version=publication.version if publication else 0,
+    ))) }}
+{% endmacro %}
+
+
+{#- A model's history, as {sql, label, columns}, or none. -#}
+{% macro history_of(node) %}
+    {% if not dbt_gate.settings_of(node).publish or not dbt_gate.state_of(node).has_history %}{{ return(none) }}{% endif %}
+    {% set table = dbt_gate.own_table_of(node) %}
+    {{ return({'sql': table | string, 'label': table.identifier, 'columns': dbt_gate.columns_of(table)}) }}
+{% endmacro %}
+
+
+{% macro placeholder_seal() %}{{ return('dbt_gate_placeholder') }}{% endmacro %}
+
+
+{% macro is_ledger_seal(seal) %}{{ return(seal is not none and seal != dbt_gate.placeholder_seal()) }}{% endmacro %}
+
+
+{% macro is_placeholder(table) %}
+    {{ return(dbt_gate.occupant_of(table).seal == dbt_gate.placeholder_seal() and not dbt_gate.has_rows(table)) }}
+{% endmacro %}
+
+
+{% macro has_rows(table) %}
+    {{ return(run_query('select 1 as found from ' ~ table ~ ' limit 1').rows | length > 0) }}
+{% endmacro %}
+
+
+{#-
+    An old candidate is one unjudged batch, from when the model was built at its own name. Each stamp hands its size on to the next.
+    A table of any other size has since been built by dbt, and is history. Gives its size, or none.
+-#}
+{% macro old_candidate_rows(node) %}
+    {% set stamp, table = dbt_gate.stamp_of(node), dbt_gate.own_table_of(node) %}
+    {% if not stamp %}{{ return(none) }}{% endif %}
+    {% set rows = stamp.counts.accepted if stamp.candidate == table | string else (stamp.publish or {}).get('old_candidate_rows') %}
+    {{ return(rows if rows is not none and dbt_gate.count_rows(table) == rows else none) }}
+{% endmacro %}
+
+
+{#- The newest entry of the ledger about a model's published table, or none. -#}
+{% macro publication_of(node) %}
+    {% set table = dbt_gate.gate_table('publications') %}
+    {% if not dbt_gate.table_exists(table) %}{{ return(none) }}{% endif %}
+    {% set rows = run_query(
+        'select format, run_id, version, relation, action, details from ' ~ table
+        ~ ' where model_id = ' ~ dbt_gate.literal(node.unique_id) ~ ' order by run_id desc limit 1'
+    ).rows %}
+    {% if not rows %}{{ return(none) }}{% endif %}
+    {% set row = rows[0] %}
+    {% do dbt_gate.refuse_newer_format(row[0], table) %}
+    {{ return({
+        'format': row[0] | int, 'run_id': row[1] | int, 'version': row[2] | int, 'relation': row[3], 'action': row[4],
+        'build_id': fromjson(row[5]).get('build_id'),
+    }) }}
+{% endmacro %}
+
+
+{#- The table that holds a model's history under another name than its own, or none. -#}
+{% macro history_elsewhere(node) %}
+    {% set publication, own = dbt_gate.publication_of(node), dbt_gate.own_table_of(node) %}
+    {% if not publication or publication.relation == own | string %}{{ return(none) }}{% endif %}
+    {% set table = dbt_gate.relation_from(publication.relation) %}
+    {#- Where names ignore letter case, or the database was renamed, the two may be one table. -#}
+    {% set is_same = (table.schema ~ '.' ~ table.identifier) | lower == (own.schema ~ '.' ~ own.identifier) | lower
+        and dbt_gate.is_ledger_seal(dbt_gate.occupant_of(own).seal) %}
+    {{ return(table if not is_same and dbt_gate.occupant_of(table).kind == 'table' else none) }}
+{% endmacro %}
+
+
+{#- Whether the build that `stamp` records is still to be published. A rollback since it began rules that out. -#}
+{% macro is_pending(node, stamp) %}
+    {% set publication = dbt_gate.state_of(node).publication %}
+    {% if not stamp or not stamp.publish or stamp.trial %}{{ return(false) }}{% endif %}
+    {% if not publication %}{{ return(true) }}{% endif %}
+    {% set rolled_back = publication.action == 'rollback' and publication.run_id > stamp.publish.get('after_run', 0) %}
+    {{ return(publication.build_id != stamp.build_id and not rolled_back) }}
+{% endmacro %}
