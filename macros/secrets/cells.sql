@@ -17,15 +17,17 @@
 
 {#- True of every text that holds a card or a token. The cheapest tests come first, so that most values never meet a regex. -#}
 {% macro may_hold_secret(text) -%}
-    {%- set number_hint = '[0-9%' ~ dbt_gate.gap_characters() ~ ']{14}|[.][0-9]{4}[.]|[0-9]\\\\' -%}
     {#- A magnetic stripe's first track puts a B before the card. -#}
     {%- set number = dbt_gate.word_boundary() ~ 'B?' ~ dbt_gate.long_number_start() -%}
     {%- set token = dbt_gate.word_boundary() ~ dbt_gate.token_pattern() -%}
+    {#- PostgreSQL's regex slows with every alternative, so each hint has a short one of its own. -#}
+    {%- set escape_hint = 'position(chr(92) in ' ~ text ~ ') > 0 and ' ~ dbt_gate.matches(text, '[0-9]{4}\\\\') -%}
     case
             when {{ dbt_gate.byte_length(text) }} < 14 then false
             when {{ dbt_gate.is_known_identifier(text) }} then {{ dbt_gate.starts_like_lower_case_token(text) }}
-            when {{ dbt_gate.matches(text, number_hint ~ '|' ~ dbt_gate.token_hint()) }}
-                then {{ dbt_gate.matches(text, number) }} or {{ dbt_gate.matches(text, token) }}
+            when {{ dbt_gate.token_hint(text) }} and {{ dbt_gate.matches(text, token) }} then true
+            when {{ dbt_gate.matches(text, '[0-9]{4}[^A-Za-z:",/]{10}') }} or ({{ escape_hint }})
+                then {{ dbt_gate.matches(text, number) }}
         end
 {%- endmacro %}
 

@@ -16,10 +16,14 @@
 {% endmacro %}
 
 
-{#- A loose and quick form of that pattern, which also has Braintree's tokencc and Square's ccof and cnon. -#}
-{% macro token_hint() %}
-    {{ return('[' ~ (dbt_gate.token_prefixes() + ['tokencc']) | map('last') | unique | join ~ ']_|[cn]o[fn]:') }}
-{% endmacro %}
+{#- True of every text that holds that pattern, which also has Braintree's tokencc and Square's ccof and cnon. -#}
+{% macro token_hint(text) -%}
+    {%- set last_letters = (dbt_gate.token_prefixes() + ['tokencc']) | map('last') | unique | join -%}
+    (
+                (position('_' in {{ text }}) > 0 and {{ dbt_gate.matches(text, '[' ~ last_letters ~ ']_[0-9A-Za-z_]{7}') }})
+                or position('ccof:' in {{ text }}) > 0 or position('cnon:' in {{ text }}) > 0
+            )
+{%- endmacro %}
 
 
 {#- The prefixes whose tokens may lack a capital. After the others, such text is mostly a hash that serves as a key. -#}
