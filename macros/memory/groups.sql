@@ -93,7 +93,7 @@ order by row_day, short_hash
         dbt_gate.date_value(day), dbt_gate.text_value(band.group), band.rows, band.low, band.high
     )) -%}
 {%- endfor %}{% endfor -%}
-{%- set published = dbt_gate.readers_table_of(subject.node) if subject.quarantined else none -%}
+{%- set published = dbt_gate.history_of(subject.node) if subject.quarantined else none -%}
 select judged_day, {% for name in by %}group_{{ loop.index }} as {{ dbt_gate.quoted(name) }}, {% endfor %}row_count, low, high
 from (
     {{ listed[:100] | join('\n    union all ') }}
