@@ -50,7 +50,7 @@ macros:
   - name: test_change_log
     description: >
       For CDC feeds: every change has its `key`, its `position` rises for each key, also against what is published, and its
-      `operation` is known.
+      `operation` is known. A snapshot read needs no position, and no placeholder overwrites a current value.
 
   - name: materialization_gated_default
     description: >

@@ -62,6 +62,7 @@
         'mode': {'type': 'text', 'choices': ['replace', 'window', 'append', 'merge']},
         'column': {'type': 'column', 'required': given.get('mode') == 'window'},
         'key': {'type': 'columns'},
+        'delete_when': {'type': 'text'},
         'allow_empty': {'type': 'boolean'},
         'max_shrink': {'type': 'number', 'min': 0, 'max': 1, 'default': '0.5'},
     }, mistakes, '`gate_publish` key') %}

@@ -3,6 +3,7 @@
       mode      how the model is published, or none
       rows      SQL for the published rows, with the batch's columns. none while there are none to compare with.
       columns   those of the batch's columns that the published table has
+      stored    those by name, each with the type that it has in `rows`
       outside   SQL that is true of a published row outside tonight's window
       earlier   the same, before it
       marks     for the stamp, so that the build only counts while the table is as it was read
@@ -20,8 +21,10 @@
 
     {#- A column that has become text must still compare, or the build would fail before anyone could allow the change. -#}
     {% set kinds, values = dict(zip(readers.columns | map(attribute='name'), readers.columns | map(attribute='kind'))), [] %}
+    {% set stored = dict(zip(readers.columns | map(attribute='name'), readers.columns)) %}
     {% for column in subject.columns %}
         {% set retyped = column.kind == 'text' and kinds.get(column.name, 'text') != 'text' %}
+        {% if retyped %}{% do stored.update({column.name: column}) %}{% endif %}
         {% do values.append(dbt_gate.as_text(column.sql) ~ ' as ' ~ column.sql if retyped else dbt_gate.aligned_columns([column], readers.columns)) %}
     {% endfor %}
 
@@ -30,6 +33,7 @@
     {{ return(dict(read,
         rows='(select ' ~ values | join(', ') ~ ' from ' ~ readers.sql ~ ')',
         columns=subject.columns | selectattr('name', 'in', kinds) | list,
+        stored=stored,
         outside='not coalesce(' ~ inside ~ ', false)',
         earlier=dbt_gate.day_of(day, subject.window.zone) ~ ' < ' ~ dbt_gate.date_value(subject.window.start) if day else '1 = 1',
     )) }}

@@ -3,7 +3,7 @@
 {%- set columns = dbt_gate.columns_of(stamp.candidate) -%}
 {%- if stamp.publish.whole -%}
 select {{ dbt_gate.column_list(columns) }}
-from {{ stamp.candidate }}
+from {{ dbt_gate.arriving_rows(stamp) }} as new_row
 {%- else -%}
 {%- set history = dbt_gate.history_of(node) -%}
 {%- set change = {'stamp': stamp, 'columns': columns, 'old_columns': history.columns} -%}
@@ -11,7 +11,7 @@ from {{ stamp.candidate }}
 {%- set unchanged = dbt_gate.is_unchanged(change) -%}
 with tonight as (
     select {{ dbt_gate.aligned_columns(after, columns) }}
-    from {{ stamp.candidate }} as new_row
+    from {{ dbt_gate.arriving_rows(stamp) }} as new_row
     {%- if unchanged %}
     where not exists (select 1 from {{ history.sql }} as old_row where {{ unchanged }})
     {%- endif %}

@@ -5,6 +5,7 @@
       column     for `window`
       key        the columns that `merge` or `append` match rows by. It is empty for an `append` that only adds.
       next       the name of its next version
+      delete_when  for `merge`: see deletes.sql
       declared   the config that all this follows from, so that the enforcer can tell when it changes
 
     `usage` is {incremental, window}: whether the SQL reads past its own history, and whether it reads one window.
@@ -23,6 +24,9 @@
     } %}
     {% set key = by_mode.get(mode) or [] %}
 
+    {% if publish.delete_when and mode != 'merge' %}
+        {% do mistakes.append('`gate_publish.delete_when` is for `mode: merge` only; got `mode: ' ~ mode ~ '`.') %}
+    {% endif %}
     {% if publish.mode in by_mode and not key %}
         {% do mistakes.append(
             '`mode: ' ~ mode ~ '` matches rows by key, so it needs exactly one dbt_gate.grain test, without `where`'
@@ -41,7 +45,8 @@
         'inferred': not publish.mode,
         'column': publish.column,
         'key': key,
-        'declared': tojson([publish.mode, publish.column, publish.key, unique_key, node.config.get('incremental_strategy'), next]),
+        'delete_when': publish.delete_when,
+        'declared': tojson([publish.mode, publish.column, publish.key, publish.delete_when, unique_key, node.config.get('incremental_strategy'), next]),
     }) }}
 {% endmacro %}
 

@@ -106,6 +106,14 @@ def test_existing_tests_quarantine_with_the_real_dbt_utils(example, dbt_utils):
     assert weather.sql("select count(humidity), max(humidity) from analytics.readings") == [(10, 92)]
 
 
+def test_change_feed_keeps_current_rows_beside_their_history(example):
+    feed = example("change_feed", "duckdb")
+    assert [feed.gate("build", "--day", f"2026-03-0{day}").code for day in (2, 3, 4)] == [0, 0, 1]
+    accounts = [(1, "team", "Terms of 2024"), (2, "business", "Terms of 2026"), (4, "free", "Terms of 2026")]
+    assert feed.rows("analytics.accounts", "account_id, tier, terms") == accounts
+    assert feed.rows("analytics.account_changes", "stream_offset") == [(offset,) for offset in (1, 2, 3, 4, 6, 7, 8, 9)]
+
+
 HEADER = "InvoiceNo,StockCode,Description,Quantity,InvoiceDate,UnitPrice,CustomerID,Country"
 BAD_LINES = {
     "invoice is not like 536365 or C536379": {"invoice": "1.0"},

@@ -39,6 +39,7 @@ IN_THE_CONFIG = {
     ),
     "publish_key": ([], {"publish": REPLACE | {"alow_empty": True}}, "Did you mean `allow_empty`?"),
     "mode": ([], {"publish": {"mode": "upsert"}}, "Allowed: replace, window, append, merge"),
+    "deletes_without_merge": ([], {"publish": REPLACE | {"delete_when": "true"}}, "is for `mode: merge` only"),
     "append_without_a_grain": ([], {"publish": APPEND}, "exactly one dbt_gate.grain"),
     "not_gated": ([], {"materialized": "table", "schema": None}, "needs `materialized: gated`"),
     "own_table": ([], {"alias": "gate_status"}, "says what is published"),

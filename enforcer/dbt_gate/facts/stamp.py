@@ -103,6 +103,8 @@ class BuiltFor:
     inferred: bool = False
     #: The columns that `merge` or `append` match rows by.
     key: tuple[str, ...] = ()
+    #: SQL for the rows of a `merge` batch that remove their key.
+    delete_when: str | None = None
     #: The config that the above follow from.
     declared: str = ""
     #: Whether the batch becomes the whole table: in `replace` mode, under --full-refresh, or where there is no history.

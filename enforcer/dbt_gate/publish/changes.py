@@ -67,6 +67,18 @@ class ChangeSet:
         return self.model.candidate
 
     @cached_property
+    def arriving(self) -> str:
+        """A table of the candidate's rows that readers get: all but those that only delete their key."""
+        if not self.plan.delete_when:
+            return self.candidate.sql
+        rows = self.engine.dialect.call("arriving_rows", self._for_macros["stamp"])
+        return self.engine.scratch("arriving", f"select * from {rows} as new_row")
+
+    @cached_property
+    def arriving_count(self) -> int:
+        return self.engine.count(self.arriving) if self.plan.delete_when else self.stamp.counts.accepted
+
+    @cached_property
     def old_rows(self) -> str:
         """What readers have, as something that can follow `from`. A view may give other rows each time, so it is read once."""
         return self.engine.scratch("view", f"select * from {self.table}") if self.ownership == "view" else self.table.sql
@@ -136,7 +148,7 @@ class ChangeSet:
     @cached_property
     def differing(self) -> str:
         """A table of each row that the two sides have unequally often, and the candidate's surplus."""
-        return self.engine.scratch("differing", self.comparison.surplus(self.in_scope, self.candidate.sql))
+        return self.engine.scratch("differing", self.comparison.surplus(self.in_scope, self.arriving))
 
     @cached_property
     def removed(self) -> str | None:
@@ -154,8 +166,8 @@ class ChangeSet:
     def added(self) -> str:
         """The candidate rows that come."""
         if not self.scopes:
-            return self.candidate.sql
-        rows = f"select * from {self.candidate} as new_row where {self.comparison.is_in('new_row', self.differing)}"
+            return self.arriving
+        rows = f"select * from {self.arriving} as new_row where {self.comparison.is_in('new_row', self.differing)}"
         return self.engine.scratch("added", rows)
 
     @cached_property
@@ -164,7 +176,7 @@ class ChangeSet:
 
     @cached_property
     def added_count(self) -> int:
-        return self.engine.count(self.added) if self.scopes else self.stamp.counts.accepted
+        return self.engine.count(self.added) if self.scopes else self.arriving_count
 
     @property
     def clears_scope(self) -> bool:

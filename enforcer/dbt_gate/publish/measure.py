@@ -84,7 +84,10 @@ def sizes(change: ChangeSet) -> dict[date | None, tuple[int, int]]:
     if not change.scopes:
         return {}
     if change.plan.whole:
-        return {None: (sum(change.scopes.values()), change.stamp.counts.accepted)}
+        return {None: (sum(change.scopes.values()), change.arriving_count)}
+    if change.plan.delete_when and change.removed_count > change.added_count:
+        rows = change.engine.count(change.old_rows)
+        return {None: (rows, rows - change.removed_count + change.added_count)}
     if change.plan.mode != "window":
         return {}
 

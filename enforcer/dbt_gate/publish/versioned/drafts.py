@@ -46,8 +46,8 @@ def draft_of(change: ChangeSet, engine: VersioningEngine, old: Version | None, i
         return f"select {column_list(columns)}, concat(coalesce({day}, _gate_slice), '_{id}') as {PART} from ({typed}) as typed"
 
     if old is None or change.plan.whole:
-        shared, expected = {}, change.stamp.counts.accepted
-        selects = [as_parts(change.candidate.sql, change.columns, f"'{id}'")]
+        shared, expected = {}, change.arriving_count
+        selects = [as_parts(change.arriving, change.columns, f"'{id}'")]
     else:
         sizes = parts_to_rewrite(change, engine, old)
         shared = {name: [part for part in parts if part not in sizes] for name, parts in old.parts.items()}
