@@ -13,10 +13,7 @@
       sets       each `_gate_set` in force, and `stranded`, those that name a column which is gone
 -#}
 {% macro match_fixes(build, fixes) %}
-    {% set grain = build.tests | selectattr('declaration.keys_rows') | first %}
-    {% if grain %}{% do dbt_gate.keep_traits(build, dbt_gate.bind(grain, build.subject)) %}{% endif %}
-    {% do dbt_gate.note_build_time_columns(build) %}
-
+    {% do dbt_gate.learn_identity(build) %}
     {% set stored = dbt_gate.columns_of(fixes) %}
     {% set known = '(' ~ dbt_gate.known_fixes_sql(build, fixes, stored) ~ ')' %}
     {% set shapes = [] %}

@@ -10,7 +10,9 @@
     {% set table = dbt_gate.table_for(build.node, 'repairs') %}
     {% if build.subject.trial or not dbt_gate.table_exists(table) %}{{ return(none) }}{% endif %}
 
-    {% set in_force = dbt_gate.fixes_in_force_sql(build, table) %}
+    {% set stored = dbt_gate.columns_of(table) %}
+    {% do dbt_gate.note_retractions(build, table, stored) %}
+    {% set in_force = dbt_gate.fixes_in_force_sql(build, table, stored | map(attribute='name') | list) %}
     {% if not dbt_gate.count_rows('(' ~ in_force ~ ')') %}{{ return(none) }}{% endif %}
     {% set fixes = dbt_gate.scratch_table(build, 'fixes', 'The repairs and rejections in force', in_force) %}
 
@@ -18,19 +20,19 @@
     {% set outcomes = dbt_gate.scratch_table(build, 'outcomes', 'What becomes of each repair', dbt_gate.repair_outcomes_sql(build, fixes, matched)) %}
     {% do dbt_gate.record_repair_outcomes(build, outcomes) %}
     {% set mended = dbt_gate.scratch_table(build, 'mended', 'The rows, mended', dbt_gate.mended_sql(build, fixes, matched, outcomes)) %}
+    {% do dbt_gate.note_additions(build, mended) %}
     {% do dbt_gate.put_in_stage(build, mended) %}
 {% endmacro %}
 
 
-{% macro fixes_in_force_sql(build, table) -%}
-{%- set stored = dbt_gate.columns_of(table) | map(attribute='name') | list -%}
+{% macro fixes_in_force_sql(build, table, stored) -%}
 {#- A model that reads one window cannot meet another day's rows. -#}
 {%- set one_window = build.traits.by_day and (build.traits.get('window_column') or build.subject.reads_window) -%}
 select
     *
     {#- A table from format 1 lacks these until its next repair. #}
-    {%- for name in ['_gate_last_hash', '_gate_about', '_gate_telling'] if name not in stored %},
-    {{ dbt_gate.text_value(none) }} as {{ name }}
+    {%- for name in ['_gate_last_hash', '_gate_about', '_gate_telling', '_gate_deliveries'] if name not in stored %},
+    cast(null as {{ 'bigint' if name == '_gate_deliveries' else 'text' }}) as {{ name }}
     {%- endfor %}
 from {{ table }}
 where _gate_state not in ('withdrawn', 'lapsed'){{ ' and ' ~ dbt_gate.is_of_this_window(build) if one_window }}
@@ -51,6 +53,7 @@ where _gate_state not in ('withdrawn', 'lapsed'){{ ' and ' ~ dbt_gate.is_of_this
 -#}
 {% macro repair_outcomes_sql(build, fixes, matched) -%}
 {%- set carries = 'true' if dbt_gate.reads_past_watermark(build) else '_gate_day is null' if build.traits.carries else 'false' -%}
+{%- set regrouped = dbt_gate.regrouped_sql(build, fixes) -%}
 with found as (
     select
         _gate_row_hash as _gate_found,
@@ -72,12 +75,24 @@ select
         when _gate_has_row = 1 then 'applied'
         {#- Several rows are like it. They share a key, and the grain sets them aside. #}
         when _gate_has_likeness = 1 then null
+        {%- if regrouped %}
+        when {{ carries }} and _gate_row_hash in ({{ regrouped }}) then 'lapsed'
+        {%- endif %}
         when {{ carries }} then case when _gate_state = 'pending' then 'carried' end
         when {{ dbt_gate.is_of_this_window(build) }} then 'unmatched'
     end as _gate_outcome
 from {{ fixes }}
 left join found on _gate_found = _gate_row_hash
 where _gate_action = 'repair' and _gate_side = 'after'
+{%- endmacro %}
+
+
+{#- In a merge by another key than the grain's: the repairs whose key the input has. It then has all of that key's rows. -#}
+{% macro regrouped_sql(build, fixes) -%}
+{%- if not build.plan or build.plan.mode != 'merge' or build.plan.key | sort == build.traits.get('key', []) | sort %}{{ return(none) }}{% endif -%}
+{%- set stored = dbt_gate.columns_of(fixes) -%}
+{%- set raw = dbt_gate.in_model_types(build, fixes ~ " where _gate_side = 'before'", stored, ['_gate_row_hash'], build.plan.key) -%}
+select _gate_row_hash from {{ raw }} as raw where {{ dbt_gate.has_key_in(build, build.subject.rows, raw, 'raw') }}
 {%- endmacro %}
 
 
@@ -144,6 +159,10 @@ select
     null
 from {{ fixes }} as _gate_fix
 join {{ outcomes }} as _gate_outcomes on _gate_outcomes._gate_row_hash = _gate_fix._gate_row_hash
+{#- Without a grain, each copy that came was a row of its own. #}
+{%- if not build.traits.get('key') %}
+cross join lateral generate_series(1, coalesce(_gate_fix._gate_deliveries, 1)) as _gate_copies
+{%- endif %}
 where _gate_outcome = 'carried' and _gate_side = 'after'
 {%- endif %}
 {%- endmacro %}
@@ -164,7 +183,8 @@ select {{ columns }}{{ ', -row_number() over ()' if numbered }}
 from {{ mended }}
     {%- endset %}
     {% do dbt_gate.step(build, 'The input, repaired', statements) %}
-    {% do build.subject.update({'count': build.subject['count'] + build.repairs.carried}) %}
+    {% set carried = dbt_gate.count_rows('(select 1 as one from ' ~ mended ~ ' where _gate_row_id is null)') if build.repairs.carried else 0 %}
+    {% do build.subject.update({'count': build.subject['count'] + carried}) %}
     {% do stage.update({'repaired': true}) %}
 
     {#- An engine that prefers a copy cannot drop the two columns again once it has deleted rows. -#}

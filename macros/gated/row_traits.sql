@@ -38,6 +38,14 @@
 {% endmacro %}
 
 
+{#- Repairs need the grain's traits before the split comes to it. -#}
+{% macro learn_identity(build) %}
+    {% set grain = build.tests | selectattr('declaration.keys_rows') | first %}
+    {% if grain and 'key' not in build.traits %}{% do dbt_gate.keep_traits(build, dbt_gate.bind(grain, build.subject)) %}{% endif %}
+    {% do dbt_gate.note_build_time_columns(build) %}
+{% endmacro %}
+
+
 {#- build_time: the columns in which every row has this run's time or id, such as `current_timestamp as dbt_updated_at`. -#}
 {% macro note_build_time_columns(build) %}
     {#- Only the engines that have a row id keep a queue. -#}

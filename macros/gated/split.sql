@@ -16,6 +16,7 @@
 
     {% set suspects = dbt_gate.scratch_table(build, 'suspects', 'The suspects, judged', dbt_gate.suspects_sql(build, rules)) %}
     {% do dbt_gate.count_split(build, rules, suspects) %}
+    {% do dbt_gate.note_repeated_merge_key(build, has_use=build.counts.quarantined > 0) %}
     {% if build.counts.quarantined %}
         {% do dbt_gate.note_build_time_columns(build) %}
         {% do dbt_gate.note_columns_at_issue(build, rules) %}
@@ -25,6 +26,7 @@
     {% do dbt_gate.judge_batch(build, 'split') %}
     {% do dbt_gate.blank_erased_rows(build) %}
     {% do dbt_gate.take_out(build, '(select _gate_row_id from ' ~ suspects ~ ' where _gate_reason is not null or _gate_delivery > 1)') %}
+    {% do dbt_gate.restore_displaced_rows(build) %}
     {% do dbt_gate.plan_as_usual(build) %}
 {% endmacro %}
 

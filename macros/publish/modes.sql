@@ -1,7 +1,7 @@
 {#-
     What each mode does, for the next version and for the enforcer alike. A published row is `old_row`, and one of the batch `new_row`.
 
-    `change` is {stamp, columns, old_columns}: the stamp's `candidate`, `window`, `traits` and `publish`, and the columns of the batch
+    `change` is {stamp, columns, old_columns}: the stamp's `candidate`, `window`, `traits`, `repairs` and `publish`, and the columns of the batch
     and of the published table.
 -#}
 
@@ -18,16 +18,22 @@
         {% set inside = dbt_gate.in_published_window(change, 'old_row') %}
         {% set scope = {'name': 'window', 'inside': inside, 'outside': 'not coalesce(' ~ inside ~ ', false)', 'by_key': false} %}
     {% elif plan.key %}
-        {% set inside = dbt_gate.has_key_in_batch(change, plan.key) %}
+        {% set inside, adds = dbt_gate.has_key_in_batch(change, plan.key), dbt_gate.is_excepted(change, 'add') %}
+        {% set inside = '(' ~ inside ~ ' and not ' ~ adds ~ ')' if adds else inside %}
         {% set scope = {'name': 'key', 'inside': inside, 'outside': 'not ' ~ inside, 'by_key': true} %}
-    {% else %}
-        {{ return([]) }}
     {% endif %}
+    {% set scopes = [scope] if scope is defined else [] %}
 
+    {% set further = [('retracted', dbt_gate.is_excepted(change, 'retract'), false)] %}
     {#- A grain has one row a key, so a key that comes from another day or group leaves that one. -#}
-    {% if not traits.get('unique') or traits.key | sort == plan.key | sort %}{{ return([scope]) }}{% endif %}
-    {% set moves = dbt_gate.has_key_in_batch(change, traits.key) %}
-    {{ return([scope, {'name': 'moved', 'inside': scope.outside ~ ' and ' ~ moves, 'outside': 'not ' ~ moves, 'by_key': true}]) }}
+    {% if scopes and traits.get('unique') and traits.key | sort != plan.key | sort %}
+        {% do further.append(('moved', dbt_gate.has_key_in_batch(change, traits.key), true)) %}
+    {% endif %}
+    {% for name, inside, by_key in further if inside %}
+        {% set conditions = scopes | map(attribute='outside') | list + [inside] %}
+        {% do scopes.append({'name': name, 'inside': conditions | join(' and '), 'outside': 'not ' ~ inside, 'by_key': by_key}) %}
+    {% endfor %}
+    {{ return(scopes) }}
 {% endmacro %}
 
 

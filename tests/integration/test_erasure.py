@@ -19,7 +19,8 @@ def test_an_erasure_lasts_and_a_prohibited_value_does_not_linger(shop):
     done = shop.gate("quarantine", "purge", "--where", f"email = '{PERSON}'").json
     (failures,) = (table for table in done["unsearched"] if "accepted_values_people" in table)
     assert done["left"]["main_dw_curated.people"] == 1 and done["skipped"] == ["cards"]
-    assert shop.holders_of(PERSON) == sorted([*done["left"], failures])
+    next_version = "main_dw_gate.people"
+    assert shop.holders_of(PERSON) == sorted(["main_dw_curated.people", next_version, failures])
 
     # The good row is made anonymous, and the bad one comes again with a new amount.
     shop.load("people", others + one(8, email="a@x.org") + one(9, amount=-1, email=PERSON))

@@ -25,7 +25,7 @@ def test_explain_shows_dbts_own_failures_and_only_tonights(shop):
     shop.model("b", sql=select_from(raw("b"), "where cast(note as integer) > 0"), publish=REPLACE)
     shop.load("b", rows[-1:])
     reply = shop.night(MON)
-    assert "amont" in reply["a"]["message"]
+    assert "amont" in reply["a"]["message"] and "amont" in reply.err
     assert "logs/dbt.log" in reply["b"]["message"] and "private" not in reply.out + reply.err
     said = shop.text("explain", "a").out
     assert "did not finish" in said and "amont" in said and "accepted" not in said

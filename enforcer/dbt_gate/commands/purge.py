@@ -10,8 +10,10 @@ from dbt_gate.facts.tables import Table, names_of
 from dbt_gate.facts.window import real_now
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.evidence import read_stamps
+from dbt_gate.ledger.publications import publication_of
 from dbt_gate.queue.choosing import BadConditionError
 from dbt_gate.queue.purge import Holding, Purge, holdings, tables_beside
+from dbt_gate.queue.scrubbing import discount
 from dbt_gate.queue.tables import with_queue
 from dbt_gate.session import Session
 
@@ -70,7 +72,12 @@ def _holding_of(session: Session, everything: list[Holding], name: str) -> Holdi
 
 def _erase(session: Session, purge: Purge, why: str) -> dict[str, int]:
     store, model = session.store, purge.holding.model
-    erased = purge.erase(read_stamps(session.engine, [model]).get(model.id) if model else None, why)
+    stamp = read_stamps(session.engine, [model]).get(model.id) if model else None
+    erased = purge.erase(stamp, why)
+    # A batch that still waits is no longer the one that was tested. Its count then says so, and it has to be built again.
+    last = publication_of(store, model.id) if model else None
+    if model and model.candidate and stamp and last and stamp.build_id in (last.build_id, last.taken_back):
+        discount(session.engine, model, erased.get(model.candidate.label, 0))
     if any(erased.values()):
         products = session.project.graph.products_requiring(model.id) if model else []
         # The condition is not kept, since it names the person.

@@ -75,7 +75,7 @@ def built_over(session: Session, tables: ModelTables, day: date) -> list[str]:
 def list_repairs(session: Session, name: str, limit: int) -> Json:
     """The trail, newest first, with the values before and after."""
     tables = tables_for(session, name)
-    select = f"select * from {tables.repairs} order by _gate_fix_id desc, _gate_row_hash, _gate_side desc"
+    select = f"select * from {tables.repairs} where _gate_side <> 'displaced' order by _gate_fix_id desc, _gate_row_hash, _gate_side desc"
     fixes: dict[tuple[int, str], Json] = {}
     for row in session.engine.records(select, 2 * limit) if tables.repairs in tables.present else ():
         trail = {name: row[f"_gate_{name}"] for name in ("fix_id", "row_hash", "action", "state", "day", "by", "at", "why")}

@@ -40,7 +40,8 @@ def relay(event: Any, progress: Callable[[str], None]) -> None:
         progress(text.strip())
     elif name == "JinjaLogInfo" and text.startswith("dbt_gate: "):
         progress(text.removeprefix("dbt_gate: "))
-    elif name == "RunResultError" and event.data.node_info.node_status == "error":
-        refusals = refusals_in(text) or [f"{event.data.node_info.node_name} ended in an error. The text is in dbt's log, logs/dbt.log."]
+    elif name == "NodeFinished" and event.data.run_result.status == "error":
+        unsaid = f"{event.data.node_info.node_name} ended in an error. The text is in dbt's log, logs/dbt.log."
+        refusals = refusals_in(event.data.run_result.message) or [unsaid]
         for line in refusals:
             progress(line)

@@ -38,6 +38,7 @@ class Traits:
     #: How the queue knows a row again. macros/gated/row_traits.sql explains them.
     by_day: bool = False
     carries: bool = False
+    key_repeats: bool = False
     build_time: tuple[str, ...] = ()
     about: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
@@ -61,6 +62,11 @@ class Repairs:
     #: Those of the applied ones that brought their rows along.
     carried: int = 0
     lapsed: int = 0
+    #: What the table `exceptions` asks of the publish. macros/gated/exceptions.sql explains it.
+    exceptions: str | None = None
+    adds: bool = False
+    retracted: int = 0
+    retracted_by: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

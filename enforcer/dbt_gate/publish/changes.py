@@ -19,7 +19,7 @@ from dbt_gate.warehouse.base import Engine
 class RowScope:
     """Published rows that the batch stands in for. The package's publish/modes.sql says which."""
 
-    #: `table`, `window`, `key` or `moved`.
+    #: `table`, `window`, `key`, `retracted` or `moved`.
     name: str
     #: Conditions on `old_row`.
     inside: str
@@ -106,9 +106,14 @@ class ChangeSet:
 
     @cached_property
     def _for_macros(self) -> Json:
-        stamp: Json = {name: asdict(getattr(self.stamp, name)) for name in ("traits", "publish")}
+        stamp: Json = {name: asdict(getattr(self.stamp, name)) for name in ("traits", "repairs", "publish")}
         stamp |= {"candidate": self.candidate.sql, "window": self.stamp.window.to_json()}
         return {"stamp": stamp, "columns": list(map(asdict, self.columns)), "old_columns": list(map(asdict, self.old_columns))}
+
+    @property
+    def is_retracted(self) -> str:
+        """SQL: `old_row` came from a repair that its owner has withdrawn or replaced."""
+        return self.engine.dialect.call("is_excepted", self._for_macros, "retract") or "1 = 0"
 
     def in_window(self, alias: str) -> str:
         return str(self.engine.dialect.call("in_published_window", self._for_macros, alias))

@@ -110,7 +110,7 @@ def rewritten(change: ChangeSet) -> int:
         return 0
     shared = names_of(without(only(change.columns, names_of(change.old_columns)), change.stamp.traits.ignore))
     comparison = Comparison.between(change.engine.dialect, only(change.old_columns, shared), only(change.columns, shared))
-    surplus = comparison.surplus(change.removed, change.added)
+    surplus = comparison.surplus(f"(select * from {change.removed} as old_row where not {change.is_retracted})", change.added)
     return int(change.engine.rows(f"select coalesce(sum(-surplus), 0) from ({surplus}) as differing where surplus < 0")[0][0])
 
 

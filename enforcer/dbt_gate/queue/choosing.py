@@ -11,7 +11,7 @@ from dbt_gate.queue.tables import ModelTables, is_absent
 
 #: What every source of rows has beside the model's columns and `_gate_row_hash`.
 DETAILS = [
-    *("_gate_built_hash", "_gate_last_hash", "_gate_hashed", "_gate_day", "_gate_about", "_gate_reason"),
+    *("_gate_built_hash", "_gate_last_hash", "_gate_hashed", "_gate_day", "_gate_about", "_gate_deliveries", "_gate_reason"),
     *("_gate_unfit", "_gate_is_blank", "_gate_source"),
 ]
 #: `_gate_source`: where a row's values come from, the newest first.
@@ -56,7 +56,7 @@ def repaired(tables: ModelTables) -> str:
     sources = [_stored_source(tables, tables.rows_of(tables.repairs, before), REPAIR, _gate_reason="cast(null as text)")]
     publish = tables.model.publish
     if tables.key and publish and tables.engine.exists(publish.table):
-        kept = ["_gate_last_hash", "_gate_hashed", "_gate_day", "_gate_about"]
+        kept = ["_gate_last_hash", "_gate_hashed", "_gate_day", "_gate_about", "_gate_deliveries"]
         current = f"""(
             select new_row.*, {", ".join(f"old_row.{name}" for name in ["_gate_row_hash", *kept])}
             from {tables.rows_of(tables.repairs, f"{standing(tables, 'after')} and _gate_state = 'published'")} as old_row

@@ -13,11 +13,12 @@ from dbt_gate.ledger.runs import actor
 from dbt_gate.queue import choosing
 from dbt_gate.queue.choosing import Choice, NoSuchRowError, as_mended, choose
 from dbt_gate.queue.following import standing
+from dbt_gate.queue.retracting import owe_retractions
 from dbt_gate.queue.tables import IN_FORCE, ModelTables
 from dbt_gate.queue.values import typed_values
 from dbt_gate.warehouse.base import Engine
 
-IDENTITY = {name: name for name in ("_gate_row_hash", "_gate_last_hash", "_gate_hashed", "_gate_day")}
+IDENTITY = {name: name for name in ("_gate_row_hash", "_gate_last_hash", "_gate_hashed", "_gate_day", "_gate_deliveries")}
 
 
 @dataclass(frozen=True)
@@ -117,8 +118,9 @@ class Fixes:
     def withdraw(self, choice: Choice, why: str) -> Fixed:
         tables = self.tables
         chosen = choose(tables, choice, choosing.repaired(tables), "the repairs in force")
-        end_repairs(self.engine, tables.repairs, f"select _gate_row_hash from {chosen}", why)
-        return self.summary(chosen)
+        self._end(chosen, why)
+        stays = tables.stamp.traits.carries and not tables.model.publish
+        return self.summary(chosen, "Where `append` or `merge` has published it, it stays. To change it there, repair it again." * stays)
 
     def summary(self, chosen: str, note: str = "") -> Fixed:
         days = self.engine.rows(f"select _gate_day, count(*) from {chosen} group by 1 order by 1")
@@ -169,8 +171,13 @@ class Fixes:
     def _supersede(self, chosen: str) -> int:
         """End the repairs that these rows have, and give the number of the fix that takes their place."""
         fix_id = int(self.engine.rows(f"select coalesce(max(_gate_fix_id), 0) + 1 from {self.tables.repairs}")[0][0])
-        end_repairs(self.engine, self.tables.repairs, f"select _gate_row_hash from {chosen}", f"replaced by fix {fix_id}")
+        self._end(chosen, f"replaced by fix {fix_id}")
         return fix_id
+
+    def _end(self, chosen: str, why: str) -> None:
+        names = f"select _gate_row_hash from {chosen}"
+        owe_retractions(self.tables, f"_gate_row_hash in ({names})")
+        end_repairs(self.engine, self.tables.repairs, names, why)
 
     def _trail(self, fix_id: int, action: str, why: str) -> dict[str, str]:
         state = "pending" if action == "repair" else "closed"

@@ -95,6 +95,7 @@ def last_set_aside(tables: ModelTables, window: Window | None, paired: str | Non
             {tables.listing(names_of(tables.hashed))} as _gate_hashed,
             coalesce(paired._gate_day, {tables.day(window)}) as _gate_day,
             cast({f"case _gate_reason {about} end" if about else "null"} as text) as _gate_about,
+            count(*) over (partition by bad._gate_row_hash) as _gate_deliveries,
             {is_erased} as _gate_is_blank
         from {rows} as bad
         left join {paired} as paired on paired._gate_built_hash = bad._gate_row_hash

@@ -10,6 +10,7 @@ from dbt_gate.facts.product import Product
 from dbt_gate.facts.tables import column_list, names_of
 from dbt_gate.facts.window import Window
 from dbt_gate.queue.following import hash_lists, hash_then, in_reach, laid_by_last_build, last_set_aside, outcomes, pairs, same_key
+from dbt_gate.queue.retracting import only_added_to, reopened, settle_retractions, take_back_retractions
 from dbt_gate.queue.tables import IN_FORCE, QUEUE, ModelTables, belongs_to, is_absent
 
 #: What a queue row takes from a newer delivery of it, besides the payload.
@@ -42,20 +43,18 @@ class Intake:
         elif had_queue:
             tables.complete(tables.queue)
         if tables.repairs in tables.present:
-            tables.complete(tables.repairs)
+            tables.fit(tables.repairs)
             if had_queue:
                 _give_rejections_their_rows(tables)
             self._settle_repairs(run_id, had_queue)
         if had_queue:
             self._turn("open", "released", self._released, run_id)
+            self._turn("released", "open", reopened(tables), run_id)
         if not tables.stamp.counts.quarantined:
             return
 
         numbered = f"""
-            select
-                *,
-                count(*) over (partition by _gate_row_hash) as _gate_deliveries,
-                row_number() over (partition by _gate_row_hash order by _gate_reason) as _gate_delivery
+            select *, row_number() over (partition by _gate_row_hash order by _gate_reason) as _gate_delivery
             from {last_set_aside(tables, self.window, self._paired)} as bad"""
         left_out = self.engine.scratch("left_out", f"select * from ({numbered}) as bad where _gate_delivery = 1")
         if had_queue:
@@ -71,7 +70,12 @@ class Intake:
     def _released(self) -> str:
         """SQL for the open rows that this build accepted: as they were, repaired, or in a newer version."""
         tables = self.tables
-        sources = [*self._superseded(), *self._accepted_by_value(), f"select _gate_row_hash from ({outcomes(tables, False)}) as applied"]
+        sources = [
+            *self._superseded(),
+            *self._regrouped(),
+            *self._accepted_by_value(),
+            f"select _gate_row_hash from ({outcomes(tables, False)}) as applied",
+        ]
         again = is_absent("stored", f"select _gate_row_hash from {self._paired}") if tables.stamp.counts.quarantined else "true"
         rows = f"select _gate_row_hash from {tables.queue} as stored where {self._open} and {again}"
         table = self.engine.scratch("released", f"{rows} and _gate_row_hash in ({' union all '.join(sources)})")
@@ -82,14 +86,29 @@ class Intake:
         tables = self.tables
         if not tables.key:
             return []
-        reach = in_reach(tables)
-        if tables.stamp.traits.by_day and tables.model.publish:
-            reach = f"coalesce(_gate_day < {self.engine.literal(tables.stamp.window.end)}, true)"
+        reach = self._no_newer if tables.model.publish else in_reach(tables)
         waiting = tables.rows_of(tables.queue, f"{self._open} and {reach}")
         return [
             f"select _gate_row_hash from {waiting} as old_row where exists (select 1 from {rows} as new_row where {same_key(tables)})"
             for rows in (tables.candidate, f"(select * from {tables.quarantine} where _gate_reason <> 'rejected')")
         ]
+
+    def _regrouped(self) -> list[str]:
+        """A merge by another key than the grain's replaces all the rows of each key that it has, and so those that wait."""
+        tables, plan = self.tables, self.tables.stamp.publish
+        if plan is None or plan.mode != "merge" or not plan.key or set(plan.key) == set(names_of(tables.key)):
+            return []
+        same = self.engine.dialect.same_key(plan.key, tables.columns, tables.columns)
+        replaced = f"exists (select 1 from {tables.candidate} as new_row where {same}) and not {only_added_to(tables)}"
+        return [
+            f"select _gate_row_hash from {tables.rows_of(tables.queue, f'{self._open} and {self._no_newer}')} as old_row where {replaced}"
+        ]
+
+    @property
+    def _no_newer(self) -> str:
+        """SQL: a queue row is not from a later day than this build."""
+        stamp = self.tables.stamp
+        return f"coalesce(_gate_day < {self.engine.literal(stamp.window.end)}, true)" if stamp.traits.by_day else "true"
 
     def _accepted_by_value(self) -> list[str]:
         """Open rows that no key names, and whose values this build accepted."""
@@ -112,6 +131,7 @@ class Intake:
         self.engine.run(f"""
             update {tables.repairs} as kept set _gate_state = 'published', _gate_published_by = {run_id}
             where _gate_state = 'pending' and {laid_by_last_build(tables)} and {is_absent("kept", still_bad)}""")
+        settle_retractions(tables, run_id)
         overtaken = [laid_by_last_build(tables, lapsed=True)]
         if had_queue and tables.stamp.traits.carries:
             # A repair made since the build would bring its row along tomorrow, over the newer one that is published now.
@@ -175,7 +195,6 @@ def _give_rejections_their_rows(tables: ModelTables) -> None:
     same_row = "kept._gate_row_hash = new_row._gate_row_hash"
     if not tables.engine.count(f"{tables.repairs} as kept join {tables.queue} as new_row on {same_row} where {bare}"):
         return
-    tables.fit(tables.repairs)
     values = tables.storing(tables.repairs, "new_row") | {
         "_gate_about": "kept._gate_hashed",
         "_gate_telling": "case when new_row._gate_reason in ('rejected', 'conflicting key') then kept._gate_hashed end",
@@ -203,6 +222,7 @@ def take_back(tables: ModelTables, run_id: int) -> None:
             where _gate_changed_by = {run_id} and _gate_state <> 'rejected'""")
         engine.run(f"delete from {tables.queue} where _gate_queued_by = {run_id} and _gate_state <> 'rejected'")
     if tables.repairs in tables.present:
+        take_back_retractions(tables, run_id)
         # An owner who has mended the row again has replaced the repair that lapsed.
         replaced = f"select _gate_row_hash from {tables.repairs} where {IN_FORCE}"
         engine.run(f"""

@@ -1,20 +1,34 @@
 """Keep what was erased, and what is prohibited, out of the copies that outlive a build."""
 
+import json
 from dataclasses import asdict
 
+from dbt_gate.facts.product import Model
 from dbt_gate.facts.tables import Table, names_of, without
 from dbt_gate.queue.purge import delete_rows
 from dbt_gate.queue.tables import ModelTables
+from dbt_gate.warehouse.base import Engine
 
 
 def rollback_store(tables: ModelTables) -> list[Table]:
     return list(tables.engine.existing([tables.engine.dialect.gate_table("replaced", tables.model)]))
 
 
-def drop_erased(tables: ModelTables, table: Table) -> None:
+def drop_erased(tables: ModelTables, table: Table) -> int:
     columns = list(map(asdict, tables.copies.payload_of(table)))
-    for condition in tables.engine.dialect.call("erased_conditions", tables.erased.sql, columns, "kept"):
-        delete_rows(tables.engine, table, condition)
+    conditions = tables.engine.dialect.call("erased_conditions", tables.erased.sql, columns, "kept")
+    return sum(delete_rows(tables.engine, table, condition) for condition in conditions)
+
+
+def discount(engine: Engine, model: Model, rows: int) -> None:
+    """Take rows that were erased from a published batch off its stamp, or every product below would doubt that build."""
+    if not rows:
+        return
+    table = engine.dialect.gate_table("stamp", model)
+    stamp = json.loads(engine.rows(f"select stamp from {table}")[0][0])
+    for name in ("input", "accepted"):
+        stamp["counts"][name] -= rows
+    engine.run(f"update {table} set stamp = {engine.literal(stamp)}")
 
 
 def blank_prohibited(tables: ModelTables, table: Table) -> None:

@@ -24,12 +24,12 @@ IDENTITY = {
     "_gate_day": "date",
     # The columns whose values are at issue.
     "_gate_about": "text",
+    "_gate_deliveries": "integer",
 }
 QUEUE = IDENTITY | {
     "_gate_reason": "text",
     "_gate_state": "text",
     "_gate_product": "text",
-    "_gate_deliveries": "integer",
     "_gate_pin": "text",
     "_gate_rule_version": "text",
     "_gate_queued_at": "time",
@@ -41,7 +41,7 @@ QUEUE = IDENTITY | {
 }
 #: A queue row as it was before a publish gave it newer values.
 QUEUE_BEFORE = QUEUE | {"_gate_updated_by": "integer", "_gate_updated_at": "time"}
-#: A repair is two rows, `before` and `after`. A rejection is one `after` row.
+#: A repair is two rows, `before` and `after`, and a third if it `displaced` a published version. A rejection is one `after` row.
 REPAIRS = IDENTITY | {
     "_gate_telling": "text",
     "_gate_fix_id": "integer",
@@ -54,6 +54,8 @@ REPAIRS = IDENTITY | {
     "_gate_why": "text",
     "_gate_published_by": "integer",
     "_gate_lapsed_by": "integer",
+    # For one that ended after it was published: the run that took its row out of the table, or 0 until then.
+    "_gate_retracted_by": "integer",
     "_gate_withdrawn": "text",
     "_gate_purged_at": "time",
 }
@@ -92,6 +94,11 @@ class ModelTables:
     def key(self) -> list[Column]:
         """The columns that name one row, if the grain guarantees that."""
         return only(self.columns, self.stamp.traits.key) if self.stamp.traits.unique else []
+
+    @property
+    def grows(self) -> bool:
+        """Whether it is published by `merge` or `append`, where a row stays until a publish names it."""
+        return self.stamp.publish is not None and self.stamp.publish.mode in ("merge", "append")
 
     def listing(self, names: Sequence[str]) -> str:
         """SQL for a list of columns, as it is stored."""

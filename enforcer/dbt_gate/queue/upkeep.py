@@ -14,7 +14,7 @@ from dbt_gate.ledger import runs
 from dbt_gate.ledger.store import Store
 from dbt_gate.queue.ageing import expire
 from dbt_gate.queue.intake import Intake
-from dbt_gate.queue.scrubbing import blank_prohibited, drop_erased, rollback_store
+from dbt_gate.queue.scrubbing import blank_prohibited, discount, drop_erased, rollback_store
 from dbt_gate.queue.tables import ModelTables, belongs_to
 from dbt_gate.warehouse.base import Engine
 from dbt_gate.warehouse.transactional import TransactionalEngine
@@ -67,6 +67,8 @@ class Queues:
             if published and tables.erased in tables.present:
                 for table in rollback_store(tables):
                     drop_erased(tables, table)
+                if tables.candidate and tables.model in (model for model, _ in self.product.published):
+                    discount(tables.engine, tables.model, drop_erased(tables, tables.candidate))
             for table in self._unscreened(store, tables, run_id, published):
                 blank_prohibited(tables, table)
 
@@ -81,5 +83,5 @@ class Queues:
             trails = tables.present & {tables.quarantine, tables.queue, tables.queue_before, tables.repairs}
             return [*trails, *rollback_store(tables)]
         # Outside `replace`, the published table still has such rows, and this publish may have removed some.
-        keeps_old_rows = tables.model.publish is not None and tables.model.publish.mode != "replace"
+        keeps_old_rows = tables.stamp.publish is not None and tables.stamp.publish.mode != "replace"
         return rollback_store(tables) if published and keeps_old_rows else []
