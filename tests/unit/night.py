@@ -57,12 +57,15 @@ class Night:
 
     def product(self, name="sales"):
         nodes = {each.id: each.node for each in self.models.values()}
-        whole = graph.Graph("shop", nodes, {each.id: each.node for each in self.tests.values()})
+        tests = {each.id: each.node for each in self.tests.values() if not each.node.unit}
+        whole = graph.Graph("shop", nodes, tests, target="prod")
         scope = whole.scopes[name]
         required = [self.tests[each.id] for each in whole.tests_on(scope.required)]
         watched = [self.tests[each.id] for each in whole.tests_on(scope.lineage) if self.tests[each.id] not in required]
+        watched += [each for each in self.tests.values() if each.node.unit]
+        followers = [each for each in self.models.values() if each.node.follower and each.node.incremental]
         models = {node: self.models[node] for node in whole.in_build_order(scope.required)}
-        return product.Product(scope, whole, models, tuple(required), tuple(watched))
+        return product.Product(scope, whole, models, tuple(required), tuple(watched), tuple(followers))
 
     @property
     def evidence(self):
@@ -77,6 +80,7 @@ class Night:
             candidate_rows=self.candidate_rows,
             publications=self.publications,
             last_published_at=None,
+            ran=frozenset(name for name, each in self.results.items() if each.invocation_id == TONIGHT),
         )
         return replace(usual, **self.known)
 
@@ -126,20 +130,21 @@ def reads(name, *parents):
     return lambda night: _change(night.models, name, node=replace(night.models[name].node, parents=parents))
 
 
-def publishes(name, mode="replace", column=None, allow_empty=False, max_shrink="0.5"):
+def publishes(name, mode="replace", column=None, allow_empty=None, max_shrink="0.5", **fields):
     def step(night):
         table = Table(None, "analytics", name, f"analytics.{name}")
-        _change(night.models, name, publish=product.Publish(table, mode, column, allow_empty, Decimal(max_shrink)))
-        _change(night.stamps, name, publish=BuiltFor(mode, column))
+        publish = product.Publish(table, mode, column, allow_empty, Decimal(max_shrink), declared=mode, **fields)
+        _change(night.models, name, publish=publish, node=replace(night.models[name].node, next_version=_gate_table(f"{name}__next")))
+        _change(night.stamps, name, publish=BuiltFor(mode, column, declared=mode, whole=mode == "replace"))
 
     return step
 
 
-def dbt_test(name, *subjects, ran=(-59, -58), enabled=True, **fields):
+def dbt_test(name, *subjects, ran=(-59, -58), enabled=True, unit=False, **fields):
     """One whose result is dbt's alone."""
 
     def step(night):
-        node = graph.TestNode(name, name, subjects, False, enabled, "definition", subjects, f"compiled/{name}.sql")
+        node = graph.TestNode(name, name, subjects, False, enabled, "definition", subjects, f"compiled/{name}.sql", unit=unit)
         night.tests[name] = replace(product.Test(node, subjects[0], "tester", "test.md", None, None), **fields)
         night.results[name] = Result(name, TONIGHT, "pass", **during(*ran), definition="definition")
 
@@ -184,6 +189,11 @@ def stamp(name, **changes):
     return lambda night: _change(night.stamps, name, **changes)
 
 
+def plan(name, **changes):
+    """How a build means to join its published table."""
+    return lambda night: _change(night.stamps, name, publish=replace(night.stamps[name].publish, **changes))
+
+
 def row(name, **changes):
     return lambda night: _change(night.rows, name, **changes)
 
@@ -215,14 +225,18 @@ def _change(mapping, name, **changes):
 
 def _model(name, materialized, parents, product_name, node_fields):
     node = graph.Node(name, name, name, materialized, parents, f"analytics.{name}", product_name, **node_fields)
-    return product.Model(node, "owner", "runbook.md", None, ())
+    return product.Model(node, "owner", "runbook.md", None, (), candidate=_gate_table(f"{name}__batch"))
+
+
+def _gate_table(name):
+    return Table(None, "gate", name, f"gate.{name}")
 
 
 def _stamp(name, built, parents):
     return Stamp(
         build_id=f"{name} build",
         invocation_id=TONIGHT,
-        candidate=f"analytics.{name}",
+        candidate=f"gate.{name}__batch",
         **during(*built),
         now=NOW,
         window=TUESDAY,

@@ -12,13 +12,13 @@ from night import (
     model,
     night,
     objections,
-    publishes,
+    plan,
     result,
     stamp,
     without,
 )
 
-from dbt_gate.facts.stamp import BuiltFor, BuiltTest, Counts, Repairs
+from dbt_gate.facts.stamp import BuiltTest, Counts, Repairs
 from dbt_gate.facts.verdict import doubt, hold
 
 NO_BUILD = doubt("orders has no gated build in this warehouse.")
@@ -40,6 +40,15 @@ AT_THE_LIMIT = (-MAX_AGE - 1, -MAX_AGE)
         "a stamp is enough": ([without("results", "orders")], []),
         "built again since this run": ([stamp("orders", invocation_id="later", **during(-9, -8))], [ANOTHER_BUILD]),
         "built again since an earlier run": ([result("orders", invocation_id="earlier", **during(-99, -98))], []),
+        "a later run's result beside its stamp": (
+            [result("orders", invocation_id="later"), stamp("orders", invocation_id="later"), known(ran=frozenset({"orders"}))],
+            [ANOTHER_BUILD],
+        ),
+        "an earlier run's result beside its stamp": (
+            [result("orders", invocation_id="earlier", **during(-61, -59)), stamp("orders", invocation_id="earlier")],
+            [],
+        ),
+        "another run's result in doubt": ([result("orders", invocation_id="earlier", doubt="is from a trial")], []),
         "a result as old as the stamp": ([result("orders", invocation_id="earlier")], []),
         "a result newer than the stamp": ([result("orders", invocation_id="later", **during(-9, -8))], [ANOTHER_BUILD]),
         "a result in doubt": ([result("orders", doubt="is from a trial")], [doubt("orders is from a trial.")]),
@@ -49,11 +58,7 @@ AT_THE_LIMIT = (-MAX_AGE - 1, -MAX_AGE)
         "a rule added since": ([gate_test("key", "orders"), stamp("orders", tests={})], [OTHER_RULES]),
         "a rule removed since": ([stamp("orders", tests={"key": BuiltTest("fingerprint")})], [OTHER_RULES]),
         "a rule changed since": ([gate_test("key", "orders"), stamp("orders", tests={"key": BuiltTest("other")})], [OTHER_RULES]),
-        "built for another mode": ([stamp("orders", publish=BuiltFor("append"))], [OTHER_MODE]),
-        "built for another column": (
-            [publishes("orders", "window", "day"), stamp("orders", publish=BuiltFor("window", "at"))],
-            [OTHER_MODE],
-        ),
+        "built for another config": ([plan("orders", declared="append")], [OTHER_MODE]),
         "built as a work table": ([stamp("orders", publish=None)], [OTHER_MODE]),
         "counts that do not add up": ([stamp("orders", counts=Counts(11, 10, 0, 0))], [doubt("The counts of orders do not add up.")]),
         "a changed candidate": (
@@ -65,7 +70,7 @@ AT_THE_LIMIT = (-MAX_AGE - 1, -MAX_AGE)
             [
                 hold(
                     "2 repairs of orders match no row of this build, so publishing would lose their rows. "
-                    "If the raw rows have been mended, withdraw the repairs: `dbt-gate quarantine repairs orders` lists them."
+                    "If the raw rows have been mended, withdraw the repairs: `dbt-gate quarantine repairs orders --target prod` lists them."
                 )
             ],
         ),
@@ -108,6 +113,14 @@ BROKEN_PARENT = [model("raw", "table", product=None), result("raw", status="erro
         "an error beside a failed test": ([result("orders", status="error"), *FAILED_TEST], [hold(ERROR.format("orders")), hold(None)]),
         "a mistake in its config": ([config("orders", mistakes=("Bad mode.",)), without("stamps", "orders")], [hold("Bad mode.")]),
         "a mistake is said once": ([config("orders", mistakes=("Bad mode.",)), result("orders", status="error")], [hold("Bad mode.")]),
+        "a mistake hides no other model's": (
+            [
+                config("orders", mistakes=("Bad mode.",)),
+                model("totals", "table", "orders", built=(-9, -8)),
+                result("totals", status="skipped"),
+            ],
+            [hold("Bad mode."), hold("dbt skipped totals.")],
+        ),
         "skipped for a broken parent": ([SKIPPED, *BROKEN_PARENT], [hold("dbt skipped orders."), hold(ERROR.format("raw"))]),
         "skipped below a good parent": ([SKIPPED, model("raw", "table", product=None)], [hold("dbt skipped orders.")]),
         "a parent that broke on another night": ([SKIPPED, *BROKEN_PARENT, known(given=frozenset())], [hold("dbt skipped orders.")]),

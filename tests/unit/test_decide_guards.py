@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from night import MONDAY, SUNDAY, TUESDAY, asked, cases, model, night, published, publishes, stamp
+from night import MONDAY, SUNDAY, TUESDAY, asked, cases, model, night, plan, published, publishes, stamp
 
-from dbt_gate.decide.guards import guard_objections
+from dbt_gate.decide.guards import Proposal, guard_objections
 from dbt_gate.facts.impact import Impact
 from dbt_gate.facts.stamp import Counts, Mark
-from dbt_gate.facts.verdict import GUARDS, hold
+from dbt_gate.facts.verdict import GUARDS, doubt, hold
 
 
 def guarded(steps):
@@ -17,7 +17,8 @@ def guarded(steps):
         impact = replace(impact, **fields)
     built = night(*filter(callable, steps))
     orders = built.models["orders"]
-    return list(guard_objections(built.product(), orders, orders.publish, impact, built.evidence, built.verdict.window, built.policy))
+    proposal = Proposal(built.product(), orders, orders.publish, impact, built.evidence, built.verdict.window)
+    return list(guard_objections(proposal, built.policy))
 
 
 def accepted(name, rows, quarantined=0):
@@ -26,12 +27,15 @@ def accepted(name, rows, quarantined=0):
 
 @cases(
     {
-        "foreign": ([{"ownership": "foreign"}], "was not published by dbt_gate. To make it this model's history: dbt-gate adopt orders"),
-        "other model": ([{"ownership": "other_model"}], "was published by another model. To hand it over: dbt-gate adopt orders"),
+        "other model": (
+            [{"ownership": "other_model"}],
+            "was published by another model. To hand it over: dbt-gate adopt orders --target prod",
+        ),
         "other ledger": ([{"ownership": "other_ledger"}], "belongs to another target's ledger. Give this target a schema of its own."),
         "unrecorded": (
             [{"ownership": "unrecorded"}],
-            "is not in the ledger, as when the gate's schema was dropped. To keep its history: dbt-gate adopt orders, and rebuild.",
+            "is not in the ledger, as when the gate's schema was dropped. "
+            "To keep its history, run this and rebuild: dbt-gate adopt orders --target prod",
         ),
     }
 )
@@ -39,6 +43,27 @@ def test_a_table_that_is_not_ours_is_never_written(steps, expected):
     assert guarded([*steps, {"unkeyed": 1}, asked(allow=frozenset(GUARDS))]) == [hold(f"analytics.orders {expected}", rebuild=False)]
 
 
+APPENDS = publishes("orders", "append")
+
+
+@cases(
+    {
+        "rows gained": (
+            [APPENDS, {"has_history": True, "unkeyed": 1}],
+            [doubt("analytics.orders has gained its rows since orders was built.")],
+        ),
+        "rows lost": ([APPENDS, plan("orders", had_history=True)], [doubt("analytics.orders has lost its rows since orders was built.")]),
+        "rows then as now": ([APPENDS, plan("orders", had_history=True), {"has_history": True}], []),
+        "a replace reads none": ([{"has_history": True}], []),
+    }
+)
+def test_a_build_must_have_seen_the_table_s_history(steps, expected):
+    assert guarded(steps) == expected
+
+
+EMPTY = "is empty. If that can be right, set `allow_empty: true` in its `gate_publish`."
+INCREMENT = [APPENDS, plan("orders", inferred=True)]
+ONE_WINDOW = stamp("orders", marks=(Mark(window=TUESDAY),))
 MAY_BE_EMPTY = publishes("orders", allow_empty=True)
 
 
@@ -46,13 +71,35 @@ MAY_BE_EMPTY = publishes("orders", allow_empty=True)
     {
         "nothing wrong": ([], None),
         "one row": ([accepted("orders", 1, quarantined=9)], None),
-        "empty": ([accepted("orders", 0)], "is empty. If that can be right, set `allow_empty: true` in its `gate_publish`."),
+        "empty": ([accepted("orders", 0)], EMPTY),
         "empty, as it may be": ([accepted("orders", 0), MAY_BE_EMPTY], None),
         "emptied by rules": (
             [model("raw", "gated"), accepted("raw", 5, quarantined=1200), accepted("orders", 0, quarantined=5), MAY_BE_EMPTY],
             "is empty, after 1,205 rows were quarantined on the way.",
         ),
         "rows set aside elsewhere": ([model("far", "gated"), accepted("far", 5, quarantined=5), accepted("orders", 0), MAY_BE_EMPTY], None),
+        "an empty increment": ([*INCREMENT, accepted("orders", 0)], None),
+        "an empty increment that may not be": (
+            [publishes("orders", "append", allow_empty=False), INCREMENT[1], accepted("orders", 0)],
+            EMPTY,
+        ),
+        "an empty first increment": ([*INCREMENT, plan("orders", whole=True), accepted("orders", 0)], EMPTY),
+        "an empty batch of a written mode": ([APPENDS, accepted("orders", 0)], EMPTY),
+        "an increment below rows set aside": ([*INCREMENT, model("raw", "gated"), accepted("raw", 5, 5), accepted("orders", 0)], None),
+        "an increment emptied by rules": ([*INCREMENT, accepted("orders", 0, 5)], "is empty, after 5 rows were quarantined on the way."),
+        "an inferred replace of one window": (
+            [ONE_WINDOW, plan("orders", inferred=True)],
+            "is built from one window, so it must say how that joins the table. Write a `mode` in its `gate_publish`.",
+        ),
+        "an inferred replace of everything": ([plan("orders", inferred=True)], None),
+        "an increment of one window": ([*INCREMENT, ONE_WINDOW], None),
+        "a full refresh of one window": (
+            [APPENDS, ONE_WINDOW, plan("orders", full_refresh=True)],
+            "is built from one window, so --full-refresh would leave readers that window alone. "
+            "Rebuild its days with `dbt-gate backfill sales --from DAY --to DAY --target prod`.",
+        ),
+        "a full refresh of everything": ([APPENDS, plan("orders", full_refresh=True)], None),
+        "a full refresh of a replace": ([ONE_WINDOW, plan("orders", full_refresh=True)], None),
         "outside the window": (
             [publishes("orders", "window", "day"), {"outside_window": 2}],
             "has 2 rows whose day is NULL or outside the window. Filter it with dbt_gate.in_window.",
@@ -91,12 +138,31 @@ HALVED = (2000, 999)
             ("shrink", SHRINK.format("2026-03-02", " (and 1 more days)")),
         ),
         "history is rewritten": ([{"rewritten": 2}], ("rewrite", "change or remove 2 published rows")),
-        "a key moves": ([{"moved": 2}], ("rewrite", "move 2 published keys in from days outside the window")),
+        "a take-over by an inferred replace": (
+            [plan("orders", inferred=True), {"ownership": "unclaimed", "sizes": {None: (9, 8)}}],
+            ("shrink", "shrink analytics.orders from 9 rows to 8, as it takes the table over, and those rows may be history"),
+        ),
+        "a take-over by a written replace": ([{"ownership": "unclaimed", "sizes": {None: (9, 8)}}], None),
+        "a take-over by an increment": ([*INCREMENT, {"ownership": "unclaimed", "sizes": {None: (9, 8)}}], None),
+        "an inferred replace of our own": ([plan("orders", inferred=True), {"sizes": {None: (9, 8)}}], None),
+        "a placeholder has no guards": ([{"ownership": "placeholder", "sizes": {None: HALVED}}], None),
+        "a key moves into a merge": (
+            [publishes("orders", "merge"), {"moved": 2}],
+            ("rewrite", "move 2 published keys in from rows that its batch does not replace"),
+        ),
+        "a new column under on_schema_change: fail": (
+            [publishes("orders", fixed_columns=True), {"new_columns": ("note",), "dropped_columns": ("old",)}],
+            ("schema-change", "add the column note and drop the column old"),
+        ),
+        "a key moves": (
+            [publishes("orders", "window", "day"), {"moved": 2}],
+            ("rewrite", "move 2 published keys in from days outside the window"),
+        ),
         "an old window replaces": (OLD_BATCH, REWIND),
         "an old window merges": ([*OLD_BATCH, publishes("orders", "merge")], REWIND),
         "an old window is appended": ([*OLD_BATCH, publishes("orders", "append")], None),
         "the newest window again": ([*OLD_BATCH, published("orders", reaches="2026-03-03")], None),
-        "a table that was dropped": ([*OLD_BATCH, {"ownership": "none"}], None),
+        "a table that dbt made anew": ([*OLD_BATCH, {"ownership": "unclaimed"}], None),
         "no window now": ([OLD_BATCH[1]], None),
         "no window before": ([*OLD_BATCH, published("orders")], None),
         "a parent's old window": (OLD_PARENT, REWIND),
@@ -113,7 +179,7 @@ def test_what_holds_until_its_own_guard_is_allowed(steps, expected):
         assert guarded(steps) == []
         return
     guard, harm = expected
-    allow = f"dbt-gate enforce --product sales --allow {guard} --reason TEXT"
+    allow = f"dbt-gate enforce --product sales --allow {guard} --reason TEXT --target prod"
     others = asked(allow=frozenset(GUARDS) - {guard})
     assert guarded([*steps, others]) == [hold(f"orders would {harm}. If that is meant: `{allow}`.", rebuild=False)]
     assert guarded([*steps, asked(allow=frozenset({guard}))]) == []

@@ -1,6 +1,6 @@
 """Was each build made from what the warehouse holds now, and in which order can products publish?"""
 
-from night import TUESDAY, cases, dry_run_published, model, night, objections, published, result, stamp
+from night import TUESDAY, cases, dry_run_published, model, night, objections, plan, published, publishes, reads, result, stamp, without
 
 from dbt_gate.decide.order import in_order
 from dbt_gate.facts.stamp import Mark
@@ -30,6 +30,10 @@ EARLIER_BATCH = "{} was last seen built before its parent {}, so it holds an ear
             [model("first", "view"), model("raw", "table", "first", built=(-9, -8))],
             [doubt(EARLIER_BATCH.format("orders", "raw"))],
         ),
+        "a gated parent known by its stamp alone": (
+            [without("results", "orders"), model("totals", "table", "orders", built=(-99, -98))],
+            [doubt(EARLIER_BATCH.format("totals", "orders"))],
+        ),
         "a parent view made again since": ([model("raw", "view", built=(-9, -8))], []),
         "a parent table that broke since": (
             [model("raw", "table", built=(-9, -8)), result("raw", status="skipped")],
@@ -43,7 +47,8 @@ def test_a_model_and_its_parent(steps, expected):
 
 PRICES = model("prices", "gated", product="catalog")
 CHANGED = "{} read the published {}, which has changed since."
-NOT_PUBLISHED = doubt("orders read prices as it would be published, and catalog has not published that.")
+AS_IT_WOULD_BE = "orders read prices as it would be published, and catalog has not published that."
+NOT_PUBLISHED = doubt(f"{AS_IT_WOULD_BE} Once it has: `dbt-gate enforce --product sales --target prod`.")
 NEXT_PRICES = stamp("orders", marks=(Mark(read="prices", version=1, build_id="prices build"),))
 
 
@@ -81,6 +86,15 @@ def read(name, version, **more):
             [PRICES, NEXT_PRICES, published("prices", build_id="prices build", version=3, previous_version=2)],
             [NOT_PUBLISHED],
         ),
+        "each reads the other": (
+            [PRICES, NEXT_PRICES, reads("prices", "orders")],
+            [doubt(f"{AS_IT_WOULD_BE} sales and catalog each read the other, so neither can go first. Make them one product.")],
+        ),
+        "built before a rollback": (
+            [published("orders", action="rollback")],
+            [doubt("orders was built before its table was rolled back.")],
+        ),
+        "built after a rollback": ([published("orders", action="rollback"), plan("orders", after_run=2)], []),
         "published by this dry run": ([PRICES, NEXT_PRICES, dry_run_published("prices build")], []),
     }
 )
@@ -100,6 +114,14 @@ def reading(name, other, **more):
         "its own table": ([reading("orders", "orders"), reading("prices", "orders")], ["catalog", "sales"]),
         "a product that is not being decided": (
             [model("far", "gated", product="other"), reading("orders", "far", build_id="b")],
+            ["sales", "catalog"],
+        ),
+        "a work table of no product": (
+            [model("raw", "gated", product=None), reading("raw", "prices", build_id="b")],
+            ["catalog", "sales"],
+        ),
+        "another's published model answers for itself": (
+            [model("raw", "gated", product="other"), publishes("raw"), reading("raw", "prices", build_id="b")],
             ["sales", "catalog"],
         ),
         "no order suits both": ([reading("orders", "prices"), reading("prices", "orders")], ["sales", "catalog"]),

@@ -131,7 +131,7 @@ def judged(outcome, **more):
     return row("key", finding=Judgement(outcome, 3, "Three are bad.", **more))
 
 
-SEE_SQL, SEE_ROWS = "See the test's SQL: compiled/key.sql", "See the rows: dbt-gate explain orders"
+SEE_SQL, SEE_ROWS = "See the test's SQL: compiled/key.sql", "See the rows: dbt-gate explain orders --target prod"
 FIGURES = {"denominator": 10, "observed": 0.3, "pin": "v1", "measures": "{}"}
 SET_ASIDE = gate_test("key", "orders", promoted=True, in_build=Judgement("quarantine", 3, "Three are bad."))
 WAS_A_WARNING = {"on_fail": "warn", "review_by": "2026-03-01"}
@@ -229,6 +229,29 @@ FAILED_AFTER_THE_READ = result("key", last_failure=(at(-50), "other"))
     }
 )
 def test_a_failure_above_the_product(steps, expected):
+    verdict = night(*steps).verdict
+    assert list(verdict.findings) == expected
+    assert list(verdict.objections) == [hold(None)] * len(expected)
+
+
+UNIT = dbt_test("key", "orders", unit=True)
+OLD_SQL = replace(STANDS, model="orders", summary=STANDS.summary.replace("rows", "SQL"))
+
+
+@cases(
+    {
+        "a pass": ([UNIT], []),
+        "not run": ([UNIT, without("results", "key")], []),
+        "a failure": ([UNIT, result("key", status="fail")], [replace(FAILS, model="orders")]),
+        "mended since the build": ([UNIT, FAILED_AFTER_THE_READ], [OLD_SQL]),
+        "mended before the build": ([UNIT, result("key", last_failure=(at(-99), "other"))], []),
+        "of a plain parent, mended since": (
+            [model("raw", "view", product=None), dbt_test("key", "raw", unit=True), FAILED_AFTER_THE_READ],
+            [replace(OLD_SQL, model="raw")],
+        ),
+    }
+)
+def test_a_unit_test(steps, expected):
     verdict = night(*steps).verdict
     assert list(verdict.findings) == expected
     assert list(verdict.objections) == [hold(None)] * len(expected)

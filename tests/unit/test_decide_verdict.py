@@ -27,12 +27,13 @@ def test_the_decision(steps, expected):
 def test_a_verdict_says_whose_it_is_and_how_to_go_on():
     verdict = night(WINDOWED, HELD).verdict
     assert (verdict.product, verdict.owner, verdict.runbook) == ("sales", "owner", "runbook.md")
-    assert verdict.next_step == "dbt-gate build --select +orders --day 2026-03-03"
+    assert verdict.next_step == "dbt-gate build --select +orders --day 2026-03-03 --target prod"
 
 
 @cases(
     {
         "another build": ([], [stamp("orders", build_id="other")]),
+        "another build, with nothing to publish": ([WORK_TABLE], [stamp("orders", build_id="other")]),
         "a model run again, with nothing to publish": ([WORK_TABLE], [result("orders", invocation_id="other")]),
         "a test run again, with nothing to publish": ([WORK_TABLE, dbt_test("key", "orders")], [result("key", invocation_id="other")]),
     }
@@ -60,6 +61,8 @@ STILL = "is not published. Readers still have the one of 2026-03-04 04:30 UTC."
         ([WINDOWED], NOTHING, True, "2026-03-03 would be published. A note."),
         ([HELD], NOTHING, False, "This build is not published. Readers have nothing yet."),
         ([HELD, WINDOWED], UP_TO_MONDAY, False, "2026-03-03 is not published. Readers still have 2026-03-02."),
+        ([HELD], Served({}, None, has_history=True), False, "This build is not published. Readers still have what they had."),
+        ([HELD], Served({}, MONDAY.start, has_history=True), False, "This build is not published. Readers still have 2026-03-02."),
         ([HELD], EARLIER_VERSION, False, f"A new version {STILL}"),
         ([HELD, WINDOWED], EARLIER_VERSION, False, f"A new version of 2026-03-03 {STILL}"),
     ],

@@ -41,6 +41,12 @@ def test_the_window_of_a_verdict(steps, expected):
 @cases(
     {
         "one window": ([STAGED, ran_for("raw", MONDAY), built_for("orders", MONDAY)], []),
+        "the one that the run names": ([built_for("orders", TUESDAY), known(names_window=True)], []),
+        "another than the run names": (
+            [built_for("orders", MONDAY), known(names_window=True)],
+            [doubt("This run is for 2026-03-03, but orders was last built for 2026-03-02.")],
+        ),
+        "none, though the run names one": ([known(names_window=True)], []),
         "two": (
             [STAGED, ran_for("raw", MONDAY), built_for("orders", TUESDAY)],
             [doubt("Its models were built for different windows: raw for 2026-03-02 UTC, orders for 2026-03-03 UTC.")],

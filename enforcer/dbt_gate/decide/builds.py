@@ -13,15 +13,19 @@ def build_objections(product: Product, evidence: Evidence, oldest: datetime, tes
     for model in product.models.values():
         broken = broken_result(model, evidence)
         yield from map(hold, model.mistakes)
+        # Other products' models are built on their own schedules.
+        limit = oldest if model.id in product.scope.own else None
         if broken and broken.status == "skipped" and tests_failed:
             # The failed test is the cause, and its finding says so.
             yield hold(None)
-        elif broken and not model.mistakes:
+        elif model.mistakes:
+            continue
+        elif broken:
             yield from map(hold, why_broken(model.label, broken))
-        elif not model.mistakes:
-            # Other products' models are built on their own schedules.
-            limit = oldest if model.id in product.scope.own else None
-            yield from (gated_objections if model.node.gated else plain_objections)(model, evidence, limit)
+        elif model.node.gated:
+            yield from gated_objections(product, model, evidence, limit)
+        else:
+            yield from plain_objections(model, evidence, limit)
 
     # dbt does not always skip the children of a failure, but where it did, this is the cause.
     if any(broken_result(model, evidence) for model in product.models.values()):
@@ -33,9 +37,10 @@ def build_objections(product: Product, evidence: Evidence, oldest: datetime, tes
 def broken_result(model: Model, evidence: Evidence) -> Result | None:
     """The model's newest result, if it errored or was skipped. A gated model's stamp is a result too."""
     result, stamp = evidence.results.get(model.id), evidence.stamps.get(model.id)
-    if result and result.broke and not result.doubt and not (stamp and stamp.finished_at > result.finished_at):
-        return result
-    return None
+    if result is None or not result.broke or result.doubt:
+        return None
+    built_since = stamp is not None and stamp.finished_at > result.finished_at
+    return None if built_since else result
 
 
 def current_stamps(product: Product, evidence: Evidence) -> dict[str, Stamp]:
@@ -61,7 +66,7 @@ def plain_objections(model: Model, evidence: Evidence, oldest: datetime | None) 
         yield too_old(model, result.finished_at)
 
 
-def gated_objections(model: Model, evidence: Evidence, oldest: datetime | None) -> Iterator[Objection]:
+def gated_objections(product: Product, model: Model, evidence: Evidence, oldest: datetime | None) -> Iterator[Objection]:
     stamp, result = evidence.stamps.get(model.id), evidence.results.get(model.id)
     if stamp is None or stamp.candidate != str(model.candidate) or model.id not in evidence.candidate_rows:
         yield doubt(f"{model.label} has no gated build in this warehouse.")
@@ -88,9 +93,10 @@ def gated_objections(model: Model, evidence: Evidence, oldest: datetime | None) 
     if found != counts.accepted:
         yield doubt(f"{model.label} has {found:,} rows, but its build accepted {counts.accepted:,}. A hook or a person changed it.")
     if stamp.repairs.unmatched:
+        listing = product.graph.command(f"quarantine repairs {model.label}")
         yield hold(
             f"{stamp.repairs.unmatched:,} repairs of {model.label} match no row of this build, so publishing would lose their rows. "
-            f"If the raw rows have been mended, withdraw the repairs: `dbt-gate quarantine repairs {model.label}` lists them."
+            f"If the raw rows have been mended, withdraw the repairs: `{listing}` lists them."
         )
 
 

@@ -1,13 +1,12 @@
 """Was each build made from what the warehouse holds now?"""
 
 from collections.abc import Iterator, Set
-from datetime import datetime
 
-from dbt_gate.facts.evidence import Evidence
+from dbt_gate.facts.evidence import Evidence, Result
 from dbt_gate.facts.graph import Node
 from dbt_gate.facts.product import Model, Product
 from dbt_gate.facts.publication import Publication
-from dbt_gate.facts.stamp import Mark
+from dbt_gate.facts.stamp import Mark, Stamp
 from dbt_gate.facts.verdict import Objection, doubt
 
 
@@ -20,19 +19,20 @@ def lineage_objections(product: Product, evidence: Evidence) -> Iterator[Objecti
 
     # A plain table has no stamp, so only the order of events ties it to its neighbours.
     for node in product.models:
-        if not (built := build_span(node, product, evidence)):
-            continue
+        parent_build = _build_of(node, product, evidence)
         for reader in sorted(product.readers_of(node, through_tables=False)):
-            read = build_span(reader, product, evidence)
-            if read and read[0] < built[1] and not (node in evidence.stamps and reader in evidence.stamps):
+            build = _build_of(reader, product, evidence)
+            tied_by_stamps = node in evidence.stamps and reader in evidence.stamps
+            if parent_build and build and build.started_at < parent_build.finished_at and not tied_by_stamps:
                 yield doubt(f"{labels[reader]} was last seen built before its parent {labels[node]}, so it holds an earlier batch.")
 
 
-def build_span(node: str, product: Product, evidence: Evidence) -> tuple[datetime, datetime] | None:
-    build = evidence.stamps.get(node) or evidence.results.get(node)
-    if build is None or product.graph.nodes[node].live or getattr(build, "broke", False):
-        return None
-    return build.started_at, build.finished_at
+def _build_of(node: str, product: Product, evidence: Evidence) -> Stamp | Result | None:
+    """What made the rows that a table holds."""
+    if node in evidence.stamps:
+        return evidence.stamps[node]
+    result = evidence.results.get(node)
+    return result if result and not result.broke and not product.graph.nodes[node].live else None
 
 
 def read_objections(product: Product, evidence: Evidence, as_if_published: Set[str]) -> Iterator[Objection]:

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from dbt_gate.decide.builds import why_broken
 from dbt_gate.facts.evidence import Evidence, EvidenceRow, Result
+from dbt_gate.facts.graph import reachable
 from dbt_gate.facts.product import Product, Test
 from dbt_gate.facts.stamp import Judgement, Stamp
 from dbt_gate.facts.verdict import Finding, Objection, doubt, hold
@@ -30,17 +31,15 @@ def judge_tests(product: Product, evidence: Evidence, oldest: datetime, max_age:
             uncounted.setdefault(str(why), []).append(f"{test.node.check} on {test.model}")
             continue
         else:
-            finding = finding_from(test, result, evidence.rows.get(test.id), evidence.stamps.get(test.node.subjects[0]))
-        if test.on_fail == "warn" and test.rule and test.rule.outcome != "warn" and finding.outcome in ("fail", "quarantine"):
+            finding = finding_from(test, result, _judgement_of(test, result, evidence), product)
+        if _was_a_warning(test) and finding.outcome in ("fail", "quarantine"):
             finding = replace(finding, summary=f"{finding.summary} It was a warning until {test.review_by}.")
         findings.append(finding)
         if finding.outcome in HOLDING:
             objections.append(hold(None))
 
     for test in product.watched:
-        result = evidence.results.get(test.id)
-        failed = result and result.status in ("fail", "error") and not result.doubt and result.finished_at > oldest
-        if found := finding_from(test, result, None, None) if result and failed else standing_failure(test, product, evidence):
+        if found := _watched_failure(test, product, evidence, oldest):
             findings.append(found)
             objections.append(hold(None))
 
@@ -48,6 +47,18 @@ def judge_tests(product: Product, evidence: Evidence, oldest: datetime, max_age:
         more = f" (and {len(names) - 1} more)" if len(names) > 1 else ""
         objections.append(doubt(f"The test {names[0]}{more} {why}."))
     return tuple(findings), objections
+
+
+def _was_a_warning(test: Test) -> bool:
+    """Whether it was lowered to a warning until a date that has passed."""
+    return test.on_fail == "warn" and test.rule is not None and test.rule.outcome != "warn"
+
+
+def _watched_failure(test: Test, product: Product, evidence: Evidence, oldest: datetime) -> Finding | None:
+    result = evidence.results.get(test.id)
+    if result and result.status in ("fail", "error") and not result.doubt and result.finished_at > oldest:
+        return finding_from(test, result, None, product)
+    return standing_failure(test, product, evidence)
 
 
 def why_uncounted(test: Test, product: Product, evidence: Evidence, oldest: datetime, max_age: timedelta) -> str | None:
@@ -87,16 +98,14 @@ def why_row_uncounted(test: Test, result: Result, row: EvidenceRow | None, stamp
 
 def build_times(node: str, product: Product, evidence: Evidence) -> list[datetime]:
     """When the rows that `node` shows were made. A view shows its parents'."""
-    pending, seen, times = [node], {node}, []
-    for name in pending:
+    nodes = product.graph.nodes
+    times = []
+    for name in reachable([node], lambda child: nodes[child].parents if nodes[child].live else ()):
         result = evidence.results.get(name)
         if name in evidence.stamps:
             times.append(evidence.stamps[name].finished_at)
         elif result and not result.broke:
             times.append(result.finished_at)
-        if product.graph.nodes[name].live:
-            pending += (parents := set(product.graph.nodes[name].parents) - seen)
-            seen |= parents
     return times
 
 
@@ -104,9 +113,13 @@ def is_about_an_earlier_load(result: Result, node: str, product: Product, eviden
     """A source has no build to name, so its test vouches for one night: until the next publish, and at most --max-age."""
     if any(product.graph.nodes[parent].gated for parent in product.graph.with_ancestors([node])):
         return False
-    published = evidence.last_published_at
-    read_at = [stamp.started_at for stamp in stamps_built_from(node, product, evidence)]
-    return any(result.finished_at < at - max_age or (published and result.finished_at < published < at) for at in read_at)
+    tested_at, last_publish = result.finished_at, evidence.last_published_at
+    for stamp in stamps_built_from(node, product, evidence):
+        too_old = tested_at < stamp.started_at - max_age
+        published_since = last_publish is not None and tested_at < last_publish < stamp.started_at
+        if too_old or published_since:
+            return True
+    return False
 
 
 def stamps_built_from(node: str, product: Product, evidence: Evidence) -> list[Stamp]:
@@ -131,24 +144,31 @@ def standing_failure(test: Test, product: Product, evidence: Evidence) -> Findin
     return replace(finding_for(test, "fail", summary, "That stands until the candidate is rebuilt"), failures=1)
 
 
-def finding_from(test: Test, result: Result, row: EvidenceRow | None, stamp: Stamp | None) -> Finding:
-    """For a result that counts. The evidence row is trusted over dbt's status, which other config can bend."""
+def _judgement_of(test: Test, result: Result, evidence: Evidence) -> Judgement | None:
+    """What the package itself found, if it judged the test."""
+    if row := evidence.rows.get(test.id):
+        return row.finding
+    # A promoted test passes on the accepted rows. What it set aside is in the stamp.
+    stamp = evidence.stamps.get(test.node.subjects[0])
+    return stamp.tests[test.id].finding if test.rule and stamp and result.status == "pass" else None
+
+
+def finding_from(test: Test, result: Result, judgement: Judgement | None, product: Product) -> Finding:
+    """For a result that counts. A judgement is trusted over dbt's status, which other config can bend."""
     if result.broke:
         return finding_for(test, "skipped" if result.status == "skipped" else "error", " ".join(why_broken("this test", result)))
-    if row:
-        return _judged(test, row.finding)
-    # A promoted test passes on the accepted rows. What it set aside is in the stamp.
-    if test.rule and stamp and result.status == "pass" and (in_build := stamp.tests[test.id].finding):
-        return _judged(test, in_build)
+    if judgement:
+        return _judged(test, judgement, product)
     outcome = "fail" if result.status == "warn" and test.on_fail else result.status
     summary = "It passed." if outcome == "pass" else f"Failing rows: {result.failures:,}."
     advice = None if outcome == "pass" else f"See the test's SQL: {test.node.compiled_path}"
     return replace(finding_for(test, outcome, summary, advice), failures=result.failures)
 
 
-def _judged(test: Test, found: Judgement) -> Finding:
+def _judged(test: Test, found: Judgement, product: Product) -> Finding:
     has_rows = found.outcome not in ("pass", "skipped") and found.query
-    advice = f"See the rows: dbt-gate explain {test.model}" if has_rows else None
+    explain = product.graph.command(f"explain {test.model}")
+    advice = f"See the rows: {explain}" if has_rows else None
     return replace(
         finding_for(test, found.outcome, found.message, advice),
         failures=found.failures,
