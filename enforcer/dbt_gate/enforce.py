@@ -90,7 +90,8 @@ class Enforcer:
         try:
             return self.transact(product)
         except DatabaseError as error:
-            refusal = doubt(f"{error} Then run `dbt-gate enforce` again: it finishes the job, or says that it is done.", rebuild=False)
+            again = product.graph.command("enforce")
+            refusal = doubt(f"{error} Then run `{again}` again: it finishes the job, or says that it is done.", rebuild=False)
         except GateError as error:
             return unrecorded(product, doubt(str(error), rebuild=False))
         with suppress(GateError):

@@ -4,11 +4,15 @@
 {% endmacro %}
 
 
-{#- For the enforcer: the ids of the published models, each with its next version, and those of their followers. -#}
+{#- For the enforcer: the ids of the published models, each with its next version, those of their followers, and each label that is not a name. -#}
 {% macro describe_graph() %}
     {% set index, published = dbt_gate.project_index(), {} %}
     {% for id, node in index.published.items() %}{% do published.update({id: dbt_gate.next_version_of(node)}) %}{% endfor %}
-    {{ return({'published': published, 'followers': index.followers | list}) }}
+    {% set labels = {} %}
+    {% for node in graph.nodes.values() | selectattr('version', 'defined') | rejectattr('version', 'none') | list + graph.sources.values() | list %}
+        {% do labels.update({node.unique_id: dbt_gate.label_of(node)}) %}
+    {% endfor %}
+    {{ return({'published': published, 'followers': index.followers | list, 'labels': labels}) }}
 {% endmacro %}
 
 

@@ -42,7 +42,7 @@
 {% macro summary_of(build) %}
     {% set parts = [] %}
     {% for name in ('accepted', 'quarantined', 'duplicate') %}{% do parts.append('{:,} '.format(build.counts[name]) ~ name) %}{% endfor %}
-    {{ return(parts | join(', ') ~ ('; the table waits for dbt-gate enforce' if build.waits else '')) }}
+    {{ return(parts | join(', ') ~ ('; the table waits for ' ~ dbt_gate.command('enforce') | trim('`') if build.waits else '')) }}
 {% endmacro %}
 
 

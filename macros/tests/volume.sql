@@ -45,7 +45,7 @@
         {% if by %}{% do figures.update({'groups': counts[day], 'stray_groups': stray | length}) %}{% endif %}
         {% if stray %}{% do strays.update({day: stray}) %}{% endif %}
 
-        {% set group_words = dbt_gate._group_words(by, counts[day], groups[day], stray) if by and band else '' %}
+        {% set group_words = dbt_gate._group_words(subject.label, by, counts[day], groups[day], stray) if by and band else '' %}
         {% do bands.append(dbt_gate._band_sql(day, band, stray | length, words ~ group_words)) %}
         {% set row_count = 'max(' ~ dbt_gate.either('judged_day = ' ~ dbt_gate.date_value(day), 'row_count') ~ ')' %}
         {% do measures.update({day: dbt_gate.joined([
@@ -120,13 +120,13 @@ from (
 {% endmacro %}
 
 
-{% macro _group_words(by, counts, bands, strays) %}
+{% macro _group_words(label, by, counts, bands, strays) %}
     {% set unjudged = counts | reject('in', bands | map(attribute='group') | list) | list | length %}
     {% set words = ' By {}, {} of {} groups are outside their bands'.format(by | join(', '), strays | length, bands | length) %}
     {% if strays %}
         {% set largest = strays[0] %}
-        {{ return(words ~ ': one has {:,} rows, against a band of {:,} to {:,}. `dbt-gate explain` names them.'.format(
-            largest.rows, largest.low, largest.high
+        {{ return(words ~ ': one has {:,} rows, against a band of {:,} to {:,}. {} names them.'.format(
+            largest.rows, largest.low, largest.high, dbt_gate.command('explain ' ~ label)
         )) }}
     {% endif %}
     {{ return(words ~ ('; {} more are too new or irregular to judge.'.format(unjudged) if unjudged else '.')) }}

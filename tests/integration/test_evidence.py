@@ -23,7 +23,7 @@ def keep_results(shop, name):
 
 def test_artifacts_that_cannot_be_trusted(pg):
     pg.table("a", numbered(2), KEY, columns=NOT_NULL)
-    assert "Run `dbt build` first" in pg.gate("enforce").json["error"]
+    assert "Run `dbt build --target TARGET` first" in pg.gate("enforce").json["error"]
     for command, cause in [(["compile"], "builds and tests nothing"), (["build", "--select", "nothing"], "nothing to decide")]:
         pg.dbt(*command)
         assert cause in pg.gate("enforce").json["error"]

@@ -130,7 +130,7 @@ def test_the_console_tells_the_person_on_call_what_to_do(duck, monkeypatch):
         "  FAIL events, quarantine_cap: 1 of 4 rows (25%) quarantined, over the cap of 2%.",
         '  QUARANTINE events, row_rules: 1 of 4 rows break the rule, with the reason "amount > 0".',
         "  Owner: data-team.  Runbook: [wiki]",
-        "  See the rows: dbt-gate explain events",
+        "  See the rows: dbt-gate explain events --target dev",
         "  Then rebuild: dbt-gate build --select +events --target dev",
     ]
     assert "logs/dbt.log" in reply.out and "private-remark" not in reply.out + reply.err

@@ -39,7 +39,7 @@ def test_from_quarantine_to_published(shop):
     hashes = {row["id"]: row["_gate_row_hash"] for row in shop.gate("quarantine", "list", "orders", "--day", MON).json["rows"]}
     text = "it's \\ 100%'); drop table x; --"
     done = mend(shop, "repair", "orders", "--hash", hashes[3][:8], "--set", "amount=-1", "--set", f"note={text}").json
-    assert done["rebuild"] == ["dbt-gate backfill orders --from 2026-03-02 --to 2026-03-02"]
+    assert done["rebuild"] == ["dbt-gate backfill orders --from 2026-03-02 --to 2026-03-02 --target dev"]
     assert mend(shop, "reject", "orders", "--hash", hashes[4]).code == 0
     assert mend(shop, "repair", "stream", "--where", "amount = 0", "--set", "amount=4").code == 0
 
@@ -152,7 +152,7 @@ def test_backfill_keeps_pins_goes_past_held_days_and_resumes(pg):
     assert (backfill(MON), pg.ids("a")) == ((1, ["hold", "publish"]), [1])
     assert "waived" in pg.kept("runs", "run_id, message")[-1][1]
     assert [pg.gate("status", "--require", day).code for day in (MON, TUE)] == [1, 0]
-    assert pg.gate("quarantine", "list", "a", "--day", MON).json["rebuild"] == ["dbt-gate build --select +a --day 2026-03-02"]
+    assert pg.gate("quarantine", "list", "a", "--day", MON).json["rebuild"] == ["dbt-gate build --select +a --day 2026-03-02 --target dev"]
     assert backfill(MON, "--resume") == (1, ["hold", "skipped"])
     assert (backfill(TUE, "--repin"), pg.ids("a"), queue(pg, "a")) == ((0, ["publish"]), [1, 2], [(2, "released")])
 

@@ -39,13 +39,17 @@ def demo(folder: Path | None) -> None:
             if outcome.exit_code != night.expected:
                 raise GateError(f"That night should have ended in `{night.expected.name}`. Please report it, with {folder}/logs/dbt.log.")
 
-        announce("The ledger has every decision, and both pins.", "dbt-gate status progress --history")
+        announce("The ledger has every decision, and both pins.", "dbt-gate status progress --history --target duckdb")
         with open_session(location) as session:
             show_status({"products": [status(session, session.project.product("progress"), RECENT)]})
             write_report(session, folder / REPORT)
 
-    announce(f"The report is in {folder / REPORT}", "dbt-gate report")
-    announce("Look around. The rules are in models/.", f"cd {shlex.quote(str(folder))}", "dbt-gate quarantine list progress_events")
+    announce(f"The report is in {folder / REPORT}", "dbt-gate report --target duckdb")
+    announce(
+        "Look around. The rules are in models/.",
+        f"cd {shlex.quote(str(folder))}",
+        "dbt-gate quarantine list progress_events --target duckdb",
+    )
 
 
 def announce(story: str, *commands: str) -> None:

@@ -56,7 +56,7 @@ def check(session: Session, runs: list[Invocation]) -> Checked:
         if not judged_by_dbt and (why := why_row_uncounted(test, result, row, stamp if row is None or row.build_id else None)):
             doubts.append(f"The test {test.node.check} on {test.model} {why}.")
         else:
-            findings.append(finding_from(test, result, row, stamp))
+            findings.append(finding_from(test, result, row, stamp, graph))
     for test_node in graph.tests.values():
         if not test_node.enabled:
             findings.append(finding_for(project.test(test_node), "warn", "This test is disabled, so its rule is not applied."))

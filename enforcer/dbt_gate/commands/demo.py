@@ -37,8 +37,8 @@ class Night:
     @property
     def commands(self) -> list[str]:
         """What a user would type."""
-        operation = [f"dbt run-operation {self.operation}"] if self.operation else []
-        return [*operation, " ".join(["dbt-gate build --day", str(self.day), *self.selection])]
+        operation = [f"dbt run-operation {self.operation} --target duckdb"] if self.operation else []
+        return [*operation, " ".join([f"dbt-gate build --target duckdb --day {self.day}", *self.selection])]
 
 
 NIGHTS = (
@@ -77,7 +77,7 @@ def inside(folder: Path) -> Iterator[Location]:
     put_aside = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("DBT_") and name not in KEPT_VARIABLES}
     os.chdir(folder)
     try:
-        location = Location(project_dir=folder, profiles_dir=folder)
+        location = Location(project_dir=folder, profiles_dir=folder, target="duckdb")
         invoke(["deps", "--log-level", "none", *location.dbt_options()])
         yield location
     finally:

@@ -50,7 +50,7 @@ def export_rows(session: Session, name: str, path: Path, reason: str | None, day
     label = tables.model.label
     chosen = f"{_filter(session, {'_gate_reason': reason, '_gate_day': day})} and ({where or 'true'}\n)"
     count = edits.export(tables, window_of(session, tables), chosen, path)
-    repair = f"dbt-gate quarantine repair {label} --file {shlex.quote(str(path))} --reason TEXT --dry-run"
+    repair = session.project.graph.command(f"quarantine repair {label} --file {shlex.quote(str(path))} --reason TEXT --dry-run")
     message = f"{_rows(count)} of {label} exported to {path}. Change the cells that are wrong, save it as CSV, and preview: {repair}"
     return {"model": label, "rows": count, "file": str(path), "message": message}
 
@@ -114,6 +114,6 @@ def rebuild_commands(session: Session, tables: ModelTables, days: list[date | No
         if None in days or not by_day:
             commands.append(product.rebuild_command(None))
         for span in spans(day for day in days if day and by_day):
-            backfill = f"dbt-gate backfill {shlex.quote(product.name)} --from {span.start} --to {span.days[-1]}"
+            backfill = product.graph.command(f"backfill {shlex.quote(product.name)} --from {span.start} --to {span.days[-1]}")
             commands.append(product.rebuild_command(span) if span.days == session.project.clock.window.days else backfill)
     return commands

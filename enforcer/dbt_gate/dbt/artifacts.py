@@ -17,6 +17,8 @@ from dbt_gate.facts.stamp import Mark
 from dbt_gate.facts.stored import decoded
 from dbt_gate.facts.window import moment
 
+#: Without a run to read, its target is unknown.
+BUILD = "`dbt build --target TARGET`"
 COMMANDS_THAT_RUN = ("build", "run", "test", "seed", "snapshot")
 MEANING_OF_A_TEST = ("severity", "where", "error_if", "warn_if", "fail_calc", "limit")
 MARK = re.compile(r"/\* dbt_gate (\{.*?\}) \*/")
@@ -52,7 +54,7 @@ def read_runs(folder: Path, more: Sequence[Path] = ()) -> list[Invocation]:
         runs.append(with_manifest(read_run(default), folder / "manifest.json"))
     ran = [run for run in runs if run.args.get("which") in COMMANDS_THAT_RUN]
     if not ran:
-        raise GateError(f"run_results.json is from `dbt {runs[-1].args.get('which')}`, which builds and tests nothing. Run `dbt build`.")
+        raise GateError(f"run_results.json is from `dbt {runs[-1].args.get('which')}`, which builds and tests nothing. Run {BUILD}.")
     return sorted(ran, key=lambda run: run.started_at)
 
 
@@ -60,11 +62,11 @@ def read_json(path: Path) -> Json:
     try:
         return dict(json.loads(path.read_bytes()))
     except FileNotFoundError:
-        raise GateError(f"{path} is missing. Run `dbt build` first, or point --target-path at its artifacts.") from None
+        raise GateError(f"{path} is missing. Run {BUILD} first, or point --target-path at its artifacts.") from None
     except OSError as error:
         raise GateError(f"{path} cannot be read: {error.strerror}.") from None
     except (ValueError, TypeError):
-        raise GateError(f"{path} is cut short or is not dbt's JSON. Run `dbt build` again.") from None
+        raise GateError(f"{path} is cut short or is not dbt's JSON. Run {BUILD} again.") from None
 
 
 def read_run(path: Path) -> Invocation:
@@ -72,7 +74,7 @@ def read_run(path: Path) -> Invocation:
     try:
         metadata = stored["metadata"]
         if not metadata["dbt_schema_version"].endswith("/run-results/v6.json"):
-            raise GateError(f"{path} is not the run_results.json of dbt-core 1.10.8 to below 2. Run `dbt build` with one.")
+            raise GateError(f"{path} is not the run_results.json of dbt-core 1.10.8 to below 2. Run {BUILD} with one.")
         ended = moment(metadata["generated_at"])
         return Invocation(
             metadata["invocation_id"],
@@ -83,7 +85,7 @@ def read_run(path: Path) -> Invocation:
             {entry["unique_id"]: entry.get("compiled_code") or "" for entry in stored["results"] if entry["unique_id"].startswith("test.")},
         )
     except (KeyError, TypeError, ValueError, AttributeError):
-        raise GateError(f"{path} is not a whole run_results.json. Run `dbt build` again.") from None
+        raise GateError(f"{path} is not a whole run_results.json. Run {BUILD} again.") from None
 
 
 def read_result(entry: Json, invocation_id: str, run_ended: datetime) -> Result:
@@ -128,7 +130,7 @@ def with_manifest(run: Invocation, path: Path) -> Invocation:
         }
         relations = {name: node.get("relation_name") for name, node in nodes.items()}
     except (KeyError, TypeError):
-        raise GateError(f"{path} is not a whole manifest. Run `dbt build` again.") from None
+        raise GateError(f"{path} is not a whole manifest. Run {BUILD} again.") from None
     return replace(run, results={**run.results, **results}, relations=relations)
 
 

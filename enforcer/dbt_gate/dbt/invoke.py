@@ -89,7 +89,7 @@ def safe_text(error: BaseException) -> str:
     if refusals := refusals_in(text):
         return " ".join(refusals)
     if about_the_profile := profile_mistake(text):
-        return f"{about_the_profile} `dbt debug` says more."
+        return f"{about_the_profile} `dbt debug --target TARGET` says more."
     if isinstance(error, DbtUsageException | DbtProfileError | DbtProjectError | ParsingError | CompilationError | DbtValidationError):
         return scrubbed(text)
     if cause := connection_cause(text):
@@ -116,7 +116,8 @@ def connection_cause(text: str) -> str | None:
 
 
 def cannot_connect(cause: str | None) -> str:
-    return f"Cannot connect to the warehouse{f': {cause}' if cause else ''}. Check that it is up, and profiles.yml with `dbt debug`."
+    because = f": {cause}" if cause else ""
+    return f"Cannot connect to the warehouse{because}. Check that it is up, and profiles.yml with `dbt debug --target TARGET`."
 
 
 def scrubbed(text: str) -> str:

@@ -23,7 +23,9 @@ def graph_of(manifest: Any, project_name: str, target: str, roles: Json) -> Grap
     followers = set(roles["followers"])
     next_versions = {name: table_of(view) for name, view in roles["published"].items()}
     nodes = {
-        name: replace(node_of(node, tables), next_version=next_versions.get(name), follower=name in followers)
+        name: replace(
+            node_of(node, roles["labels"].get(name, node.name), tables), next_version=next_versions.get(name), follower=name in followers
+        )
         for name, node in tables.items()
     }
     enabled = [node for node in manifest.nodes.values() if node.resource_type == "test"]
@@ -41,7 +43,7 @@ def graph_of(manifest: Any, project_name: str, target: str, roles: Json) -> Grap
     )
 
 
-def node_of(node: Any, tables: dict[str, Any]) -> Node:
+def node_of(node: Any, label: str, tables: dict[str, Any]) -> Node:
     meta = node.meta | (node.config.get("meta") or {})
     product = meta.get("gate_product")
     product = product if isinstance(product, str) and product.strip() else None
@@ -50,13 +52,11 @@ def node_of(node: Any, tables: dict[str, Any]) -> Node:
         keys.discard("gate_publish")
     orphaned = bool(keys) and product is None
     if node.resource_type == "source":
-        label = f"{node.source_name}.{node.name}"
         return Node(node.unique_id, label, f"source:{label}", "source", (), node.relation_name, product, orphaned)
 
-    version = getattr(node, "version", None)
     return Node(
         id=node.unique_id,
-        label=node.name if version is None else f"{node.name}_v{str(version).replace('.', '_')}",
+        label=label,
         selector=_selector_of(node),
         materialized=node.config.materialized,
         parents=tuple(parent for parent in node.depends_on_nodes if parent in tables),

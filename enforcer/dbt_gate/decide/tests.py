@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from dbt_gate.decide.builds import why_broken
 from dbt_gate.facts.evidence import Evidence, EvidenceRow, Result
-from dbt_gate.facts.graph import reachable
+from dbt_gate.facts.graph import Graph, reachable
 from dbt_gate.facts.product import Product, Test
 from dbt_gate.facts.stamp import Judgement, Stamp
 from dbt_gate.facts.verdict import Finding, Objection, doubt, hold
@@ -31,7 +31,7 @@ def judge_tests(product: Product, evidence: Evidence, oldest: datetime, max_age:
             uncounted.setdefault(str(why), []).append(f"{test.node.check} on {test.model}")
             continue
         else:
-            finding = finding_from(test, result, _judgement_of(test, result, evidence), product)
+            finding = finding_from(test, result, evidence.rows.get(test.id), evidence.stamps.get(test.node.subjects[0]), product.graph)
         if _was_a_warning(test) and finding.outcome in ("fail", "quarantine"):
             finding = replace(finding, summary=f"{finding.summary} It was a warning until {test.review_by}.")
         findings.append(finding)
@@ -57,7 +57,7 @@ def _was_a_warning(test: Test) -> bool:
 def _watched_failure(test: Test, product: Product, evidence: Evidence, oldest: datetime) -> Finding | None:
     result = evidence.results.get(test.id)
     if result and result.status in ("fail", "error") and not result.doubt and result.finished_at > oldest:
-        return finding_from(test, result, None, product)
+        return finding_from(test, result, None, None, product.graph)
     return standing_failure(test, product, evidence)
 
 
@@ -144,30 +144,29 @@ def standing_failure(test: Test, product: Product, evidence: Evidence) -> Findin
     return replace(finding_for(test, "fail", summary, "That stands until the candidate is rebuilt"), failures=1)
 
 
-def _judgement_of(test: Test, result: Result, evidence: Evidence) -> Judgement | None:
+def _judgement_of(test: Test, result: Result, row: EvidenceRow | None, stamp: Stamp | None) -> Judgement | None:
     """What the package itself found, if it judged the test."""
-    if row := evidence.rows.get(test.id):
+    if row:
         return row.finding
     # A promoted test passes on the accepted rows. What it set aside is in the stamp.
-    stamp = evidence.stamps.get(test.node.subjects[0])
     return stamp.tests[test.id].finding if test.rule and stamp and result.status == "pass" else None
 
 
-def finding_from(test: Test, result: Result, judgement: Judgement | None, product: Product) -> Finding:
+def finding_from(test: Test, result: Result, row: EvidenceRow | None, stamp: Stamp | None, graph: Graph) -> Finding:
     """For a result that counts. A judgement is trusted over dbt's status, which other config can bend."""
     if result.broke:
         return finding_for(test, "skipped" if result.status == "skipped" else "error", " ".join(why_broken("this test", result)))
-    if judgement:
-        return _judged(test, judgement, product)
+    if judgement := _judgement_of(test, result, row, stamp):
+        return _judged(test, judgement, graph)
     outcome = "fail" if result.status == "warn" and test.on_fail else result.status
     summary = "It passed." if outcome == "pass" else f"Failing rows: {result.failures:,}."
     advice = None if outcome == "pass" else f"See the test's SQL: {test.node.compiled_path}"
     return replace(finding_for(test, outcome, summary, advice), failures=result.failures)
 
 
-def _judged(test: Test, found: Judgement, product: Product) -> Finding:
+def _judged(test: Test, found: Judgement, graph: Graph) -> Finding:
     has_rows = found.outcome not in ("pass", "skipped") and found.query
-    explain = product.graph.command(f"explain {test.model}")
+    explain = graph.command(f"explain {test.model}")
     advice = f"See the rows: {explain}" if has_rows else None
     return replace(
         finding_for(test, found.outcome, found.message, advice),

@@ -103,7 +103,8 @@ def _name_of(tables: ModelTables, start: str, rows: str, among: str) -> str:
     like = f"_gate_row_hash like '{start.lower()}%' or _gate_built_hash like '{start.lower()}%'"
     usable = re.fullmatch("[0-9a-f]{6,32}", start.lower())
     found = tables.engine.rows(f"select distinct _gate_row_hash from {rows} where {like}") if usable else []
-    listing = f"`dbt-gate quarantine list {tables.model.label}` and `dbt-gate explain` show the hashes"
+    commands = [tables.engine.dialect.call("command", f"{words} {tables.model.label}") for words in ("quarantine list", "explain")]
+    listing = f"{' and '.join(commands)} show the hashes"
     if not found:
         raise NoSuchRowError(f"None of {among} has the hash `{start}`. {listing}.")
     if len(found) > 1:

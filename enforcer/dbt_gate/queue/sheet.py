@@ -70,7 +70,7 @@ def read_sheet(path: Path, columns: Sequence[str]) -> Sheet:
     text = _text_of(path)
     beside = re.search(rf'(?i){NAME}[" ]*([,;\t|])|([,;\t|])[" ]*{NAME}', text)
     if not beside:
-        raise GateError(f"{path.name} has no column {NAME}. Start from the file that `dbt-gate quarantine export` writes.")
+        raise GateError(f"{path.name} has no column {NAME}. Start from the file that `quarantine export` writes.")
     separator = beside[1] or beside[2]
     records = _records(path, text, separator)
     titles = next((record for _, record in records if NAME in map(_folded, record)), [])

@@ -51,7 +51,7 @@ class Queues:
                 model = intake.tables.model
                 unowned = "" if model.owner else ", and it has no gate_owner"
                 summary = f"{count:,} rows have been open in its queue for over {self.limit.days} days{unowned}."
-                advice = f"Repair or reject them: dbt-gate quarantine list {model.label} --state open"
+                advice = "Repair or reject them: " + self.product.graph.command(f"quarantine list {model.label} --state open")
                 name, outcome = f"{model.id}/queue_age", "warn" if model.owner else "fail"
                 yield Finding(name, "queue_age", model.label, outcome, count, summary, model.owner, model.runbook, advice, slot=name)
 

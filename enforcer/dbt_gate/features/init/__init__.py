@@ -77,7 +77,8 @@ def built_model(session: Session, name: str) -> Model:
     if model.node.materialized == "ephemeral":
         raise GateError(f"{model.label} is ephemeral, so it has no table to profile. Build it as a view or a table first.")
     if not session.engine.exists(project.own_table(model.id)):
-        raise GateError(f"{model.label} is not built in the target {project.target}. Run: dbt run --select +{model.node.selector}")
+        run = project.graph.command(f"run --select +{model.node.selector}", program="dbt")
+        raise GateError(f"{model.label} is not built in the target {project.target}. Run: {run}")
     return model
 
 

@@ -37,7 +37,7 @@ def suggest_config(model: Model, parsed: Any, day: str | None, keyed: bool) -> t
     if node.materialized == "incremental":
         notes.append(
             "Change its is_incremental() filter to dbt_gate.watermark or dbt_gate.in_window, and keep its history "
-            f"with `dbt-gate adopt {node.label}` before the first build."
+            f"with `dbt-gate adopt {node.label} --target TARGET` before the first build."
         )
     return {"materialized": "gated", "meta": meta | {"gate_publish": publish}}, notes
 
