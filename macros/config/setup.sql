@@ -24,20 +24,21 @@
 {% macro macro_file_advice() %}
     {{ return([
         'A published model needs the file macros/dbt_gate.sql, which `dbt-gate init` writes. '
-        ~ 'A project with a `ref` of its own wraps its result in `dbt_gate.route`. The file is:'
+        ~ 'A project with a `ref` of its own wraps its result in `dbt_gate.route`, '
+        ~ 'and an `is_incremental` of its own must call `dbt_gate.is_incremental()`. The file is:'
     ] + dbt_gate.macro_file_lines()) }}
 {% endmacro %}
 
 
-{#- For the enforcer, which knows whether a macro of the project calls `route`: what keeps every model from being published. -#}
-{% macro setup_mistakes(calls_route) %}
+{#- For the enforcer, which knows whether the project's macros call the package's: what keeps every model from being published. -#}
+{% macro setup_mistakes(makes_calls) %}
     {% set published = dbt_gate.project_index().published.values() | list %}
     {% set mistakes = [] %}
     {% for node in published if node.config.meta.gate_publish is mapping and 'schema' in node.config.meta.gate_publish %}
         {% do mistakes.append(node.name ~ ': `gate_publish.schema` is gone.') %}
     {% endfor %}
     {% if mistakes %}{% do mistakes.append(dbt_gate.upgrade_steps()) %}{% endif %}
-    {{ return(mistakes + (dbt_gate.macro_file_advice() if published and not (calls_route and dbt_gate.has_macro_file()) else [])) }}
+    {{ return(mistakes + (dbt_gate.macro_file_advice() if published and not (makes_calls and dbt_gate.has_macro_file()) else [])) }}
 {% endmacro %}
 
 

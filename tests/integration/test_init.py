@@ -4,7 +4,7 @@ from datetime import date, timedelta
 
 import pytest
 import yaml
-from workshop import MON, in_window, raw, select_from
+from workshop import MON, ROOT, in_window, raw, select_from
 
 ORDERS = [
     {
@@ -25,8 +25,12 @@ ORDERS = [
 MODELS = ("orders", "lines", "retried", "clashing", "daily", "cards", "keyless")
 
 
-def checks(reply):
-    (model,) = yaml.safe_load(reply.json["yaml"])["models"]
+def entry(reply, name):
+    return next(model for model in yaml.safe_load(reply.json["yaml"])["models"] if model["name"] == name)
+
+
+def checks(reply, name):
+    model = entry(reply, name)
     entries = [{test: {}} if isinstance(test, str) else test for test in model["data_tests"]]
     return {name: body.get("arguments", {}) for entry in entries for name, body in entry.items()}
 
@@ -41,25 +45,29 @@ def drafted(new_workshop, engine):
     shop.load("retried", [{"id": n % 50, "amount": n % 50} for n in range(52)])
     shop.load("clashing", [{"id": n % 99, "batch_id": n // 99, "amount": n} for n in range(100)])
     shop.load("daily", [{"id": n, "day": MON} for n in range(5)])
+    shop.load("visits", [{"id": n} for n in range(5)])
     shop.load("cards", [{"id": n, "cardNumber": "secret"} for n in range(20)])
     shop.load("keyless", [{"visitor_id": n // 2, "day": MON} for n in range(6)])
     for name in MODELS:
-        shop.write(f"models/{name}.sql", in_window(name) if name == "daily" else select_from(raw(name)))
-    shop.write("models/lines.sql", select_from(raw("lines"), "-- depends_on: {{ ref('orders') }}"))
-    shop.write("models/described.sql", "{{ config(materialized='incremental') }} select 1 as id, 2 as price")
+        shop.write(f"models/{name}/{name}.sql", in_window(name) if name == "daily" else select_from(raw(name)))
+    shop.write("models/lines/lines.sql", select_from(raw("lines"), "-- depends_on: {{ ref('orders') }}"))
+    past = "{% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}"
+    shop.write("models/visits/visits.sql", select_from(raw("visits"), past))
+    shop.settings(models={"shop": {"visits": {"+materialized": "incremental"}}})
+    shop.write("models/described.sql", "{{ config(materialized='incremental', unique_key='id') }} select 1 as id, 2 as price")
     shop.write("models/schema.yml", {"models": [{"name": "described", "columns": [{"name": "price", "data_tests": ["not_null"]}]}]})
     shop.write("models/unbuilt.sql", "select 1 as id")
     assert shop.dbt("run", "--exclude", "unbuilt").code == 0
-    replies = {name: shop.gate("init", name) for name in MODELS}
-    for name, reply in replies.items():
-        assert reply.code == 0, reply.err
-        shop.write(f"models/{name}.yml", reply.json["yaml"])
-    return shop, replies
+    reply = shop.gate("init", "--select", "shop", "--exclude", "described", "--output", "models/drafted.yml")
+    assert reply.code == 0, reply.err
+    return shop, reply
 
 
 def test_the_yaml_builds_and_publishes_every_row(drafted):
     shop, _ = drafted
+    shop.load("visits", [{"id": n} for n in range(3, 8)])
     night = shop.night(MON, "--exclude", "unbuilt")
+    assert (night["visits"].counts(), shop.rows("main_dw.visits")) == ((3, 3, 0, 0), [(n,) for n in range(8)])
     assert {name: night[name].decision for name in MODELS} == dict.fromkeys(MODELS, "publish") | {"cards": "hold"}
     assert night["orders"].counts() == (100, 100, 0, 0)
     assert night["retried"].counts() == (52, 50, 0, 2)
@@ -68,17 +76,24 @@ def test_the_yaml_builds_and_publishes_every_row(drafted):
     assert night["cards"].finding("prohibited_fields")["outcome"] == "fail"
 
 
+def test_a_draft_leaves_the_mode_to_dbts_config_and_names_what_it_left_out(drafted):
+    _, reply = drafted
+    published = [entry(reply, name)["config"]["meta"]["gate_publish"] for name in ("orders", "visits", "daily")]
+    assert published == [True, True, {"mode": "window", "column": "day"}]
+    assert reply.json["left_out"] == ["unbuilt is not built in the target dev. Run: dbt run --select +unbuilt --target dev"]
+
+
 def test_it_finds_the_grain_and_does_not_widen_a_faulty_one(drafted):
-    _, replies = drafted
-    keys = {name: checks(reply).get("dbt_gate.grain", {}).get("key") for name, reply in replies.items()}
+    _, reply = drafted
+    keys = {name: checks(reply, name).get("dbt_gate.grain", {}).get("key") for name in MODELS}
     expected = {"orders": ["order_id"], "lines": ["order_id", "line_number"], "clashing": None, "keyless": None}
     assert keys == {name: ["id"] for name in MODELS} | expected
-    assert "Of 100 rows, 1 share a key with a different row" in replies["clashing"].json["yaml"]
+    assert "Of 100 rows, 1 share a key with a different row" in reply.json["yaml"]
 
 
 def test_rules_that_hold_are_active_and_those_that_nearly_do_are_comments(drafted):
-    _, replies = drafted
-    tests, text = checks(replies["orders"]), replies["orders"].json["yaml"]
+    _, reply = drafted
+    tests, text = checks(reply, "orders"), reply.json["yaml"]
     rules = {rule["reason"]: rule["expression"] for rule in tests["dbt_gate.row_rules"]["rules"]}
     assert "'placed', 'shipped'" in rules["unknown status"]
     assert "('shop', 'web')" in rules["unknown Sales Channel"]
@@ -86,15 +101,15 @@ def test_rules_that_hold_are_active_and_those_that_nearly_do_are_comments(drafte
     assert "# 1 of 100 rows would break this.\n              # - reason: negative amount" in text
     assert tests["relationships"] == {"column_name": "customer_id", "to": "source('raw', 'customers')", "field": "id"}
     assert "# 1 of 100 values are not in raw.products.product_id" in text
-    assert checks(replies["lines"])["relationships"]["to"] == "ref('orders')"
-    assert "gate_on_fail: quarantine" in replies["lines"].json["yaml"]
+    assert checks(reply, "lines")["relationships"]["to"] == "ref('orders')"
+    assert "gate_on_fail: quarantine" in reply.json["yaml"]
 
 
 def test_no_personal_or_prohibited_value_is_printed(drafted):
-    _, replies = drafted
-    assert not [name for name, reply in replies.items() if "secret" in reply.out + reply.err]
-    assert "These look personal: marital_status, email" in replies["orders"].json["models"][0]["tests"][1]["evidence"]
-    assert "This fails until the model drops: cardNumber" in replies["cards"].json["yaml"]
+    _, reply = drafted
+    assert "secret" not in reply.out + reply.err
+    assert "These look personal: marital_status, email" in str(reply.json["models"])
+    assert "This fails until the model drops: cardNumber" in reply.json["yaml"]
 
 
 @pytest.mark.parametrize("engine", ["duckdb"], scope="module")
@@ -104,16 +119,59 @@ def test_limits_files_and_refusals(drafted):
     text = (shop.folder / "draft.yml").read_text()
     assert first.code == 0
     assert "negative price" in text and "missing price" not in text
-    for words in ("the first 1 rows", "models/schema.yml has one", "mode: merge", "dbt-gate adopt described", "remove `materialized`"):
+    for words in ("the first 1 rows", "models/schema.yml has one", "mode: merge", "remove `materialized`"):
         assert words in " ".join(text.replace("# ", "").split())
 
     for arguments, cause in {
         ("described", "--output", "draft.yml"): "never overwritten",
         ("described", "--output", "models/second.yml"): "already has an entry",
         ("unbuilt",): "dbt run --select +unbuilt",
+        ("--select", "nothing"): "selects none",
         ("order",): "Did you mean `orders`",
     }.items():
         reply = shop.gate("init", *arguments)
         assert reply.code == 2 and cause in reply.json["error"]
     assert (shop.folder / "draft.yml").read_text() == text
     assert not (shop.folder / "models/second.yml").exists()
+
+
+def test_without_a_model_it_writes_the_macro_file_and_needs_no_warehouse(duck):
+    (duck.folder / "macros/dbt_gate.sql").unlink()
+    duck.profile(path="no/such/folder.duckdb")
+    marts = {"+materialized": "table", "big": {"+materialized": "incremental"}}
+    duck.settings(**{"macro-paths": ["jinja/own"], "models": {"shop": {"marts": marts}}})
+    duck.write("models/staging/stg.sql", "{{ config(materialized='ephemeral') }} select 1")
+    for name in ("plain", "in_yaml", "big/events"):
+        duck.write(f"models/marts/{name}.sql", "select 1")
+    duck.write("models/marts/schema.yml", {"models": [{"name": "in_yaml", "config": {"materialized": "view"}}]})
+
+    setup = duck.gate("init").json
+    assert (duck.folder / "jinja/own/dbt_gate.sql").read_text() == (ROOT / "starter/dbt_gate.sql").read_text()
+    assert yaml.safe_load(setup["config"])["models"]["shop"]["marts"]["+meta"]["gate_publish"] is True
+    assert [tuple(each.values()) for each in setup["self_materialized"]] == [
+        ("events", "incremental", "dbt_project.yml", True),
+        ("in_yaml", "view", "models/marts/schema.yml", True),
+        ("stg", "ephemeral", "models/staging/stg.sql", False),
+    ]
+
+    duck.write("jinja/own/dbt_gate.sql", "{# mine #}")
+    again = duck.text("init")
+    assert (again.code, (duck.folder / "jinja/own/dbt_gate.sql").read_text()) == (0, "{# mine #}")
+    assert "Add this line to jinja/own/dbt_gate.sql: {% macro ref() %}" in again.out
+
+
+def test_a_project_with_macros_of_its_own_or_an_old_config_is_told_what_to_change(duck):
+    (duck.folder / "macros/dbt_gate.sql").unlink()
+    own_ref = "{% macro ref() %}{{ return(builtins.ref(*varargs)) }}{% endmacro %}"
+    own_incremental = "{% macro is_incremental() %}{{ return(dbt.is_incremental()) }}{% endmacro %}"
+    duck.write("macros/own.sql", own_ref + own_incremental)
+    duck.model("orders", sql="select 1 as id", publish={"mode": "replace", "schema": "curated"})
+
+    told = duck.text("init").out
+    for words in ("own.sql has your own `ref`. Wrap", "own.sql has your own `is_incremental`", "To upgrade from dbt_gate 0.1"):
+        assert words in told
+
+    duck.model("orders", sql="select 1 as id", publish=True)
+    duck.write("macros/own.sql", own_ref.replace("builtins.ref(*varargs)", "dbt_gate.route(builtins.ref(*varargs))") + own_incremental)
+    refused = duck.gate("build")
+    assert (refused.code, "must call `dbt_gate.is_incremental()`" in refused.err) == (2, True)

@@ -9,12 +9,14 @@ import click
 from dbt_gate.cli import options
 from dbt_gate.cli.reporting import report
 from dbt_gate.dbt.location import Location
+from dbt_gate.dbt.project import Project
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
-from dbt_gate.features.init import scaffold
+from dbt_gate.features.init import named_models, scaffold, selected_models
 from dbt_gate.features.init.draft import as_yaml
-from dbt_gate.output.console import say
-from dbt_gate.session import open_session
+from dbt_gate.features.init.setup import Setup, set_up
+from dbt_gate.output.console import say, show_table
+from dbt_gate.session import connected, open_session
 
 output = click.option(
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write the YAML to this file, which must not exist yet."
@@ -22,22 +24,65 @@ output = click.option(
 
 
 @click.command()
-@click.argument("model")
+@click.argument("models", nargs=-1)
+@click.option("-s", "--select", multiple=True, metavar="SELECTOR", help="Draft for the models that dbt selects with this.")
+@click.option("--exclude", multiple=True, metavar="SELECTOR", help="Leave these out of --select.")
 @click.option("--rows", type=click.IntRange(1, 10**12), default=1_000_000, show_default=True, help="The most rows to read of any table.")
 @output
 @options.formats()
 @options.located
-def init(location: Location, model: str, rows: int, output: Path | None, form: str) -> None:
-    """Profile a built model, and print YAML that gates it, with the evidence for each test.
+def init(
+    location: Location, models: Sequence[str], select: Sequence[str], exclude: Sequence[str], rows: int, output: Path | None, form: str
+) -> None:
+    """Set a project up: write macros/dbt_gate.sql, and print the config that gates a folder.
+
+    With models, profile their tables and print YAML that gates them, with the evidence for each test.
 
     \b
-    Example: dbt-gate init orders --output models/orders.yml
+    Examples: dbt-gate init
+              dbt-gate init orders --output models/orders.yml
+              dbt-gate init --select marts
     """
-    with open_session(location) as session:
-        found = scaffold(session, model, rows)
-    if output and output.suffix in (".yml", ".yaml") and any(output.resolve().is_relative_to(folder) for folder in found.keep_out_of):
-        raise GateError(f"{model} already has an entry, and dbt would refuse a second. Leave out --output, and paste into that entry.")
-    hand_over(form, as_yaml(found.header, [found.draft]), output, {"rows": found.rows, "models": [asdict(found.draft)]})
+    if exclude and (models or not select):
+        raise click.UsageError("--exclude goes with --select. Beside it, put several selectors in quotes: --exclude 'a b'.")
+    if not models and not select:
+        if output:
+            raise click.UsageError("--output is for a draft, so name a model or pass --select.")
+        setup = set_up(Project(location))
+        report(form, asdict(setup), lambda _: show_setup(setup))
+        return
+
+    project = Project(location)
+    # As in dbt, the words after --select are more selectors.
+    ids = selected_models(project, [*select, *models], exclude) if select else named_models(project, models)
+    with connected(project) as session:
+        found = scaffold(session, ids, rows)
+    if (
+        output
+        and found.described
+        and output.suffix in (".yml", ".yaml")
+        and any(map(output.resolve().is_relative_to, found.parsed_folders))
+    ):
+        raise GateError(
+            f"{found.described[0]} already has an entry, and dbt would refuse a second. Leave out --output, and paste into that entry."
+        )
+    details = {"rows": found.rows, "models": list(map(asdict, found.drafts)), "left_out": found.left_out}
+    hand_over(form, as_yaml(found.header, found.drafts), output, details, [f"Left out: {why}" for why in found.left_out])
+
+
+def show_setup(setup: Setup) -> None:
+    say(f"Wrote {setup.macro_file}." if setup.written else "No file was written or changed.")
+    for line in filter(None, [*setup.edits, setup.upgrade]):
+        say(line)
+    if setup.config:
+        say("\nTo gate a folder, give it this config in dbt_project.yml:\n")
+        say(setup.config)
+    if setup.self_materialized:
+        say("These models set `materialized` for themselves, which wins over a folder's.")
+        say("In a gated folder, change that to `gated`, or keep it and give the model `gate_publish: false` in its meta.")
+        rows = [(each.model, each.materialized, each.file, "yes" if each.in_folder else "") for each in setup.self_materialized]
+        show_table(("model", "materialized", "set in", "in that folder" if setup.config else ""), rows)
+    say("Next, `dbt-gate build --dry-run` shows what a publish would change, and `dbt-gate init --select FOLDER` drafts rules.")
 
 
 @click.group()

@@ -124,7 +124,17 @@ def test_of(node: Any, nodes: dict[str, Node], sources: dict[tuple[str, str], st
         compiled_path=node.get_target_write_path("target", "compiled"),
         enabled=node.config.enabled,
         definition=definition_of(node.raw_code, {name: node.config.get(name) for name in MEANING_OF_A_TEST}),
+        column=_column_in(metadata, "column_name"),
+        field=_column_in(metadata, "field"),
     )
+
+
+def _column_in(metadata: Any, argument: str) -> str | None:
+    written = metadata.kwargs.get(argument) if metadata else None
+    if not isinstance(written, str):
+        return None
+    in_macro = re.fullmatch(r"\{\{.*\(['\"](.*)['\"]\) *\}\}", written)
+    return (in_macro[1] if in_macro else written).strip('"`').lower()
 
 
 def fittings_of(node: Json) -> Fittings:

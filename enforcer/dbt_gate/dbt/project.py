@@ -58,8 +58,8 @@ class Project:
     def setup_mistakes(self) -> list[str]:
         """What keeps every model from being published, such as a missing macro file."""
         own = [macro for macro in self.manifest.macros.values() if macro.package_name == self.graph.project_name]
-        calls_route = any("dbt_gate.route" in macro.macro_sql for macro in own)
-        return list(self.dialect.call("setup_mistakes", calls_route))
+        makes_calls = all(any(call in macro.macro_sql for macro in own) for call in ("dbt_gate.route", "dbt_gate.is_incremental"))
+        return list(self.dialect.call("setup_mistakes", makes_calls))
 
     @cached_property
     def queue_limit(self) -> timedelta:

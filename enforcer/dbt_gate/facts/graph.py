@@ -67,6 +67,9 @@ class TestNode:
     compiled_path: str
     #: A unit test, which reads fixtures and not the warehouse.
     unit: bool = False
+    #: A generic test's `column_name`, and the `field` of a `relationships` test: in lower case, without quotes.
+    column: str | None = None
+    field: str | None = None
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 
+from dbt_gate.dbt.declared import call_of
 from dbt_gate.dbt.project import Project
 from dbt_gate.errors import GateError
-from dbt_gate.facts import Json
 from dbt_gate.facts.graph import Graph, Node
 from dbt_gate.facts.tables import Column
 from dbt_gate.features.init import names
@@ -54,7 +54,7 @@ def tried(project: Project, profiler: Profiler, column: Column, table: Node, as_
             return None
         found = f"{orphans:,} of {filled:,} values are not" if orphans else f"All {filled:,} values are"
         effect = "A row that breaks this is quarantined." if as_row_rule else "A row that breaks this holds the batch."
-        call = call_of(project.flat_node(table.id))
+        call = call_of(project, table.id)
         return DraftTest(
             "relationships",
             f"{found} in {table.label}.{field.name}, which is unique. {effect}",
@@ -63,9 +63,3 @@ def tried(project: Project, profiler: Profiler, column: Column, table: Node, as_
             active=not orphans,
         )
     return None
-
-
-def call_of(node: Json) -> str:
-    if node["resource_type"] == "source":
-        return f"source({node['source_name']!r}, {node['name']!r})"
-    return f"ref({node['name']!r}, v={node['version']!r})" if node.get("version") is not None else f"ref({node['name']!r})"
