@@ -1,10 +1,12 @@
 {% materialization gated, default %}
     {% set target_relation = this.incorporate(type='table') %}
+    {% do dbt_gate.mend_cache(this) %}
     {% set existing_relation = load_cached_relation(this) %}
     {% set build = dbt_gate.begin_build(model, sql) %}
 
     {% do dbt_gate.run_model_hooks(build, pre_hooks, inside_transaction=false) %}
     {% do dbt_gate.begin_transaction() %}
+    {% do dbt_gate.write_beside(this) %}
     {% do dbt_gate.run_model_hooks(build, pre_hooks, inside_transaction=true) %}
 
     {#- Whatever vouches for the input is read before the input. -#}
@@ -12,6 +14,8 @@
     {% do dbt_gate.judge_batch(build, 'before') %}
 
     {% do dbt_gate.stage_input(build, sql) %}
+    {#- If this commits, it must be before the rows' ids are read, since a commit changes them. -#}
+    {% do dbt_gate.write_beside(dbt_gate.gate_table('runs')) %}
     {% do dbt_gate.lay_repairs_over(build) %}
     {% do dbt_gate.judge_batch(build, 'screen') %}
     {% if build.findings.values() | selectattr('outcome', 'eq', 'fail') | selectattr('blocks') | list %}
@@ -21,6 +25,7 @@
     {% endif %}
 
     {% set leftovers = dbt_gate.swap_in_build(build, target_relation, existing_relation) %}
+    {% do dbt_gate.write_beside(this) %}
     {#- The enforcer does these for a table that waits for it. -#}
     {% if not build.waits %}
         {% do create_indexes(target_relation) %}

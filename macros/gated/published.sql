@@ -93,6 +93,7 @@
     {% if state.kind is not none and not state.is_placeholder %}{{ return(none) }}{% endif %}
 
     {% set columns = dbt_gate.columns_of(dbt_gate.candidate_of(build.node)) %}
+    {% do dbt_gate.write_beside(table) %}
     {% if state.kind is none %}
         {% do dbt_gate.step(build, 'An empty table, until the first publish', dbt_gate.create_sealed_sql(table, columns, dbt_gate.placeholder_seal())) %}
     {% else %}

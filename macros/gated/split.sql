@@ -64,6 +64,7 @@ where not exists (select 1 from {{ removed }} as removed where removed._gate_row
         {{ return(dbt_gate.copy_to_candidate(build, rows)) }}
     {% endif %}
     {% if build.counts.accepted < build.counts.input %}
+        {% do dbt_gate.write_beside(stage.relation) %}
         {% do dbt_gate.step(build, 'Take the quarantined and duplicate rows out', dbt_gate.delete_rows_sql(stage.relation, removed)) %}
     {% endif %}
     {% if stage.get('repaired') %}

@@ -19,6 +19,7 @@
     {% for relation in [dbt_gate.table_for(build.node, 'stamp')] + build.scratch %}
         {% do dbt_gate.drop_own_table(relation) %}
     {% endfor %}
+    {% do dbt_gate.write_beside(quarantine) %}
     {% do adapter.drop_relation(quarantine) %}
     {% do adapter.rename_relation(build.quarantine, quarantine) %}
     {% do dbt_gate.comment_as_personal(quarantine) %}
@@ -71,6 +72,7 @@
 
 {% macro write_stamp(build) %}
     {% set node, stamp = build.node, dict(dbt_gate.stamp_for(build), finished_at=dbt_gate.real_time()) %}
+    {% do dbt_gate.write_beside(dbt_gate.table_for(node, 'stamp')) %}
     {% do dbt_gate.step(build, 'The stamp', dbt_gate.create_kept_sql(
         dbt_gate.table_for(node, 'stamp'),
         'select ' ~ dbt_gate.versions().format ~ ' as format, ' ~ dbt_gate.text_value(tojson(stamp)) ~ ' as stamp',

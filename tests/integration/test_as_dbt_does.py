@@ -177,3 +177,13 @@ def test_a_changed_var_is_a_changed_rule_and_another_night_is_not(duck):
     duck.dbt("test", days=2, least=5)
     statuses = {name: each["status"] for each in duck.dbt_results() for name in RULES if f"_by_{name}_" in each["unique_id"]}
     assert statuses == dict.fromkeys(RULES, "fail") | {"the_night": "pass"}
+
+
+def test_a_duckdb_file_may_be_called_main(duck):
+    """DuckDB gives it another name than dbt does, so dbt's listings find nothing in it."""
+    duck.warehouse.target["path"] = str(duck.folder / "main.duckdb")
+    duck.profile()
+    duck.model("staged", KEY, sql="select {{ var('id') }} as id", product="orders")
+    duck.model("orders", sql="select * from {{ ref('staged') }}", publish=REPLACE)
+    assert [duck.night(id=id).code for id in (1, 2)] == [0, 0]
+    assert duck.sql("select id from main.main_dw_curated.orders") == [(2,)]

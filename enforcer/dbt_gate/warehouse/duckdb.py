@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from dbt_gate.dbt.connection import Connection
 from dbt_gate.errors import GateError
 from dbt_gate.facts.tables import Column, Index, Table, names_of
+from dbt_gate.warehouse.attached import SpanningHandle
 from dbt_gate.warehouse.transactional import TransactionalEngine
 
 SEAL = re.compile(r", CHECK\(\('dbt_gate_\w+' IS NOT NULL\)\)")
@@ -15,6 +17,19 @@ SEAL = re.compile(r", CHECK\(\('dbt_gate_\w+' IS NOT NULL\)\)")
 class DuckDB(TransactionalEngine):
     def prepare(self) -> None:
         self.run(self.dialect.set_text_settings())
+        journal = self.dialect.gate_table("unfinished")
+        databases = {name for (name,) in self.rows("select lower(database_name) from duckdb_databases() where not internal")}
+        if attached := databases - {self.catalog_of(journal)}:
+            self.handle = SpanningHandle(self.handle, self._another_handle, attached, journal)
+            self.connection.use_handle(self.handle)
+            # Beginning a transaction finishes one that was cut short.
+            with self.transaction():
+                pass
+
+    def _another_handle(self) -> Any:
+        handle = self.connection.another_handle()
+        handle.cursor().execute(self.dialect.set_text_settings())
+        return handle
 
     @staticmethod
     def release(connection: Connection) -> None:

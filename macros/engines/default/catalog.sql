@@ -79,6 +79,12 @@
 {% endmacro %}
 
 
+{#- Tell dbt's cache of a table that its own listing misses. -#}
+{% macro mend_cache(relation) %}{{ return(adapter.dispatch('mend_cache', 'dbt_gate')(relation)) }}{% endmacro %}
+
+{% macro default__mend_cache(relation) %}{% endmacro %}
+
+
 {% macro personal_data_notice() %}
     {{ return('Kept by dbt_gate. May hold personal data: grant access with care.') }}
 {% endmacro %}

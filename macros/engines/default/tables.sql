@@ -15,12 +15,14 @@ create table {{ relation }} as
 
 {#- For tables that no view reads and dbt's cache does not know. `adapter.drop_relation` builds a whole Jinja context each time. -#}
 {% macro drop_own_table(relation) %}
+    {% do dbt_gate.write_beside(relation) %}
     {% call statement('dbt_gate_drop') %}drop table if exists {{ relation }}{% endcall %}
 {% endmacro %}
 
 
 {#- Give `table` the model's name. Returns the relations to drop after the commit. -#}
 {% macro swap_in(table, target_relation, existing_relation) %}
+    {% do dbt_gate.write_beside(target_relation) %}
     {{ return(adapter.dispatch('swap_in', 'dbt_gate')(table, target_relation, existing_relation)) }}
 {% endmacro %}
 
@@ -35,6 +37,12 @@ create table {{ relation }} as
 {% macro begin_transaction() %}{{ return(adapter.dispatch('begin_transaction', 'dbt_gate')()) }}{% endmacro %}
 
 {% macro default__begin_transaction() %}{% endmacro %}
+
+
+{#- Comes before a build writes in the database of `relation`, unless it has just done so. `drop_own_table` and `swap_in` see to it. -#}
+{% macro write_beside(relation) %}{{ return(adapter.dispatch('write_beside', 'dbt_gate')(relation)) }}{% endmacro %}
+
+{% macro default__write_beside(relation) %}{% endmacro %}
 
 
 {#- End what `begin_transaction` began. `adapter.commit()` alone may not. -#}

@@ -4,6 +4,12 @@
 {% endmacro %}
 
 
+{% macro duckdb__mend_cache(relation) %}
+    {% set kind = dbt_gate.occupant_of(relation).kind if dbt_gate.duckdb_catalog(relation.database) != relation.database | lower else none %}
+    {% if kind %}{% do adapter.cache_added(relation.incorporate(type=kind)) %}{% endif %}
+{% endmacro %}
+
+
 {% macro duckdb__schema_exists(relation) %}
     {{ return(adapter.check_schema_exists(dbt_gate.duckdb_catalog(relation.database), relation.schema)) }}
 {% endmacro %}

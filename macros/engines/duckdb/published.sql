@@ -1,5 +1,5 @@
 {% macro duckdb__occupant_of(relation) %}
-    {% set place %}lower(database_name) = {{ dbt_gate.literal(relation.database | lower) }} and lower(schema_name) = {{ dbt_gate.literal(relation.schema | lower) }}{% endset %}
+    {% set place %}lower(database_name) = {{ dbt_gate.literal(dbt_gate.duckdb_catalog(relation.database)) }} and lower(schema_name) = {{ dbt_gate.literal(relation.schema | lower) }}{% endset %}
     {% set name = dbt_gate.literal(relation.identifier | lower) %}
     {% set sql %}
 select 'table' as kind, nullif(regexp_extract(sql, 'CHECK[(]+''(dbt_gate_([0-9a-f_]+|placeholder))'' IS NOT NULL', 1), '') as seal
