@@ -22,7 +22,7 @@ from dbt_gate.ledger.results import record_results
 from dbt_gate.ledger.status import read_served, status_tables
 from dbt_gate.publish import strategy_for
 from dbt_gate.publish.plan import Plan, plan
-from dbt_gate.publish.record import record_of
+from dbt_gate.publish.record import keeping, record_of
 from dbt_gate.publish.strategy import Strategy
 from dbt_gate.queue.upkeep import Queues
 from dbt_gate.session import Session, check_setup
@@ -151,7 +151,9 @@ class Enforcer:
             runs.record(store, record.entry, record.findings)
         elif verdict.publish:
             self.progress(f"{product.name}: publishing")
-            self.strategy.publish(planned.publications(run_id, evidence, verdict.window), record)
+            changes = planned.publications(run_id, evidence, verdict.window)
+            record = keeping(store, product, record, [publication for _, publication in changes], self.session.project.steps_kept)
+            self.strategy.publish(changes, record)
             owe_cleared_views(self.strategy, product.graph)
         else:
             self.strategy.note(record)

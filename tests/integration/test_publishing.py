@@ -188,14 +188,12 @@ def test_the_ledger_keeps_who_allowed_what_and_why(season):
     assert kept == [("shrink", "agreed", True)]
 
 
-def test_a_rollback_happens_once_and_its_build_stays_unpublished(duck):
+def test_a_build_that_was_rolled_back_stays_unpublished(duck):
     duck.table("a", numbered(2))
     duck.night()
     duck.load("a", numbered(3))
     first = duck.night()["a"]
-    assert duck.kept("a__replaced") == []
     assert duck.gate("rollback", "a", "--reason", "why").code == 0
-    assert "already rolled back" in duck.gate("rollback", "a", "--reason", "why").json["error"]
     assert (duck.gate("enforce").code, duck.ids("a")) == (2, [1, 2])
 
     duck.load("a", numbered(3, 2, 1))

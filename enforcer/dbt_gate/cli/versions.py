@@ -19,6 +19,7 @@ from dbt_gate.output.as_json import verdict_json
 from dbt_gate.output.backfill import show_days
 from dbt_gate.output.console import say
 from dbt_gate.output.listings import show_done
+from dbt_gate.output.rollback import show_rollback
 from dbt_gate.output.verdicts import show_followers
 from dbt_gate.session import open_session
 
@@ -75,24 +76,35 @@ def backfill(
 
 @click.command()
 @click.argument("product")
-@options.reason("Why, for the ledger.")
+@click.option("--to", "to_run", type=int, metavar="RUN", help="Go back to what this run published. `status --history` lists them.")
+@click.option("--dry-run", is_flag=True, help="Show what would be taken back, and change nothing.")
+@click.option("--reason", type=options.words, metavar="TEXT", help="Why, for the ledger. Needed unless it is a dry run.")
 @options.followers
 @options.lock_timeout
 @options.formats()
 @options.located
-def rollback(location: Location, product: str, reason: str, followers: bool, lock_timeout: timedelta, form: str) -> int:
-    """Take back a product's last publish: all its tables, gate_status and the queue. Then build its followers again.
+def rollback(
+    location: Location,
+    product: str,
+    to_run: int | None,
+    dry_run: bool,
+    reason: str | None,
+    followers: bool,
+    lock_timeout: timedelta,
+    form: str,
+) -> int:
+    """Take back a product's last change: all its tables, gate_status and the queue. Then build its followers again.
 
     \b
     Example: dbt-gate rollback progress --reason "the catalog was wrong"
     """
-    project = Project(location)
-    result, followed = rolling_back.rollback(
-        project, product, reason, with_followers=followers, lock_timeout=lock_timeout, progress=progress
-    )
+    if not reason and not dry_run:
+        raise click.UsageError("Missing option '--reason'. It says why, for the ledger.")
+    project, request = Project(location), rolling_back.Request(product, reason, to_run, dry_run)
+    result, followed = rolling_back.rollback(project, request, with_followers=followers, lock_timeout=lock_timeout, progress=progress)
 
     def show(_: object) -> None:
-        show_done(result)
+        show_rollback(result)
         show_followers(followed)
 
     report_written(form, project.target, result | {"followers": asdict(followed)}, show)

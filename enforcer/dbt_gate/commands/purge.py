@@ -12,7 +12,7 @@ from dbt_gate.ledger import runs
 from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.publications import publication_of
 from dbt_gate.queue.choosing import BadConditionError
-from dbt_gate.queue.purge import Holding, Purge, holdings, tables_beside
+from dbt_gate.queue.purge import Holding, Purge, holdings
 from dbt_gate.queue.scrubbing import discount
 from dbt_gate.queue.tables import with_queue
 from dbt_gate.session import Session
@@ -132,7 +132,7 @@ def _stored_failures(session: Session, nodes: set[str]) -> Iterator[Table]:
     engine, project = with_queue(session.engine), session.project
     tests = {project.own_table(test.id): test for test in project.graph.tests.values() if test.enabled}
     for beside in {(table.database, table.schema): table for table in tests}.values():
-        for table in tables_beside(engine, beside):
+        for table in engine.tables_beside(beside):
             test = tests.get(table)
             wanted = not test.ours and bool(nodes & set(test.reads)) if test else table.schema.endswith("dbt_test__audit")
             if wanted and not set(names_of(engine.dialect.columns_of(table))) >= EVIDENCE:

@@ -1,8 +1,8 @@
-"""Take back a product's last publish."""
+"""Take back a product's last publishes."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from datetime import date, timedelta
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
 
 from dbt_gate.commands.followers import Due, follow, labels_of, name_followers
 from dbt_gate.dbt.followers import command_for
@@ -12,14 +12,13 @@ from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.followers import Followers
 from dbt_gate.facts.product import Product
-from dbt_gate.facts.publication import Publication
 from dbt_gate.facts.window import moment, real_now
 from dbt_gate.following import buildable, owe_cleared_views
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.followers import owe, read_debts
-from dbt_gate.ledger.publications import publication_of, publications_in
 from dbt_gate.ledger.status import StatusUpdate, days_of, status_tables
+from dbt_gate.ledger.undo import Published, state_before, way_back
 from dbt_gate.publish import strategy_for
 from dbt_gate.publish.strategy import Record, Reversal, Strategy
 from dbt_gate.queue.intake import take_back
@@ -27,14 +26,25 @@ from dbt_gate.queue.upkeep import tables_of
 from dbt_gate.session import Session, check_setup, connected
 
 
+@dataclass(frozen=True)
+class Request:
+    product: str
+    reason: str | None
+    #: The run whose publish readers are to have again. None goes back one step.
+    to_run: int | None = None
+    dry_run: bool = False
+
+
 def rollback(
-    project: Project, name: str, reason: str, *, with_followers: bool, lock_timeout: timedelta, progress: Callable[[str], None]
+    project: Project, request: Request, *, with_followers: bool, lock_timeout: timedelta, progress: Callable[[str], None]
 ) -> tuple[Json, Followers]:
-    graph = project.graph
+    graph, name = project.graph, request.product
     with connected(project, lock_timeout) as session:
         check_setup(session)
-        result, incremental = _take_back(session, name, reason)
+        result, incremental = _take_back(session, request)
         debts = read_debts(session.store)
+    if request.dry_run:
+        return result, Followers()
     # They hold rows that are gone, so they do not wait for another product that they also read.
     own = graph.scopes[name].own
     below = {node for node in owed_among(debts) & graph.nodes.keys() if graph.published_above(node) & own}
@@ -49,7 +59,7 @@ def rollback(
 def _owe_followers(session: Session, reversals: list[Reversal]) -> set[str]:
     """Those that have been built hold what is taken back. Give the incremental ones, which only a full refresh can mend."""
     project, graph = session.project, session.project.graph
-    followers = buildable(graph, graph.followers_of(each.model.id for each in reversals))
+    followers = buildable(graph, graph.followers_of(each.model.id for each in reversals if each.steps))
     tables = {project.own_table(node): node for node in followers if graph.nodes[node].materialized != "function"}
     built = {tables[table] for table in session.engine.existing(tables)}
     incremental = {node for node in built if graph.nodes[node].incremental}
@@ -57,68 +67,131 @@ def _owe_followers(session: Session, reversals: list[Reversal]) -> set[str]:
     return incremental
 
 
-def _take_back(session: Session, name: str, reason: str) -> tuple[Json, set[str]]:
-    store, engine, product = session.store, session.engine, session.project.product(name)
+def _take_back(session: Session, request: Request) -> tuple[Json, set[str]]:
+    store, engine, product = session.store, session.engine, session.project.product(request.product)
     strategy = strategy_for(store)
     if strategy is None:
         raise GateError(f"Nothing is published on {engine.name}, so nothing can be rolled back. See docs/engines.md.")
 
-    with store.locked():
-        strategy.recover(name)
-        last, undone = runs.newest(store, name, "publish"), runs.newest(store, name, "rollback")
-        published = publications_in(store, last.run_id) if last else []
-        if last is None or not published:
-            raise GateError(f"{name} has published no table, so there is nothing to roll back.")
-        if undone and undone.run_id > last.run_id:
-            raise GateError(f"The last publish of {name} is already rolled back, and only its rows were kept. Backfill to go further.")
+    with store.locked(keep=not request.dry_run):
+        if not request.dry_run:
+            strategy.recover(product.name)
+        way = way_back(store, product)
+        publishes = way.one_step() if request.to_run is None else way.back_to(request.to_run)
+        first_run_id = runs.next_run_id(store)
+        reversals = _reversals(strategy, product, publishes, first_run_id + len(publishes) - 1)
+        restored = next((entry for entry in way.restorable if entry.run_id < publishes[-1].entry.run_id), None)
+        built_on = _built_on(session, product, reversals)
+        message = _message(publishes, restored, built_on, request.dry_run)
+        result = _result(session.project, product, publishes, reversals, built_on)
+        result |= {"dry_run": request.dry_run, "restored_run": restored and restored.run_id, "message": message}
+        if request.dry_run:
+            strategy.rehearse(reversals)
+            return result, set()
 
-        run_id = runs.next_run_id(store)
-        reversals = [reversal(strategy, product, publication, run_id) for publication in published]
-        window = last.window
-        before = {date.fromisoformat(day) if day else None: moment(at) for day, at in last.details["published_before"].items()}
-        message = (
-            f"The publish of {last.decided_at:%Y-%m-%d %H:%M} UTC{f' for {window}' if window else ''} is rolled back. "
-            "Readers have what they had before it."
-        )
-        entry = runs.Entry(
-            *(run_id, last.invocation_id, name, "rollback", real_now(), last.window_start, last.window_end, message),
-            publish_id=last.publish_id,
-            reason=reason,
-        )
-        status = StatusUpdate(status_tables(engine, product), name, {day: before.get(day) for day in days_of(window)}, "rollback", message)
         for tables in tables_of(engine, product, read_stamps(engine, product.gated)):
-            take_back(tables, last.run_id)
+            for published in publishes:
+                take_back(tables, published.entry.run_id)
         incremental = _owe_followers(session, reversals)
-        strategy.take_back(reversals, Record(entry, status=status))
+        *earlier, last = (_entry(run_id, each.entry, message, request.reason) for run_id, each in enumerate(publishes, first_run_id))
+        status = StatusUpdate(status_tables(engine, product), product.name, _published_before(publishes), "rollback", message)
+        strategy.take_back(reversals, Record(last, status=status, earlier=earlier))
         owe_cleared_views(strategy, product.graph)
-
-    tables_changed = [each.table.label for each in reversals]
-    return {
-        "product": name,
-        "decision": "rollback",
-        "tables": tables_changed,
-        "message": message,
-        "rebuild": [product.rebuild_command(window)],
-    }, incremental
+    return result, incremental
 
 
-def reversal(strategy: Strategy, product: Product, published: Publication, run_id: int) -> Reversal:
-    model, current = product.models.get(published.model_id), publication_of(strategy.store, published.model_id)
-    assert current
-    if model is None or model.publish is None or model.publish.table.sql != current.relation:
-        raise GateError(f"That publish wrote {current.relation}, which {product.name} no longer publishes. Restore its config first.")
-    table = model.publish.table
-    is_as_published = (current.version, current.build_id) == (published.version, published.build_id)
-    if not is_as_published or strategy.ownership(model, table) != "ours":
-        raise GateError(f"{table.label} has been replaced since that publish, so it cannot be taken back.")
-    before = publication_of(strategy.store, model.id, before=published.run_id) if published.previous_version else None
-    restored = replace(
-        before or Publication(run_id, model.id, table.sql, "rollback", 0, 0, columns=published.columns),
-        run_id=run_id,
-        relation=table.sql,
-        action="rollback",
-        taken_back=None if before and before.build_id == published.build_id else published.build_id,
-        grants=published.grants,
-        undo=None,
+def _reversals(strategy: Strategy, product: Product, publishes: Sequence[Published], run_id: int) -> list[Reversal]:
+    reversals = []
+    for model, publish in product.published:
+        own = [each for published in publishes for each in published.publications if each.model_id == model.id]
+        if not own:
+            continue
+        if strategy.ownership(model, publish.table) != "ours":
+            raise GateError(f"{publish.table.label} has been replaced since run {own[0].run_id}, which therefore cannot be taken back.")
+        before = state_before(strategy.store, own[-1], publish.table.sql)
+        restored = replace(
+            before,
+            run_id=run_id,
+            action="rollback",
+            taken_back=None if before.build_id == own[0].build_id else own[0].build_id,
+            grants=own[0].grants,
+            undo=None,
+        )
+        reversals.append(Reversal(model, publish.table, [each for each in own if each.is_step], restored, product.graph.views))
+    return reversals
+
+
+def _entry(run_id: int, publish: runs.Entry, message: str, reason: str | None) -> runs.Entry:
+    return runs.Entry(
+        *(run_id, publish.invocation_id, publish.product, "rollback", real_now(), publish.window_start, publish.window_end, message),
+        publish_id=publish.publish_id,
+        reason=reason,
     )
-    return Reversal(model, table, published, restored, product.graph.views)
+
+
+def _published_before(publishes: Sequence[Published]) -> dict[date | None, datetime | None]:
+    """For each day that they touched, when it was published before the oldest of them that did."""
+    days: dict[date | None, datetime | None] = {}
+    for published in publishes:
+        before = published.entry.details["published_before"]
+        days |= dict.fromkeys(days_of(published.entry.window))
+        days |= {date.fromisoformat(day) if day else None: moment(at) for day, at in before.items()}
+    return days
+
+
+def _built_on(session: Session, product: Product, reversals: Sequence[Reversal]) -> dict[str, list[runs.Entry]]:
+    """The other products that read a table which goes back, with their publishes since it changed."""
+    graph, built_on = product.graph, {}
+    for name, scope in graph.scopes.items():
+        read = graph.with_ancestors(scope.own)
+        changed_by = [each.steps[-1].run_id for each in reversals if each.steps and each.model.id in read]
+        if name == product.name or not changed_by:
+            continue
+        if since := runs.standing_publishes(session.store, name, f"run_id > {min(changed_by)}"):
+            built_on[name] = since
+    return built_on
+
+
+def _message(publishes: Sequence[Published], restored: runs.Entry | None, built_on: Collection[str], dry_run: bool) -> str:
+    oldest = publishes[-1].entry
+    when = f"{oldest.decided_at:%Y-%m-%d %H:%M} UTC"
+    if len(publishes) == 1:
+        subject, verb = f"The publish of {when}{f' for {oldest.window}' if oldest.window else ''}", "is"
+    else:
+        subject, verb = f"The {len(publishes)} publishes since {when}", "are"
+    version = f"what run {restored.run_id} left them" if restored else "what they had before"
+    sentences = [f"{subject} {'would be' if dry_run else verb} rolled back. Readers {'would have' if dry_run else 'have'} {version}."]
+    if built_on:
+        sentences.append(f"These products were built from what is taken back, and keep it until rebuilt: {', '.join(built_on)}.")
+    return " ".join(sentences)
+
+
+def _result(
+    project: Project,
+    product: Product,
+    publishes: Sequence[Published],
+    reversals: Sequence[Reversal],
+    built_on: Mapping[str, Sequence[runs.Entry]],
+) -> Json:
+    entries = [published.entry for published in publishes]
+    rebuild = [
+        project.product(name).rebuild_command(entry.window)
+        for name, published in {product.name: entries, **built_on}.items()
+        for entry in reversed(published)
+    ]
+    return {
+        "product": product.name,
+        "decision": "rollback",
+        "tables": [each.table.label for each in reversals if each.steps],
+        "taken_back": [
+            {
+                "run_id": entry.run_id,
+                "decided_at": entry.decided_at,
+                "window": entry.window and str(entry.window),
+                "tables": entry.details["tables"],
+            }
+            for entry in entries
+        ],
+        "built_on": list(built_on),
+        "rebuild": list(dict.fromkeys(rebuild)),
+    }

@@ -69,6 +69,14 @@ class Project:
             raise GateError(f"The var `gate_queue_days` must be a whole number of days, at least 1; got `{days}`.")
         return timedelta(days=int(days or 30))
 
+    @cached_property
+    def steps_kept(self) -> int:
+        """How many of a product's publishes that changed something can be rolled back."""
+        steps = self.dialect.var("gate_keep")
+        if steps is not None and not (str(steps).isdecimal() and 0 < int(steps) <= 1000):
+            raise GateError(f"The var `gate_keep` must be a whole number of publishes, from 1 to 1000; got `{steps}`.")
+        return int(steps or 7)
+
     def flat_node(self, node: str) -> Json:
         """A node with its config, columns and description, as Jinja's `graph` has it."""
         flat = self.manifest.flat_graph

@@ -19,6 +19,12 @@ class RowsUndo:
     removed: int
     #: The table's columns before the change.
     columns: tuple[Column, ...]
+    #: The run that its tables are named after. Format 1 kept one pair, with no number.
+    step: int | None = None
+    #: The columns that the hashes are over. In format 1 they are the publication's.
+    identity: tuple[Column, ...] = ()
+    #: The grain's columns, if no two rows share them.
+    key: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,3 +60,12 @@ class Publication:
     #: The roles that were given each privilege.
     grants: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     undo: RowsUndo | VersionUndo | None = None
+    #: It published the same batch again, so that at most ignored columns changed.
+    replayed: bool = False
+    #: The table was not the one that the publication before it left, so no rollback leads back to that one.
+    starts_anew: bool = False
+
+    @property
+    def is_step(self) -> bool:
+        """Whether it is a publish that changed the table, and so needs an `undo`."""
+        return self.action == "publish" and self.version == self.run_id and not self.replayed

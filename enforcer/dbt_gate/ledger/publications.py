@@ -39,5 +39,12 @@ def current_publications(store: Store, model_ids: Iterable[str]) -> dict[str, Pu
     return {model: found for model in model_ids if (found := publication_of(store, model))}
 
 
-def publications_in(store: Store, run_id: int) -> list[Publication]:
-    return select(store, f"where run_id = {run_id} order by model_id")
+def publications_in(store: Store, run_ids: Iterable[int]) -> list[Publication]:
+    """Newest first."""
+    return select(store, f"where run_id in ({store.engine.literals(run_ids)}) order by run_id desc, model_id")
+
+
+def steps_before(store: Store, model_id: str, run_id: int) -> list[Publication]:
+    """Newest first, whether or not they stand or are kept."""
+    earlier = f"where model_id = {store.engine.literal(model_id)} and run_id < {run_id} and version = run_id order by run_id desc"
+    return [publication for publication in select(store, earlier) if publication.is_step]

@@ -60,9 +60,9 @@ def next_run_id(store: Store) -> int:
     return int(newest[0][0]) + 1 if newest else 1
 
 
-def record(store: Store, entry: Entry, findings: Sequence[Finding] = ()) -> None:
+def record(store: Store, entry: Entry, findings: Sequence[Finding] = (), earlier: Sequence[Entry] = ()) -> None:
     store.append("findings", [finding_row(entry, finding) for finding in findings])
-    store.append("runs", [vars(entry)])
+    store.append("runs", [vars(each) for each in (*earlier, entry)])
 
 
 def finding_row(entry: Entry, finding: Finding) -> Json:

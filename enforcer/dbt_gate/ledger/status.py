@@ -7,7 +7,7 @@ from datetime import date, datetime
 from dbt_gate.decide.headline import Served
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.tables import Table
-from dbt_gate.facts.window import Window, moment
+from dbt_gate.facts.window import DAY, Window, moment, spans
 from dbt_gate.warehouse.base import Engine
 
 COLUMNS = {"product": "text", "day": "date", "published_at": "time", "last_decision": "text", "message": "text"}
@@ -40,9 +40,10 @@ def days_of(window: Window | None) -> list[date | None]:
 
 
 def on_days(engine: Engine, product: str, days: Sequence[date | None]) -> str:
-    dated = [day for day in days if day]
-    between = f"day between {engine.literal(min(dated))} and {engine.literal(max(dated))}" if dated else "day is null"
-    return f"product = {engine.literal(product)} and {between}"
+    parts = [f"day between {engine.literal(span.start)} and {engine.literal(span.end - DAY)}" for span in spans(filter(None, days))]
+    if None in days or not parts:
+        parts.append("day is null")
+    return f"product = {engine.literal(product)} and ({' or '.join(parts)})"
 
 
 def published_days(engine: Engine, product: str) -> str:

@@ -37,7 +37,7 @@ class InPlace(Undoing):
 
     def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], record: Record) -> None:
         # What a rollback needs is saved first, so that an altered table is locked for as short a time as can be.
-        publications = [replace(each, undo=self.save_undo(change), grants=change.publish.fittings.grants) for change, each in changes]
+        publications = [replace(each, undo=self.save_undo(change, each), grants=change.publish.fittings.grants) for change, each in changes]
         for change, _ in changes:
             self.apply(change)
         if record.status and any(self.was_dropped(change) for change, _ in changes):
@@ -48,6 +48,7 @@ class InPlace(Undoing):
         for table in record.status.tables if record.status else ():
             self.engine.sync_grants(table, {"select": readers}, {})
         self.write_ledger(record, publications)
+        self.forget_all_but(record.kept)
 
     def was_dropped(self, change: ChangeSet) -> bool:
         """Whether the table is being made anew, without the history that `gate_status` says readers have."""

@@ -80,4 +80,6 @@ def _publication(change: ChangeSet, impact: Impact, run_id: int, builds: tuple[s
         reaches=max(filter(None, [window.end.isoformat() if window else None, *reached]), default=None),
         columns=tuple(names_of(change.columns)),
         checksum=impact.checksum,
+        replayed=_replays(change, impact, window),
+        starts_anew=change.previous is None,
     )

@@ -1,15 +1,20 @@
 """Turn a verdict into its rows of the ledger and of `gate_status`."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from dbt_gate.decide.headline import Served
 from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import Evidence
 from dbt_gate.facts.product import Product
+from dbt_gate.facts.publication import Publication
 from dbt_gate.facts.verdict import Decision, Policy, Verdict
 from dbt_gate.facts.window import real_now
 from dbt_gate.ledger.runs import Entry
 from dbt_gate.ledger.status import StatusUpdate, days_of, status_tables
 from dbt_gate.ledger.store import Store
-from dbt_gate.publish.strategy import Record, Strategy
+from dbt_gate.ledger.undo import retention_after
+from dbt_gate.publish.strategy import Kept, Record, Strategy
 
 
 def record_of(
@@ -48,6 +53,18 @@ def record_of(
     published_at = {day: entry.decided_at if verdict.publish else served.days.get(day) for day in days_of(window)}
     status = StatusUpdate(status_tables(store.engine, product), product.name, published_at, entry.decision, verdict.message)
     return Record(entry, verdict.findings, status)
+
+
+def keeping(store: Store, product: Product, record: Record, publications: Sequence[Publication], steps: int) -> Record:
+    """The record of a publish, with what is kept for rollbacks after it."""
+    if not product.published:
+        return record
+    retention = retention_after(store, product.name, record.entry.run_id, publications, steps)
+    kept = [
+        Kept(model, publish.table, [each for each in retention.publications if each.model_id == model.id])
+        for model, publish in product.published
+    ]
+    return replace(record, entry=replace(record.entry, details=record.entry.details | {"kept_from": retention.first_run}), kept=kept)
 
 
 def rules_of(product: Product) -> Json:

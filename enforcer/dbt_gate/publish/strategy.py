@@ -18,21 +18,36 @@ from dbt_gate.publish.changes import ChangeSet
 
 
 @dataclass(frozen=True)
+class Kept:
+    """The publications of one table whose `undo` a rollback may still need. What was kept for any other can go."""
+
+    model: Model
+    table: Table
+    #: Newest first. The one that is being made is among them if it is a step, and has no `undo` yet.
+    steps: Sequence[Publication]
+
+
+@dataclass(frozen=True)
 class Record:
     """What one decision leaves behind."""
 
     entry: runs.Entry
     findings: Sequence[Finding] = ()
     status: StatusUpdate | None = None
+    #: For a publish: one for each of the product's tables, changed or not.
+    kept: Sequence[Kept] = ()
+    #: A rollback has an entry for each publish that it takes back. These come before `entry`.
+    earlier: Sequence[runs.Entry] = ()
 
 
 @dataclass(frozen=True)
 class Reversal:
-    """One table's part in a rollback: the publication to take back, and the one that then stands."""
+    """One table's part in a rollback: the publications to take back, and the one that then stands."""
 
     model: Model
     table: Table
-    published: Publication
+    #: Newest first. Empty where none changed the table, so that only the ledger goes back.
+    steps: Sequence[Publication]
     restored: Publication
     #: The views that dbt builds, and so can build again.
     dbt_views: Container[str] = ()
@@ -71,7 +86,7 @@ class Strategy(ABC):
 
     def write_ledger(self, record: Record, publications: Sequence[Publication] = ()) -> None:
         record_publications(self.store, publications)
-        runs.record(self.store, record.entry, record.findings)
+        runs.record(self.store, record.entry, record.findings, record.earlier)
 
     def recover(self, product: str) -> None:  # noqa: B027
         """Bring the ledger into line with what readers have, where a kill can come between the two."""
@@ -82,7 +97,12 @@ class Strategy(ABC):
 
     @abstractmethod
     def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], record: Record) -> None:
-        """Apply the changes, and record each publication with the `undo` that `take_back` will need."""
+        """Apply the changes, and record each step with the `undo` that `take_back` will need. Then keep only `record.kept`."""
 
     @abstractmethod
-    def take_back(self, reversals: Sequence[Reversal], record: Record) -> None: ...
+    def rehearse(self, reversals: Sequence[Reversal]) -> None:
+        """Refuse what `take_back` would refuse, and change nothing."""
+
+    @abstractmethod
+    def take_back(self, reversals: Sequence[Reversal], record: Record) -> None:
+        """Take back every step of every table, in one commit."""

@@ -6,12 +6,14 @@ from contextlib import AbstractContextManager
 
 from dbt_gate.errors import GateError
 from dbt_gate.facts.product import Model
-from dbt_gate.facts.publication import RowsUndo
-from dbt_gate.facts.tables import Column, Table, only
+from dbt_gate.facts.publication import Publication, RowsUndo
+from dbt_gate.facts.tables import Column, Table, names_of, only, without
 from dbt_gate.ledger.store import Store
+from dbt_gate.ledger.undo_tables import ADDED, REPLACED, undo_table, undo_tables_of
 from dbt_gate.publish.changes import ChangeSet
+from dbt_gate.publish.rewind import Rewind, rewind_of
 from dbt_gate.publish.schema import SchemaChange
-from dbt_gate.publish.strategy import Record, Reversal, Strategy
+from dbt_gate.publish.strategy import Kept, Record, Reversal, Strategy
 from dbt_gate.warehouse.transactional import TransactionalEngine
 
 
@@ -38,10 +40,13 @@ class Undoing(Strategy):
     @abstractmethod
     def write_status(self, record: Record) -> None: ...
 
-    def save_undo(self, change: ChangeSet) -> RowsUndo:
+    def save_undo(self, change: ChangeSet, publication: Publication) -> RowsUndo | None:
         """Keep the removed rows, and a way to find the added ones: where they lie and, unless they are all that is there, their hashes."""
-        engine = self.engine
-        replaced, added = (engine.dialect.gate_table(name, change.model) for name in ("replaced", "added"))
+        if not publication.is_step:
+            return None
+        engine, step = self.engine, publication.run_id
+        replaced, added = (undo_table(engine, change.model, kind, step) for kind in (REPLACED, ADDED))
+        # A ledger that was lost leaves tables behind, and counts its runs anew.
         for table in engine.existing([replaced, added]):
             engine.run(f"drop table {table}")
         if change.removed_count:
@@ -51,8 +56,9 @@ class Undoing(Strategy):
         by_window = change.plan.mode == "window" and not change.plan.whole
         fills_scope = change.clears_scope and (change.plan.whole or by_window)
         hashed = bool(change.added_count) and not fills_scope
+        key, identity = _identity_of(change)
         if hashed:
-            row_hash = engine.dialect.row_hash(change.columns, "new_row")
+            row_hash = engine.dialect.row_hash(only(change.columns, names_of(identity)), "new_row")
             engine.run(f"create table {added} as select {row_hash} as _gate_row_hash from {change.added} as new_row")
         return RowsUndo(
             scope=change.in_window("new_row") if by_window else "1 = 1",
@@ -60,44 +66,53 @@ class Undoing(Strategy):
             added=change.added_count,
             removed=change.removed_count,
             columns=tuple(change.old_columns),
+            step=step,
+            identity=tuple(identity) if hashed else (),
+            key=tuple(names_of(key)),
         )
 
+    def forget_all_but(self, kept: Sequence[Kept]) -> None:
+        present = undo_tables_of(self.engine, [each.model for each in kept]) if kept else {}
+        for each in kept:
+            steps = {step.undo.step if isinstance(step.undo, RowsUndo) else step.run_id for step in each.steps}
+            for unwanted in (table for table in present[each.model.id] if table.step not in steps):
+                self.engine.run(f"drop table {unwanted.table}")
+
+    def rehearse(self, reversals: Sequence[Reversal]) -> None:
+        self._prepare(reversals)
+
     def take_back(self, reversals: Sequence[Reversal], record: Record) -> None:
-        for reversal in reversals:
-            self.reverse(reversal)
+        # All is worked out first, so that an altered table is locked for as short a time as can be.
+        for rewind in self._prepare(reversals):
+            self._apply(rewind)
+        for reversal in (each for each in reversals if not each.steps):
+            with self.changing(reversal.model, reversal.table, SchemaChange()):
+                pass
         self.write_status(record)
         self.write_ledger(record, [reversal.restored for reversal in reversals])
 
-    def reverse(self, reversal: Reversal) -> None:
-        engine, table, undo = self.engine, reversal.table, reversal.published.undo
-        assert isinstance(undo, RowsUndo)
-        replaced, added = (engine.dialect.gate_table(name, reversal.model) for name in ("replaced", "added"))
-        columns, old_columns = engine.dialect.columns_of(table), undo.columns
-        needed = []
-        if undo.removed:
-            needed.append(replaced)
-        if undo.hashed:
-            needed.append(added)
-        if missing := set(needed) - engine.existing(needed):
-            raise GateError(f"{missing.pop().label} is gone, so the version before cannot be restored. Nothing was changed.")
+    def _prepare(self, reversals: Sequence[Reversal]) -> list[Rewind]:
+        rewinds = [rewind_of(self.engine, reversal) for reversal in reversals if reversal.steps]
+        for rewind in rewinds:
+            if theirs := [view for view in rewind.views_to_clear if view.lower() not in rewind.reversal.dbt_views]:
+                views = ", ".join(theirs)
+                raise GateError(f"The rollback would drop or retype a column that these views read: {views}. Nothing was changed.")
+        return rewinds
 
-        where = undo.scope if undo.added else "1 = 0"
-        if undo.hashed:
-            row_hash = engine.dialect.row_hash(only(columns, reversal.published.columns), "new_row")
-            where += f" and {row_hash} in (select _gate_row_hash from {added})"
-        if engine.count(f"{table} as new_row where {where}") != undo.added:
-            raise GateError(f"{table.label} was changed by hand since that publish, so it cannot be taken back. Nothing was changed.")
+    def _apply(self, rewind: Rewind) -> None:
+        engine, table = self.engine, rewind.reversal.table
+        self.clear_views(rewind.views_to_clear)
+        with self.changing(rewind.reversal.model, table, rewind.schema):
+            with engine.deleting(table, "old_row", rewind.is_removed):
+                self.alter(table, rewind.schema)
+            self.insert(table, rewind.columns, rewind.added)
+        for used in rewind.used_up:
+            engine.run(f"drop table {used}")
 
-        # After a first publish there is no older table to go back to, and an empty one keeps readers' views alive.
-        schema = SchemaChange.between(columns, old_columns or columns, (), removes=True)
-        views = schema.views_in_the_way(engine, table, reversal.model.node.next_version)
-        if theirs := [view for view in views if view.lower() not in reversal.dbt_views]:
-            raise GateError(f"The rollback would drop or retype a column that these views read: {', '.join(theirs)}. Nothing was changed.")
-        self.clear_views(views)
-        with self.changing(reversal.model, table, schema):
-            with engine.deleting(table, "new_row", where):
-                self.alter(table, schema)
-            if undo.removed:
-                self.insert(table, old_columns, replaced)
-        for kept in needed:
-            engine.run(f"drop table {kept}")
+
+def _identity_of(change: ChangeSet) -> tuple[list[Column], list[Column]]:
+    """The key, and the columns that tell the added rows from all others. A rerun may change ignored ones, and is no step."""
+    traits = change.stamp.traits
+    key = only(change.columns, traits.key) if traits.unique else []
+    left_in_table = without(change.old_columns, names_of([*change.columns, *change.schema.removed]))
+    return key, key or without([*change.columns, *left_in_table], traits.ignore)

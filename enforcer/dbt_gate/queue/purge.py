@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 
 from dbt_gate.errors import DatabaseError
@@ -12,6 +12,7 @@ from dbt_gate.facts.product import Model
 from dbt_gate.facts.stamp import Stamp
 from dbt_gate.facts.tables import Column, Table, names_of, only, without
 from dbt_gate.facts.window import real_now
+from dbt_gate.ledger.undo_tables import REPLACED, undo_tables_among
 from dbt_gate.queue.choosing import BadConditionError
 from dbt_gate.queue.copies import Copies, is_blank
 from dbt_gate.queue.fixes import end_repairs
@@ -19,8 +20,6 @@ from dbt_gate.warehouse.transactional import TransactionalEngine
 
 #: The copies whose rows have a name and a trail, and lose only their payloads.
 TRAILS = ("quarantine", "queue", "queue_before", "repairs")
-#: The copies whose rows readers could be given. An erased row leaves them whole, or it would be published as a row of NULLs.
-VERSIONS = ("batch", "replaced")
 #: Every copy is given these for the condition to use, where it has none of its own.
 OURS = {"_gate_row_hash": "text", "_gate_reason": "text", "_gate_state": "text", "_gate_day": "date"}
 NO_NAMES = "select '' as _gate_row_hash where false"
@@ -40,8 +39,9 @@ class Holding:
 
 def holdings(engine: TransactionalEngine, models: Iterable[Model]) -> list[Holding]:
     """`models` are all of the project's gated ones, so that any other copy is known to be left over."""
-    purposes = (*TRAILS, *VERSIONS)
-    present = {table.name: table for table in tables_beside(engine, engine.dialect.gate_table("runs"))}
+    present = {table.name: table for table in engine.tables_beside(engine.dialect.gate_table("runs"))}
+    steps = sorted({each.purpose for each in undo_tables_among(present.values()) if each.kind == REPLACED})
+    purposes = (*TRAILS, "batch", *steps)
     found = []
     for model in models:
         names = {purpose: engine.dialect.gate_table(purpose, model).name for purpose in purposes}
@@ -52,14 +52,6 @@ def holdings(engine: TransactionalEngine, models: Iterable[Model]) -> list[Holdi
             if name.endswith(f"__{purpose}"):
                 left_over[name.removesuffix(f"__{purpose}")][purpose] = table
     return [holding for holding in [*found, *map(Holding, left_over, left_over.values())] if holding.copies]
-
-
-def tables_beside(engine: TransactionalEngine, table: Table) -> list[Table]:
-    place = (
-        f"lower(table_catalog) = lower({engine.literal(table.database)}) and lower(table_schema) = lower({engine.literal(table.schema)})"
-    )
-    names = engine.rows(f"select table_name from information_schema.tables where {place} and table_type = 'BASE TABLE'")
-    return [engine.dialect.table(table.database, table.schema, name) for (name,) in names]
 
 
 class Purge:
@@ -122,8 +114,13 @@ class Purge:
             if purpose == "repairs":
                 self._end_fixes(table, names, why)
             self.copies.blank(table, named, engine.literal(real_now()))
+        # Readers could be given these rows. So an erased one leaves whole, or it would be published as a row of NULLs.
         for table in versions:
             erased[table.label] = self._delete(table)
+        # An older step may lack a column that the condition names, and still have the row.
+        if model := self.holding.model:
+            for each in undo_tables_among(versions):
+                erased[each.table.label] += drop_erased(self.copies, model, each.table)
         return erased
 
     def _rows(self, table: Table) -> str:
@@ -166,6 +163,16 @@ class Purge:
                 insert into {table} (_gate_hashed, _gate_key, _gate_hash, _gate_key_hash)
                 select {", ".join(lists + hashes)} from {rows} as kept where {which} and not {is_blank(self._columns)}
                 except select _gate_hashed, _gate_key, _gate_hash, _gate_key_hash from {table}""")
+
+
+def drop_erased(copies: Copies, model: Model, table: Table) -> int:
+    """Delete the rows that earlier purges have erased, and give their number."""
+    engine = copies.engine
+    erased = engine.dialect.gate_table("erased", model)
+    if not engine.exists(erased):
+        return 0
+    conditions = engine.dialect.call("erased_conditions", erased.sql, list(map(asdict, copies.payload_of(table))), "kept")
+    return sum(delete_rows(engine, table, condition) for condition in conditions)
 
 
 def delete_rows(engine: TransactionalEngine, table: Table, where: str) -> int:

@@ -4,20 +4,21 @@ import json
 from dataclasses import asdict
 
 from dbt_gate.facts.product import Model
-from dbt_gate.facts.tables import Table, names_of, without
-from dbt_gate.queue.purge import delete_rows
+from dbt_gate.facts.publication import RowsUndo
+from dbt_gate.facts.tables import Column, Table, names_of, without
+from dbt_gate.ledger.publications import steps_before
+from dbt_gate.ledger.store import Store
+from dbt_gate.ledger.undo_tables import ADDED, REPLACED, UndoTable, identity_of, undo_table, undo_tables_among, undo_tables_of
 from dbt_gate.queue.tables import ModelTables
 from dbt_gate.warehouse.base import Engine
 
 
-def rollback_store(tables: ModelTables) -> list[Table]:
-    return list(tables.engine.existing([tables.engine.dialect.gate_table("replaced", tables.model)]))
-
-
-def drop_erased(tables: ModelTables, table: Table) -> int:
-    columns = list(map(asdict, tables.copies.payload_of(table)))
-    conditions = tables.engine.dialect.call("erased_conditions", tables.erased.sql, columns, "kept")
-    return sum(delete_rows(tables.engine, table, condition) for condition in conditions)
+def rollback_store(tables: ModelTables, step: int | None = None) -> list[Table]:
+    """The rows that one step removed, or that any did."""
+    engine, model = tables.engine, tables.model
+    if step:
+        return list(engine.existing([undo_table(engine, model, REPLACED, step)]))
+    return [each.table for each in undo_tables_of(engine, [model])[model.id] if each.kind == REPLACED]
 
 
 def discount(engine: Engine, model: Model, rows: int) -> None:
@@ -31,7 +32,7 @@ def discount(engine: Engine, model: Model, rows: int) -> None:
     engine.run(f"update {table} set stamp = {engine.literal(stamp)}")
 
 
-def blank_prohibited(tables: ModelTables, table: Table) -> None:
+def blank_prohibited(store: Store, tables: ModelTables, table: Table) -> None:
     """Only the cells go. A prohibited column is in every row, and a rollback must still have the rows to restore."""
     engine, dialect = tables.engine, tables.engine.dialect
     columns = tables.copies.payload_of(table)
@@ -42,4 +43,25 @@ def blank_prohibited(tables: ModelTables, table: Table) -> None:
     for column in columns:
         for query in forbidden.get(column.name, ()):
             values = f"select {dialect.canonical_text(column, 'found')} from ({query}) as found"
-            engine.run(f"update {table} as kept set {column.sql} = null where {dialect.canonical_text(column, 'kept')} in ({values})")
+            is_forbidden = f"{dialect.canonical_text(column, 'kept')} in ({values})"
+            for each in undo_tables_among([table]):
+                _rehash_older_steps(store, tables, each, column, is_forbidden)
+            engine.run(f"update {table} as kept set {column.sql} = null where {is_forbidden}")
+
+
+def _rehash_older_steps(store: Store, tables: ModelTables, replaced: UndoTable, blanked: Column, which: str) -> None:
+    """A rollback restores these rows without that cell. The step that added them must know them so, to take them back in turn."""
+    engine, model = tables.engine, tables.model
+    added = {each.step: each.table for each in undo_tables_of(engine, [model])[model.id] if each.kind == ADDED}
+    for published in steps_before(store, model.id, replaced.step) if added and replaced.step else ():
+        undo = published.undo
+        if not isinstance(undo, RowsUndo) or undo.step not in added:
+            continue
+        hashes, identity = added.pop(undo.step), identity_of(published, tables.copies.payload_of(replaced.table))
+        if blanked.name in names_of(identity):
+            old, new = (engine.dialect.row_hash(columns, "typed") for columns in (identity, without(identity, [blanked.name])))
+            rows = f"select {tables.copies.typed(replaced.table, identity)} from {replaced.table} as kept where {which}"
+            engine.run(f"""
+                update {hashes} as listed set _gate_row_hash = changed.new_hash
+                from (select distinct {old} as old_hash, {new} as new_hash from ({rows}) as typed) as changed
+                where listed._gate_row_hash = changed.old_hash""")

@@ -14,7 +14,8 @@ from dbt_gate.ledger import runs
 from dbt_gate.ledger.store import Store
 from dbt_gate.queue.ageing import expire
 from dbt_gate.queue.intake import Intake
-from dbt_gate.queue.scrubbing import blank_prohibited, discount, drop_erased, rollback_store
+from dbt_gate.queue.purge import drop_erased
+from dbt_gate.queue.scrubbing import blank_prohibited, discount, rollback_store
 from dbt_gate.queue.tables import ModelTables, belongs_to
 from dbt_gate.warehouse.base import Engine
 from dbt_gate.warehouse.transactional import TransactionalEngine
@@ -65,12 +66,12 @@ class Queues:
         """Call it last, once a publish has put the rows that it removes in the rollback store."""
         for tables in (intake.tables for intake in self.intakes):
             if published and tables.erased in tables.present:
-                for table in rollback_store(tables):
-                    drop_erased(tables, table)
+                for table in rollback_store(tables, run_id):
+                    drop_erased(tables.copies, tables.model, table)
                 if tables.candidate and tables.model in (model for model, _ in self.product.published):
-                    discount(tables.engine, tables.model, drop_erased(tables, tables.candidate))
+                    discount(tables.engine, tables.model, drop_erased(tables.copies, tables.model, tables.candidate))
             for table in self._unscreened(store, tables, run_id, published):
-                blank_prohibited(tables, table)
+                blank_prohibited(store, tables, table)
 
     def _unscreened(self, store: Store, tables: ModelTables, run_id: int, published: bool) -> list[Table]:
         """The copies that may have rows from before the model's screening rules were as they are."""
@@ -84,4 +85,4 @@ class Queues:
             return [*trails, *rollback_store(tables)]
         # Outside `replace`, the published table still has such rows, and this publish may have removed some.
         keeps_old_rows = tables.stamp.publish is not None and tables.stamp.publish.mode != "replace"
-        return rollback_store(tables) if published and keeps_old_rows else []
+        return rollback_store(tables, run_id) if published and keeps_old_rows else []

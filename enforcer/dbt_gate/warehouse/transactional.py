@@ -57,6 +57,13 @@ class TransactionalEngine(Engine, ABC):
         self.run(f"delete from {table} as {alias} where {where}")
         yield
 
+    def tables_beside(self, table: Table) -> list[Table]:
+        """Those of the table's schema, without its views."""
+        database, schema = self.literal(table.database), self.literal(table.schema)
+        place = f"lower(table_catalog) = lower({database}) and lower(table_schema) = lower({schema})"
+        names = self.rows(f"select table_name from information_schema.tables where {place} and table_type = 'BASE TABLE'")
+        return [self.dialect.table(table.database, table.schema, name) for (name,) in names]
+
     def add_column(self, table: Table, column: Column) -> None:
         self.run(f"alter table {table} add column {column.sql} {column.type}")
 

@@ -62,18 +62,24 @@ class Versioned(Strategy):
             publications.append(replace(publication, undo=VersionUndo(old.id if old else None)))
         self.commit(id, record, publications, drafts, read=[change for change, _ in changes])
 
+    def rehearse(self, reversals: Sequence[Reversal]) -> None:
+        for reversal in (each for each in reversals if each.steps):
+            name, undo = reversal.table.label, reversal.steps[-1].undo
+            assert isinstance(undo, VersionUndo)
+            if undo.version is not None and undo.version not in self.catalog.kept(name):
+                raise GateError(f"The version of {name} before that publish is gone, so it cannot be restored. Nothing was changed.")
+
     def take_back(self, reversals: Sequence[Reversal], record: Record) -> None:
         id, drafts, restored = new_id(record.entry.run_id), [], []
-        for reversal in reversals:
-            undo = reversal.published.undo
+        self.rehearse(reversals)
+        for reversal in (each for each in reversals if each.steps):
+            undo = reversal.steps[-1].undo
             assert isinstance(undo, VersionUndo)
             name, before = reversal.table.label, undo.version
             current = self.catalog.version(name, self.catalog.pointed[name])
             if before is None:
                 # There is no older version to go back to, and an empty one keeps readers' views alive.
                 drafts.append(PendingVersion(emptied(current, id), self.engine.dialect.gate_table(next(iter(current.parts)))))
-            elif before not in self.catalog.kept(name):
-                raise GateError(f"The version of {name} before that publish is gone, so it cannot be restored. Nothing was changed.")
             elif before != current.id:
                 restored.append(self.catalog.version(name, before))
         self.commit(id, record, [reversal.restored for reversal in reversals], drafts, restored)
@@ -91,7 +97,7 @@ class Versioned(Strategy):
         drafts = [*drafts, *self.status_drafts(record, id)]
         versions = [*(draft.version for draft in drafts), *restored]
         record_publications(owed, publications)
-        runs.record(owed, record.entry, record.findings)
+        runs.record(owed, record.entry, record.findings, record.earlier)
         journal = Journal(id, record.entry.run_id, owed.rows, tuple(version.name for version in versions), self.retired_by(versions))
 
         catalog.announce([draft.version for draft in drafts], journal)

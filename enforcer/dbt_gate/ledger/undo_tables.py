@@ -1,0 +1,59 @@
+"""`<model>__replaced_<run>` and `<model>__added_<run>`: the rows that a step removed, and hashes of those that it added."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from dbt_gate.facts.product import Model
+from dbt_gate.facts.publication import Publication, RowsUndo
+from dbt_gate.facts.tables import Column, Table, only
+from dbt_gate.warehouse.base import Engine
+from dbt_gate.warehouse.transactional import TransactionalEngine
+
+REPLACED, ADDED = "replaced", "added"
+_ENDING = re.compile(rf"__({REPLACED}|{ADDED})(?:_(\d+))?$")
+#: A long name is cut to make room for its ending, but never to fewer characters than this.
+_UNCUT = 8
+
+
+@dataclass(frozen=True)
+class UndoTable:
+    table: Table
+    kind: str
+    #: None for the one step that format 1 kept.
+    step: int | None
+
+    @property
+    def purpose(self) -> str:
+        return _purpose(self.kind, self.step)
+
+
+def undo_table(engine: Engine, model: Model, kind: str, step: int | None) -> Table:
+    return engine.dialect.gate_table(_purpose(kind, step), model)
+
+
+def undo_tables_among(tables: Iterable[Table]) -> list[UndoTable]:
+    """Those of any model, deleted ones too."""
+    endings = [(table, _ENDING.search(table.name)) for table in tables]
+    return [UndoTable(table, ending[1], int(ending[2]) if ending[2] else None) for table, ending in endings if ending]
+
+
+def undo_tables_of(engine: TransactionalEngine, models: Iterable[Model]) -> dict[str, list[UndoTable]]:
+    """Those that exist, by the model's id."""
+    everyones = undo_tables_among(engine.tables_beside(engine.dialect.gate_table("runs")))
+    found = {}
+    for model in models:
+        start = undo_table(engine, model, ADDED, None).name.removesuffix(f"__{ADDED}")[:_UNCUT]
+        alike = [each for each in everyones if each.table.name.startswith(start)]
+        found[model.id] = [each for each in alike if each.table.name == undo_table(engine, model, each.kind, each.step).name]
+    return found
+
+
+def identity_of(published: Publication, columns: Iterable[Column]) -> list[Column]:
+    """The columns that a step's hashes are over. Format 1 kept only their names, so `columns` gives their types."""
+    assert isinstance(published.undo, RowsUndo)
+    return list(published.undo.identity) or only(columns, published.columns)
+
+
+def _purpose(kind: str, step: int | None) -> str:
+    return kind if step is None else f"{kind}_{step}"

@@ -1,0 +1,162 @@
+"""Work out the one change that takes several steps of a table back.
+
+The steps are reversed on a copy of the rows that they touched. The table then changes once, by the difference, so a row that
+went and came again is left alone, and DuckDB never has to change columns after a delete.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dbt_gate.errors import GateError
+from dbt_gate.facts.publication import Publication, RowsUndo
+from dbt_gate.facts.tables import Column, Table, names_of, without
+from dbt_gate.ledger.undo_tables import ADDED, REPLACED, identity_of, undo_table
+from dbt_gate.publish.comparison import Comparison
+from dbt_gate.publish.schema import SchemaChange
+from dbt_gate.publish.strategy import Reversal
+from dbt_gate.warehouse.transactional import TransactionalEngine
+
+
+@dataclass(frozen=True)
+class Rewind:
+    reversal: Reversal
+    #: The table's columns now, and afterwards.
+    old_columns: Sequence[Column]
+    columns: Sequence[Column]
+    schema: SchemaChange
+    views_to_clear: Sequence[str]
+    #: SQL: the published `old_row` goes.
+    is_removed: str
+    #: Tables of the rows that go, and of those that come back.
+    removed: str
+    added: str
+    #: What was kept for these steps.
+    used_up: Sequence[Table]
+
+
+@dataclass(frozen=True)
+class _Rows:
+    #: Something that can follow `from`.
+    sql: str
+    columns: Sequence[Column]
+
+
+def rewind_of(engine: TransactionalEngine, reversal: Reversal) -> Rewind:
+    steps = [_Step(engine, reversal, published) for published in reversal.steps]
+    needed = [table for step in steps for table in step.tables]
+    if missing := sorted(table.label for table in set(needed) - engine.existing(needed)):
+        raise GateError(f"{missing[0]} is gone, so the version before cannot be restored. Nothing was changed.")
+
+    table = reversal.table
+    columns = engine.dialect.columns_of(table)
+    touched = _touched_by(steps, columns)
+    now = _Rows(table.sql if touched is None else engine.scratch("touched", f"select * from {table} as new_row where {touched}"), columns)
+    before = now
+    for step in steps:
+        before = step.reversed_on(before)
+
+    comparison = Comparison.between(engine.dialect, columns, before.columns)
+    differing = engine.scratch("differing", comparison.surplus(now.sql, before.sql))
+    is_removed, is_added = (comparison.is_in(alias, differing) for alias in ("old_row", "new_row"))
+    removed = engine.scratch("removed", f"select * from {now.sql} as old_row where {is_removed}")
+    going = engine.scratch("going", comparison.surplus(removed, f"(select * from {before.sql} where false)"))
+    schema = SchemaChange.between(columns, before.columns, (), removes=True)
+    return Rewind(
+        reversal=reversal,
+        old_columns=columns,
+        columns=before.columns,
+        schema=schema,
+        views_to_clear=schema.views_in_the_way(engine, table, reversal.model.node.next_version),
+        is_removed=comparison.is_in("old_row", going),
+        removed=removed,
+        added=engine.scratch("added", f"select * from {before.sql} as new_row where {is_added}"),
+        used_up=needed,
+    )
+
+
+def _touched_by(steps: Sequence["_Step"], columns: Sequence[Column]) -> str | None:
+    """SQL: a step added the published `new_row`, or removed a copy of it. None where that takes the whole table."""
+    types = {(column.name, column.type) for column in columns}
+    if any((column.name, column.type) not in types for step in steps for column in step.undo.columns):
+        return None
+    conditions = [step.may_have_added(columns) for step in steps if step.undo.added]
+    return None if "(1 = 1)" in conditions else " or ".join(dict.fromkeys(conditions)) or "1 = 0"
+
+
+class _Step:
+    """One publish of one table. SQL here calls a row of the table as that publish left it `new_row`."""
+
+    def __init__(self, engine: TransactionalEngine, reversal: Reversal, published: Publication) -> None:
+        assert isinstance(published.undo, RowsUndo)
+        self.undo = published.undo
+        self._engine, self._reversal, self._published = engine, reversal, published
+        self._replaced, self._added = (undo_table(engine, reversal.model, kind, self.undo.step) for kind in (REPLACED, ADDED))
+
+    @property
+    def tables(self) -> list[Table]:
+        return [table for table, is_kept in ((self._replaced, self.undo.removed), (self._added, self.undo.hashed)) if is_kept]
+
+    def may_have_added(self, columns: Sequence[Column]) -> str:
+        """Without a key, older copies of an added row meet this too."""
+        if not self.undo.hashed:
+            return f"({self.undo.scope})"
+        return f"({self.undo.scope} and {self._row_hash(columns)} in (select _gate_row_hash from {self._added}))"
+
+    def reversed_on(self, rows: _Rows) -> _Rows:
+        marked = self._marked(rows)
+        self._refuse_changed_by_hand(marked)
+        # After a first publish there is no older table to go back to, and an empty one keeps readers' views alive.
+        columns = self.undo.columns or rows.columns
+        added_by_hand = without(rows.columns, [*names_of(columns), *self._published.columns])
+        columns = [*columns, *added_by_hand]
+        selects = [f"select {_as(columns, rows.columns)} from {marked} as marked where not _gate_was_added"]
+        if self.undo.removed:
+            selects.append(f"select {_as(columns, self.undo.columns)} from {self._replaced}")
+        return _Rows(self._engine.scratch("rewound", " union all ".join(selects)), columns)
+
+    def _row_hash(self, columns: Sequence[Column]) -> str:
+        identity = identity_of(self._published, columns)
+        if without(identity, names_of(columns)):
+            raise self._changed_by_hand()
+        return self._engine.dialect.row_hash(identity, "new_row")
+
+    def _marked(self, rows: _Rows) -> str:
+        """The rows, with `_gate_was_added`. Of equal rows that have no key, as many have it as the step added."""
+        if not self.undo.hashed or self.undo.key:
+            was_added = f"coalesce({self.may_have_added(rows.columns)}, false)" if self.undo.added else "false"
+            return f"(select *, {was_added} as _gate_was_added from {rows.sql} as new_row)"
+        return self._engine.scratch(
+            "marked",
+            f"""
+            select hashed.*, coalesce(row_number() over (partition by _gate_hash) <= _gate_copies, false) as _gate_was_added
+            from (
+                select *, case when {self.undo.scope} then {self._row_hash(rows.columns)} end as _gate_hash from {rows.sql} as new_row
+            ) as hashed
+            left join (
+                select _gate_row_hash, count(*) as _gate_copies from {self._added} group by _gate_row_hash
+            ) as added on _gate_row_hash = _gate_hash""",
+        )
+
+    def _refuse_changed_by_hand(self, marked: str) -> None:
+        """After a purge, rows are rightly missing: from the table, and from what later steps restore."""
+        engine = self._engine
+        found = engine.count(f"{marked} as marked where _gate_was_added")
+        is_excused = found < self.undo.added and engine.exists(engine.dialect.gate_table("erased", self._reversal.model))
+        if found != self.undo.added and not is_excused:
+            raise self._changed_by_hand()
+
+    def _changed_by_hand(self) -> GateError:
+        label, run_id = self._reversal.table.label, self._published.run_id
+        return GateError(f"{label} was changed by hand since run {run_id} published it, so that cannot be taken back. Nothing was changed.")
+
+
+def _as(wanted: Sequence[Column], present: Sequence[Column]) -> str:
+    """A select list that gives the wanted columns from rows that have the present ones."""
+    types = {column.name: column.type for column in present}
+
+    def value_of(column: Column) -> str:
+        if types.get(column.name) == column.type:
+            return column.sql
+        return f"cast({column.sql if column.name in types else 'null'} as {column.type}) as {column.sql}"
+
+    return ", ".join(map(value_of, wanted))
