@@ -37,6 +37,8 @@ class _Side:
     #: What would make its changes again, from the database as it was and the journal's copies alone.
     script: list[str] = field(default_factory=list)
     scratch: set[str] = field(default_factory=set)
+    #: The tables that it has made or changed.
+    written: set[str] = field(default_factory=set)
 
 
 class SpanningHandle:
@@ -112,9 +114,11 @@ class SpanningHandle:
                 self._side_for(str(written))
             self._views.append(_VIEW.sub("create or replace view", sql, count=1))
         elif written in self._attached:
-            self._run_on(self._side_for(str(written)), sql)
-        elif self._side_read_by(sql):
-            raise NotImplementedError("The ledger's database cannot be written from an attached one that the transaction has changed.")
+            target = self._side_for(str(written))
+            target.written.add(_names_in(sql)[0])
+            self._run_on(target, sql)
+        elif any(side.written.intersection(_names_in(sql)) for side in self._sides.values()):
+            raise NotImplementedError("The ledger's database cannot be written from an attached table that the transaction has changed.")
         else:
             self._copy_of.clear()
             self._main.execute(sql)
