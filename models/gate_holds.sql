@@ -1,16 +1,18 @@
+{%- set accumulates = dbt_gate.accumulates(dbt_gate.published_products(), 'product') -%}
+
 with runs as (
     select * from {{ ref('dbt_gate', 'gate_runs') }} where decision in ('hold', 'publish') and not is_rolled_back
 ),
 
--- Only a publish of the held day ends a hold. A product without a window has one series, under a NULL day.
+-- Only a publish of the held day ends a hold. A product whose days do not add up has one series, under a NULL day.
 decided_days as (
     select product, run_id, decision, decided_at, {{ dbt_gate.each_day('window_start', 'window_end') }} as day
     from runs
-    where window_start is not null
+    where window_start is not null and {{ accumulates }}
     union all
-    select product, run_id, decision, decided_at, window_start
+    select product, run_id, decision, decided_at, cast(null as date)
     from runs
-    where window_start is null
+    where window_start is null or not ({{ accumulates }})
 ),
 
 episodes as (

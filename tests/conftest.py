@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -87,3 +88,13 @@ def dbt_utils_if_any():
 @pytest.fixture(scope="session")
 def dbt_utils(dbt_utils_if_any):
     return dbt_utils_if_any or pytest.skip("DBT_UTILS_PATH does not name a copy of the dbt-utils repository")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("there is no chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

@@ -18,8 +18,8 @@ from dbt_gate.facts.window import real_now
 from dbt_gate.following import note_followers, owe_cleared_views
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.evidence import gather, read_stamps
+from dbt_gate.ledger.readers import read_readers
 from dbt_gate.ledger.results import record_results
-from dbt_gate.ledger.status import read_served, status_tables
 from dbt_gate.publish import strategy_for
 from dbt_gate.publish.plan import Plan, plan
 from dbt_gate.publish.record import keeping, record_of
@@ -116,11 +116,7 @@ class Enforcer:
 
             planned = self.planned(product, evidence, verdict)
             verdict = replace(verdict.objecting(*planned.objections), impacts=tuple(planned.impacts))
-            served = read_served(engine, status_tables(engine, product), product.name, verdict.window)
-            if served and any(
-                stamp.publish and stamp.publish.had_history for node, stamp in evidence.stamps.items() if node in product.scope.own
-            ):
-                served = replace(served, has_history=True)
+            served = read_readers(store, product).served(verdict.window)
             notes = notes_on(evidence, policy, planned.unchanged(verdict.window))
             verdict = replace(verdict, headline=headline(verdict, served, policy.dry_run, notes))
 

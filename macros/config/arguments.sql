@@ -6,6 +6,7 @@
       number, integer   kept as exact SQL text    boolean, mapping
       scalar, scalars   text, a number or a date  relation          ref() or source()
       options           a mapping, true (an empty one) or false
+      any               left for the caller to check
       records           a list of mappings, each checked against the declaration's `fields`
 -#}
 {% macro checked_arguments(given, declared, mistakes, what='argument') %}
@@ -37,6 +38,8 @@
 
     {% if came is false and declaration.get('or_false') %}
         {{ return(false) }}
+    {% elif type == 'any' %}
+        {{ return(came) }}
     {% elif type == 'records' %}
         {% if not is_list or came | reject('mapping') | list %}{{ return(none) }}{% endif %}
         {% set records = [] %}

@@ -20,9 +20,10 @@
     {% if node.unique_id in known %}{{ return(known[node.unique_id]) }}{% endif %}
 
     {% set mistakes = [] %}
-    {% set meta = dbt_gate.gate_meta(
-        node, {'gate_product': {'type': 'text'}, 'gate_publish': {'type': 'options'}, 'gate_waive': {'type': 'mapping'}}, mistakes
-    ) %}
+    {% set meta = dbt_gate.gate_meta(node, {
+        'gate_product': {'type': 'text'}, 'gate_publish': {'type': 'options'}, 'gate_waive': {'type': 'mapping'}, 'gate_due': {'type': 'any'},
+    }, mistakes) %}
+    {% set due = dbt_gate.checked_due(meta.gate_due, mistakes) %}
     {% set publish = dbt_gate.checked_publish(meta.gate_publish, mistakes) if meta.gate_publish is mapping else none %}
     {% if publish and not meta.gate_product %}
         {% do mistakes.append('`gate_publish` needs `gate_product`, the name of the product that the model is published with.') %}
@@ -45,6 +46,7 @@
         'label': label,
         'product': meta.gate_product,
         'publish': publish,
+        'due': due,
         'owner': meta.gate_owner or dbt_gate.dbt_owner_of(node),
         'runbook': meta.gate_runbook,
         'mistakes': dbt_gate.blame(label, mistakes),

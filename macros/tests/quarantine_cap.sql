@@ -55,22 +55,29 @@
         else {{ dbt_gate.literal(', within the cap of ' ~ cap ~ '.') }}
     end{% endset %}
 
+    {% set by_day = args.day and days > 1 %}
+    {% set totals %}
+select
+    {{ 'group_1 as day,' if by_day }}
+    count(*) as group_count,
+    coalesce(sum(flagged), 0) as flagged,
+    coalesce(sum(judged), 0) as judged,
+    coalesce(max(1.0 * flagged / nullif(judged, 0)), 0) as worst,
+    count(case when {{ over }} then 1 end) as over_cap,
+    count(case when {{ 'flagged > ' ~ args.warn_rate ~ ' * judged' if args.warn_rate is not none else '1 = 0' }} then 1 end) as over_warning
+from (
+    {{ dbt_gate.indented(tallies, 4) }}
+) as tallies
+{{ 'group by group_1' if by_day }}
+    {%- endset %}
+
     {% set sql %}
 select {{ dbt_gate.finding(
     failures='over_cap', warnings='over_warning', outcome=test.outcome, denominator='judged', observed='worst',
-    message=dbt_gate.joined([summary, verdict]),
+    message=dbt_gate.joined([summary, verdict]), measures='measures' if by_day else 'null',
 ) }}
 from (
-    select
-        count(*) as group_count,
-        coalesce(sum(flagged), 0) as flagged,
-        coalesce(sum(judged), 0) as judged,
-        coalesce(max(1.0 * flagged / nullif(judged, 0)), 0) as worst,
-        count(case when {{ over }} then 1 end) as over_cap,
-        count(case when {{ 'flagged > ' ~ args.warn_rate ~ ' * judged' if args.warn_rate is not none else '1 = 0' }} then 1 end) as over_warning
-    from (
-        {{ dbt_gate.indented(tallies, 8) }}
-    ) as tallies
+    {{ dbt_gate.indented((dbt_gate.cap_over_days(totals) if by_day else totals) | trim, 4) }}
 ) as totals
     {%- endset %}
 
@@ -112,4 +119,20 @@ from (
 group by {% for group in groups %}group_{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
 {%- endif %}
 {%- endif -%}
+{%- endmacro %}
+
+
+{#- Add up the totals of several days. `measures` keeps each day's own, so that the report can draw a failure where it was. -#}
+{% macro cap_over_days(totals) -%}
+{%- set rate = dbt_gate.number_text('round(' ~ dbt_gate.exact('worst') ~ ', 6)') -%}
+{%- set figures = dbt_gate.sentence('"{}": {"rate": {}, "over_cap": {}, "over_warning": {}}', 'day', rate, 'over_cap', 'over_warning') -%}
+select
+    {%- for name in ('group_count', 'flagged', 'judged', 'over_cap', 'over_warning') %}
+    coalesce(sum({{ name }}), 0) as {{ name }},
+    {%- endfor %}
+    coalesce(max(worst), 0) as worst,
+    {{ dbt_gate.sentence('{"days": {{}}}', dbt_gate.listed(figures, "', '", 'day')) }} as measures
+from (
+    {{ dbt_gate.indented(totals | trim, 4) }}
+) as days
 {%- endmacro %}

@@ -8,9 +8,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from workshop import ANY_SHARE, DAILY, MON, TUE, WED, in_window, must, numbered, rule
 
+from dbt_gate.errors import GateError
 from dbt_gate.features.alerts.delivery import deliver
 from dbt_gate.features.alerts.routes import Destination, Routes
-from dbt_gate.features.alerts.troubles import Trouble, news, problem
+from dbt_gate.features.alerts.troubles import GATE, WARNINGS, Trouble, news, problem
 from dbt_gate.features.alerts.wording import Alert
 
 TOKEN = "s3cret-token"
@@ -92,6 +93,37 @@ def test_an_incident_from_hold_to_recovery(pg, inbox, monkeypatch):
     assert pg.holders_of(TOKEN) == []
 
 
+def test_followers_allowances_and_rollbacks(duck, inbox):
+    def follower(sql):
+        duck.model(
+            "totals", sql=f"select {sql} from {{{{ ref('orders') }}}}", product=None, materialized="table", meta={"gate_owner": "bi"}
+        )
+
+    duck.load("orders", numbered(4, day=MON) + numbered(4, day=TUE, amount=None))
+    duck.model("orders", sql=in_window("orders"), publish=DAILY, columns={"amount": ["not_null"]})
+    follower("no_such_column")
+    assert duck.night(MON).code == 3
+    assert "Owner: bi\ntotals failed after the publish" in inbox.take().pop(("all", "dbt build (dev): FAILED"))
+
+    # A job that does not build the follower says nothing of it, and mending Monday does not end Tuesday's hold.
+    assert duck.night(TUE).code == 1
+    ((place, message),) = inbox.take().items()
+    assert place == ("all", "orders (dev): HOLD")
+    assert "orders.amount, not_null" in message and "It is read by the follower totals (bi)." in message
+    follower("amount")
+    duck.sql("delete from raw.orders where id > 1")
+    assert duck.night(MON, "--product", "orders", "--allow", "shrink", "--reason", "test orders").code == 0
+    messages = inbox.take()
+    assert set(messages) == {("all", "orders (dev): WARNING"), ("all", "dbt build (dev): RECOVERED")}
+    assert "shrink. Reason: test orders" in messages["all", "orders (dev): WARNING"]
+
+    assert duck.gate("rollback", "orders", "--reason", "they were real").code == 0
+    ((place, message),) = inbox.take().items()
+    assert place == ("all", "orders (dev): ROLLED BACK") and "Reason: they were real" in message
+    allowed = [(each["product"], each["allowed"]) for each in duck.gate("audit").json["overrides"] if each["allowed"]]
+    assert allowed == [("orders", "shrink")]
+
+
 def test_errors_alert_once_even_when_the_warehouse_is_out_of_reach(duck, inbox):
     duck.table("orders", numbered(3), ANY_SHARE)
     duck.profile(path=str(duck.folder / "no" / "such" / "shop.duckdb"))
@@ -123,13 +155,18 @@ def test_what_is_news():
         ([problem("undecided", "orders_v3 was built 13 hours ago, on 2026-03-03.")], "undecided"),
         ([warning], "recovery"),
         ([warning], None),
-        ([], None),
-        ([warning], "warning"),
+        ([], "warning_ended"),
+        ([cap, warning], "hold"),
+        ([warning], "recovery warning"),
     ]
     told, kinds = frozenset(), []
     for troubles, _ in nights:
-        kind, told = news(told, troubles)
-        kinds.append(kind)
+        held = any(trouble.kind != "warning" for trouble in troubles)
+        due = []
+        for topic in [GATE] if held else [GATE, WARNINGS]:
+            kind, told = news(topic, told, troubles)
+            due += [kind] if kind else []
+        kinds.append(" ".join(due) or None)
     assert kinds == [kind for _, kind in nights]
 
 
@@ -146,7 +183,7 @@ def test_routes(monkeypatch):
 @pytest.mark.parametrize("markup", ["text", "markdown", "html"])
 def test_users_text_stays_text(inbox, markup):
     text = "<!channel> @everyone <@U1> <at>Ann</at> <img src=x> [here](http://example.com) ann@example.com a < b"
-    assert deliver(Alert("hold", "@here", [text]), Destination("V", 1, f"{inbox.url('all')}?format={markup}")) is None
+    assert deliver(Alert("hold", "@here", [text], ()), Destination("V", 1, f"{inbox.url('all')}?format={markup}"))
     (((_, title), message),) = inbox.take().items()
     for live in ("<!channel", "@everyone", "@here", "<@U1", "<at>", "<img", *(["[here]("] if markup == "markdown" else [])):
         assert live not in title + message
@@ -155,7 +192,8 @@ def test_users_text_stays_text(inbox, markup):
 
 def test_a_url_is_never_logged(inbox, caplog):
     inbox.down = {"all"}
-    with caplog.at_level(logging.DEBUG):
-        causes = [deliver(Alert("hold", "orders", ["."]), Destination("V", 1, url)) for url in (inbox.url("all"), f"slak://{TOKEN}")]
-    assert causes == ["the service did not answer, or refused it", "it is not a URL that Apprise knows"]
+    for url, cause in ((inbox.url("all"), "did not answer, or refused it"), (f"slak://{TOKEN}", "not a URL that Apprise knows")):
+        with caplog.at_level(logging.DEBUG), pytest.raises(GateError, match=cause) as refusal:
+            deliver(Alert("hold", "orders", ["."], ()), Destination("V", 1, url))
+        assert TOKEN not in str(refusal.value)
     assert TOKEN not in caplog.text

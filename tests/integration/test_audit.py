@@ -53,15 +53,6 @@ def unbuilt(new_workshop):
     shop.write("tests/parked.sql", "{{ config(enabled=false) }} " + ref("soft"))
     published("orphan", KEY, meta={"gate_owner": None})
     shop.model("typo", sql=events, publish={"mode": "replaec"})
-
-    plain = {"product": None, "materialized": "view"}
-    shop.model("hop", sql=ref("classic"), product=None, materialized="ephemeral")
-    shop.model("dashboard", sql=ref("hop"), **plain)
-    shop.model("careful", sql=select_from("dbt_gate.published(ref('classic'))"), **plain)
-    shop.model("below_careful", sql=ref("careful"), **plain)
-    shop.model("both_ways", sql=select_from("dbt_gate.published(ref('classic'))") + " union all " + ref("classic"), **plain)
-    shop.model("preview", sql=select_from("dbt_gate.as_published(ref('summed'))"), **plain)
-    shop.model("unrelated", sql=events, **plain)
     return shop, shop.gate("audit")
 
 
@@ -111,18 +102,10 @@ def test_mistakes_are_listed_so_that_no_model_drops_out_unseen(unbuilt):
     assert all(words in mistakes for words in ("replaec", "Did you mean `volume`?", "`volume` needs a reason"))
 
 
-def test_models_that_can_show_held_rows(unbuilt):
-    assert listed(unbuilt[1].json, "leaks", "model", "reads") == [
-        ("both_ways", ["classic"]),
-        ("dashboard", ["classic"]),
-        ("preview", ["summed"]),
-    ]
-
-
 def test_strict_fails_and_says_what_to_mend(unbuilt):
     reply = unbuilt[0].text("audit", "--strict")
     assert reply.code == 1
-    assert "To mend: 3 config mistakes, 19 gaps, 1 overdue mute, 1 test with no owner, 3 models that can show held rows." in reply.out
+    assert "To mend: 3 config mistakes, 19 gaps, 1 overdue mute, 1 test with no owner." in reply.out
     assert "Tests with no owner (set gate_owner)\n  orphan: grain\n" in reply.out
 
 

@@ -99,7 +99,7 @@ def test_a_ledger_that_stopped_long_ago_shows_its_last_days_and_says_so(week):
     assert (product["today"]["day"], product["today"]["state"]) == ("2030-01-01", "missing")
     assert product["on_time"] == {"days": 89, "on_time": 0, "share": 0}
     assert (len(product["calendar"]), product["calendar"][-1]["day"]) == (33, "2026-03-06")
-    assert "Readers have Tue 3 Mar 2026." in (week.folder / "new/folder/late.html").read_text(encoding="utf-8")
+    assert "Readers have 2026-03-03." in (week.folder / "new/folder/late.html").read_text(encoding="utf-8")
 
 
 def test_before_the_first_run_and_without_a_window(duck):
@@ -112,20 +112,10 @@ def test_before_the_first_run_and_without_a_window(duck):
     duck.night(MON)
     for product in duck.gate("report", "--vars", "{gate_now: '2026-03-03T12:00:00Z'}").json["products"]:
         assert (product["today"]["day"], product["today"]["published"], product["on_time"]["share"]) == ("2026-03-03", True, 1)
-    assert "has passed its tests" in (duck.folder / "dbt-gate-report.html").read_text(encoding="utf-8")
+    assert "Passed: 2026-03-03" in (duck.folder / "dbt-gate-report.html").read_text(encoding="utf-8")
 
     refused = duck.text("report", "--output", "profiles.yml/report.html")
     assert refused.code == 2 and "cannot be written to profiles.yml/report.html" in refused.err
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("there is no chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 def contrast(page, selector):
@@ -149,9 +139,7 @@ def test_in_a_browser(browser, week, report, scheme, width):
     page.goto(address)
     # What the page's own policy blocks is a complaint and not a request.
     assert (requests, complaints) == ([address], [])
-    assert "No: Fri 6 Mar 2026 is not published." in page.locator("#today").inner_text()
-
-    assert "2 earlier days are not published, most recently Thu 5 Mar 2026." in page.locator("#today").inner_text()
+    assert "2026-03-06 is held: quarantine_cap. 2 earlier days are not published." in page.locator("#today").inner_text()
 
     assert page.locator("img, script, a[href^=javascript]").count() == 0
     assert MARKUP in page.locator("#today").inner_text() and MARKUP in page.locator(".bars").first.inner_text()

@@ -36,7 +36,7 @@ def with_request(function: options.Function) -> options.Function:
         click.option("--product", "only", multiple=True, help="Decide this product alone. Repeatable."),
         options.results,
         options.with_policy,
-        click.option("--alerts/--no-alerts", default=True, help="Whether to alert the URLs in DBT_GATE_ALERT_URLS. Default: yes."),
+        options.alerts,
         options.formats(*CI_FORMATS),
         options.located,
     )

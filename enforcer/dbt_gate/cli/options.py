@@ -87,6 +87,7 @@ def reason(help: str) -> Callable[[Function], Function]:
 lock_timeout = click.option(
     "--lock-timeout", type=duration, default="10s", show_default=True, help="How long to wait for another session's lock."
 )
+alerts = click.option("--alerts/--no-alerts", default=True, help="Whether to alert the URLs in DBT_GATE_ALERT_URLS. Default: yes.")
 followers = click.option(
     "--followers/--no-followers",
     default=True,

@@ -19,7 +19,7 @@ from dbt_gate.session import open_session
 @options.formats()
 @options.located
 def audit(location: Location, strict: bool, form: str) -> int:
-    """Show where the gate is weak: gaps, mutes, loosened limits and ways around it.
+    """Show where the gate is weak: gaps, mutes, loosened limits and allowances.
 
     \b
     Example: dbt-gate audit --strict
@@ -42,7 +42,7 @@ def audit(location: Location, strict: bool, form: str) -> int:
 @options.formats()
 @options.located
 def report(location: Location, output: Path, days: int, form: str) -> None:
-    """Write one HTML file that says whether today is published, and how each product has fared.
+    """Write one HTML file that says which products need attention, and how each has fared.
 
     \b
     Example: dbt-gate report --output public/gate.html --days 30

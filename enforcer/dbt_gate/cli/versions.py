@@ -15,6 +15,7 @@ from dbt_gate.commands import rollback as rolling_back
 from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.project import Project
 from dbt_gate.facts.verdict import INCOMPLETE, Policy
+from dbt_gate.features.alerts import alert_rollback
 from dbt_gate.output.as_json import verdict_json
 from dbt_gate.output.backfill import show_days
 from dbt_gate.output.console import say
@@ -80,6 +81,7 @@ def backfill(
 @click.option("--dry-run", is_flag=True, help="Show what would be taken back, and change nothing.")
 @click.option("--reason", type=options.words, metavar="TEXT", help="Why, for the ledger. Needed unless it is a dry run.")
 @options.followers
+@options.alerts
 @options.lock_timeout
 @options.formats()
 @options.located
@@ -90,6 +92,7 @@ def rollback(
     dry_run: bool,
     reason: str | None,
     followers: bool,
+    alerts: bool,
     lock_timeout: timedelta,
     form: str,
 ) -> int:
@@ -102,6 +105,8 @@ def rollback(
         raise click.UsageError("Missing option '--reason'. It says why, for the ledger.")
     project, request = Project(location), rolling_back.Request(product, reason, to_run, dry_run)
     result, followed = rolling_back.rollback(project, request, with_followers=followers, lock_timeout=lock_timeout, progress=progress)
+    if alerts and not dry_run:
+        alert_rollback(location, product, followed, progress, warn=progress)
 
     def show(_: object) -> None:
         show_rollback(result)

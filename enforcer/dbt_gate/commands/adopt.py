@@ -11,6 +11,7 @@ from dbt_gate.facts.publication import Publication
 from dbt_gate.facts.tables import Column, Table, names_of
 from dbt_gate.facts.window import real_now
 from dbt_gate.ledger import runs, status
+from dbt_gate.ledger.days import has_window
 from dbt_gate.ledger.publications import publication_of
 from dbt_gate.publish.in_place import InPlace
 from dbt_gate.publish.strategy import Record
@@ -125,7 +126,7 @@ class _Adoption:
     def _days(self, columns: list[Column]) -> list[date | None]:
         name, dialect = self.publish.column, self.engine.dialect
         if name is None:
-            return []
+            return [] if has_window(self.session.store, self.session.project.product(self.product)) else [None]
         dated = [column for column in columns if column.name.lower() == name.lower()]
         if not dated or dated[0].kind not in dialect.call("time_kinds"):
             raise GateError(f"The table has no date or time column `{name}`, which `gate_publish` needs. Nothing was changed.")

@@ -6,13 +6,13 @@ from datetime import date, timedelta
 
 from dbt_gate.commands.build import build, day_vars
 from dbt_gate.commands.judge import Job
-from dbt_gate.commands.windows import has_window
 from dbt_gate.dbt.location import Location
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.verdict import Decision, Policy, Verdict
 from dbt_gate.facts.window import DAY, Window, real_now
 from dbt_gate.ledger import runs
+from dbt_gate.ledger.days import has_window
 from dbt_gate.session import open_session
 
 LONGEST = 3660
@@ -52,7 +52,7 @@ def backfill(
 ) -> list[Day]:
     with open_session(location) as session:
         product, literal = session.project.product(name), session.engine.literal
-        if not has_window(session, product):
+        if not has_window(session.store, product):
             raise GateError(f"{name} has no window, so every day would be the same. It needs dbt_gate.in_window or `mode: window`.")
         in_span = f"window_start < {literal(span.end)} and window_end > {literal(span.start)}"
         published = runs.standing_publishes(session.store, name, in_span)

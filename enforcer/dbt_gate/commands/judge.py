@@ -33,6 +33,7 @@ def judge(project: Project, runs: Sequence[Invocation], job: Job, answers_for_al
     """`answers_for_all` is for a job that ran dbt itself, so that nobody else will report the products that `only` leaves out."""
     with connected(project, job.lock_timeout) as session:
         outcome = enforce(session, runs, job.policy, job.only, job.progress)
+        outcome = replace(outcome, succeeded=_succeeded(project.graph, runs))
         try:
             due, failed = _what_is_left(session, runs, outcome)
         except DatabaseError:
@@ -45,7 +46,7 @@ def judge(project: Project, runs: Sequence[Invocation], job: Job, answers_for_al
             return _finished(session, replace(outcome, followers=followers), failed, job, answers_for_all)
 
     followers, run = follow(project, due, runs[-1], job.lock_timeout, job.progress)
-    outcome = replace(outcome, followers=followers)
+    outcome = replace(outcome, followers=followers, succeeded=_succeeded(project.graph, [*runs, run] if run else runs))
     with connected(project, job.lock_timeout) as session:
         scopes = project.graph.scopes
         if run and (ready := [name for name in outcome.deferred if due.waiting.isdisjoint(scopes[name].lineage)]):
@@ -53,6 +54,10 @@ def judge(project: Project, runs: Sequence[Invocation], job: Job, answers_for_al
             deferred = {*outcome.deferred} - {verdict.product for verdict in late.verdicts}
             outcome = replace(outcome, verdicts=outcome.verdicts + late.verdicts, deferred=tuple(sorted(deferred)))
         return _finished(session, outcome, failed, job, answers_for_all)
+
+
+def _succeeded(graph: Graph, runs: Sequence[Invocation]) -> tuple[str, ...]:
+    return labels_of(graph, {id for run in runs for id, result in run.results.items() if not result.broke and not result.failed})
 
 
 def _what_is_left(session: Session, runs: Sequence[Invocation], outcome: Outcome) -> tuple[Due, set[str]]:

@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping
 from datetime import date
 from pathlib import Path
 
-from dbt_gate.commands.status import day_rows
-from dbt_gate.commands.windows import has_window
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.tables import column_list
 from dbt_gate.facts.window import DAY, Window, spans
+from dbt_gate.ledger.days import has_window
 from dbt_gate.ledger.evidence import read_stamps
+from dbt_gate.ledger.readers import read_readers
 from dbt_gate.queue import edits
 from dbt_gate.queue.fixes import Fixed, Fixes
 from dbt_gate.queue.following import unqueued
@@ -68,7 +68,7 @@ def built_over(session: Session, tables: ModelTables, day: date) -> list[str]:
     if day in tables.stamp.window.days:
         return []
     products = session.project.products_requiring(tables.model)
-    held = [product for product in products if (row := day_rows(session, product).get(day)) and row["last_decision"] == "hold"]
+    held = [product for product in products if (row := read_readers(session.store, product).rows.get(day)) and row.last_decision == "hold"]
     return [product.rebuild_command(Window(day, day + DAY)) for product in held]
 
 
@@ -102,7 +102,7 @@ def fix(session: Session, name: str, done: str, action: Callable[[Fixes], Fixed]
 
 def window_of(session: Session, tables: ModelTables) -> Window | None:
     """The last build's window, if the model or a product that it feeds goes by windows."""
-    windowed = any(has_window(session, product) for product in session.project.products_requiring(tables.model))
+    windowed = any(has_window(session.store, product) for product in session.project.products_requiring(tables.model))
     return tables.stamp.window if windowed or tables.stamp.reads_window else None
 
 

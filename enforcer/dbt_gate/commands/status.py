@@ -1,13 +1,13 @@
 """What readers have, what is held or missing, and what waits in the queue. It needs no run's artifacts."""
 
+from dataclasses import asdict
 from datetime import date
 
 from dbt_gate.facts import Json
 from dbt_gate.facts.product import Product
-from dbt_gate.facts.window import DAY, Window, moment, spans
+from dbt_gate.facts.window import spans
 from dbt_gate.ledger import runs
-from dbt_gate.ledger.publications import current_publications
-from dbt_gate.ledger.status import status_tables
+from dbt_gate.ledger.days import Days, read_days
 from dbt_gate.queue.upkeep import open_rows
 from dbt_gate.session import Session
 
@@ -15,19 +15,25 @@ RECENT = 5
 
 
 def status(session: Session, product: Product, history: int | None) -> Json:
-    window = session.project.clock.window
-    days = day_rows(session, product)
-    dated = {day: row for day, row in days.items() if day}
-    due = Window(min(dated), max(max(dated) + DAY, window.end)).days if dated else []
+    days = read_days(session.store, product, session.project.clock)
+    readers = days.readers
+    held = [day for day, state in days.lacking.items() if state not in ("missing", "lost")]
     entries = runs.entries(session.store, product.name, limit=(history or RECENT) + RECENT)
     return {
         "name": product.name,
         "owner": product.owner,
-        "tables": tables(session, product),
-        "published_at": max((row["published_at"] for row in days.values() if row["published_at"]), default=None),
-        "published_days": [str(span) for span in spans(day for day, row in dated.items() if row["published_at"])],
-        "held_days": [{"day": day, **row} for day, row in sorted(dated.items()) if not row["published_at"]],
-        "missing_days": [str(span) for span in spans(day for day in due if day not in dated)],
+        "day": days.current,
+        "state": days.state,
+        "readers_have": days.readers_have if readers.tables else None,
+        "tables": [
+            {"table": each.label, "mode": each.mode, "since": each.since, "has_history": each.has_history, "dropped": each.dropped}
+            for each in readers.tables
+        ],
+        "published_at": max(readers.published.values(), default=days.version_at) if readers.tables else None,
+        "published_days": [str(span) for span in spans(filter(None, readers.published))] if readers.tables else [],
+        "held_days": [{"day": day, **asdict(readers.rows[day])} for day in held],
+        "missing_days": _spans_that_are("missing", days),
+        "lost_days": _spans_that_are("lost", days),
         "queues": [
             {"model": label, "open": ages.total(), "oldest_days": max(ages)}
             for label, ages in open_rows(session.engine, product, session.project.clock.now).items()
@@ -37,32 +43,11 @@ def status(session: Session, product: Product, history: int | None) -> Json:
 
 
 def is_published(session: Session, product: Product, day: date) -> bool:
-    """A product without a window has a day once it was published on or after it."""
-    days = day_rows(session, product)
-    if day in days or None not in days:
-        return bool(days.get(day, {}).get("published_at"))
-    return bool(days[None]["published_at"] and days[None]["published_at"].date() >= day)
+    return read_days(session.store, product, session.project.clock).has(day)
 
 
-def day_rows(session: Session, product: Product) -> dict[date | None, Json]:
-    engine = session.engine
-    table = next(iter(engine.existing(status_tables(engine, product))), None)
-    select = f"select day, published_at, last_decision, message from {table} where product = {engine.literal(product.name)}"
-    return {
-        day: {"published_at": at and moment(at), "last_decision": last, "message": message}
-        for day, at, last, message in (engine.rows(select) if table else [])
-    }
-
-
-def tables(session: Session, product: Product) -> list[Json]:
-    publications = current_publications(session.store, [model.id for model, _ in product.published])
-    versions = [publication.version for publication in publications.values()]
-    changed_at = dict(session.store.select("runs", "run_id, decided_at", f"where run_id in ({session.engine.literals(versions)})"))
-    since = {model: changed_at.get(publication.version) for model, publication in publications.items()}
-    return [
-        {"table": publish.table.label, "mode": publish.mode, "since": (at := since.get(model.id)) and moment(at)}
-        for model, publish in product.published
-    ]
+def _spans_that_are(state: str, days: Days) -> list[str]:
+    return [str(span) for span in spans(day for day, each in days.lacking.items() if each == state)]
 
 
 def decision(entry: runs.Entry, earlier: list[runs.Entry]) -> Json:

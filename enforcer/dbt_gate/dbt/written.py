@@ -1,7 +1,6 @@
 """A model and its tests as their YAML has them, before any Jinja is rendered."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from dbt_gate.dbt.project import Project
 from dbt_gate.facts import Json
@@ -18,7 +17,8 @@ class WrittenColumn:
 class WrittenModel:
     description: str | None
     columns: tuple[WrittenColumn, ...]
-    gate_publish: Any
+    gate_publish: object
+    gate_waive: object
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ class WrittenTest:
 def written_model(project: Project, node_id: str) -> WrittenModel:
     node = project.flat_node(node_id)
     columns = tuple(WrittenColumn(each["name"], each.get("data_type"), each["description"] or None) for each in node["columns"].values())
-    return WrittenModel(node["description"] or None, columns, (node["config"].get("meta") or {}).get("gate_publish"))
+    meta = (node.get("meta") or {}) | (node["config"].get("meta") or {})
+    return WrittenModel(node["description"] or None, columns, meta.get("gate_publish"), meta.get("gate_waive") or {})
 
 
 def written_test(project: Project, test_id: str) -> WrittenTest:
@@ -57,3 +58,15 @@ def written_test(project: Project, test_id: str) -> WrittenTest:
         meta={key: value for key, value in node.config.meta.items() if key.startswith("gate_")},
         warns=str(node.config.severity).lower() == "warn",
     )
+
+
+def tested_column(project: Project, test_id: str) -> str | None:
+    """The column or columns that a generic test is about, where its YAML names them."""
+    metadata = getattr(project.manifest.nodes.get(test_id), "test_metadata", None)
+    arguments = metadata.kwargs if metadata else {}
+    # A checkpoint's column is not the model's.
+    names = () if "checkpoint" in arguments else ("column_name", "column", "key", "columns", "combination_of_columns")
+    named = next((arguments[name] for name in names if arguments.get(name)), None)
+    if isinstance(named, list):
+        return str(named[0]) if len(named) == 1 else f"({', '.join(map(str, named))})"
+    return named if isinstance(named, str) else None

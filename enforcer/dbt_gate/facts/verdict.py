@@ -148,6 +148,8 @@ class Outcome:
     target: str | None = None
     #: Nodes that failed in dbt and that no verdict accounts for, by label.
     failed: tuple[str, ...] = ()
+    #: Nodes that ran well, by label, so that an alert of an earlier failure can end.
+    succeeded: tuple[str, ...] = ()
     followers: Followers = field(default_factory=Followers)
     #: Products of followers, which are decided once those are built.
     deferred: tuple[str, ...] = ()

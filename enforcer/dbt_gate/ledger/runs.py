@@ -51,6 +51,18 @@ class Entry:
     def window(self) -> Window | None:
         return Window(self.window_start, self.window_end) if self.window_start and self.window_end else None
 
+    @property
+    def now(self) -> datetime:
+        """By the run's own clock, which `gate_now` sets."""
+        return moment(self.details.get("now") or self.decided_at)
+
+    @property
+    def notes(self) -> list[str]:
+        """How a person bent this decision, and why."""
+        if self.allowed:
+            return [f"Allowed by {self.actor}: {self.allowed}. Reason: {self.reason}"]
+        return [f"By {self.actor}. Reason: {self.reason}"] if self.reason else []
+
 
 def next_run_id(store: Store) -> int:
     """Safe under the ledger's lock. Clocks differ between machines, so this is the ledger's order."""
@@ -100,5 +112,29 @@ def publish_of(store: Store, product: str, publish_id: str) -> Entry | None:
 
 def standing_publishes(store: Store, product: str, where: str = "1 = 1") -> list[Entry]:
     """Publishes that were not rolled back, newest first."""
-    taken_back = {entry.publish_id for entry in entries(store, product, "decision = 'rollback'")}
-    return [entry for entry in entries(store, product, f"decision = 'publish' and {where}") if entry.publish_id not in taken_back]
+    return entries(store, product, f"{_stands(store)} and {where}")
+
+
+def newest_standing(store: Store, product: str) -> Entry | None:
+    return next(iter(entries(store, product, _stands(store), limit=1)), None)
+
+
+def standing_windows(store: Store, product: str) -> list[Window]:
+    where = f"where product = {store.engine.literal(product)} and window_start is not null and {_stands(store)}"
+    return [Window(start, end) for start, end in store.select("runs", "distinct window_start, window_end", where)]
+
+
+def rolled_back_among(store: Store, where: str) -> set[int]:
+    """The `run_id` of each publish that was rolled back."""
+    rows = store.select("runs", "run_id", f"where {where} and decision = 'publish' and {_was_rolled_back(store)}")
+    return {int(run_id) for (run_id,) in rows}
+
+
+def _stands(store: Store) -> str:
+    return f"decision = 'publish' and not {_was_rolled_back(store)}"
+
+
+def _was_rolled_back(store: Store) -> str:
+    """SQL on a row of `runs`. The package has the rule, since its tests and views need it too."""
+    table = store.table("runs")
+    return str(store.engine.dialect.call("was_rolled_back", table.sql, table.name))

@@ -4,13 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from dbt_gate.decide.headline import Served
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.tables import Table
 from dbt_gate.facts.window import DAY, Window, moment, spans
 from dbt_gate.warehouse.base import Engine
 
 COLUMNS = {"product": "text", "day": "date", "published_at": "time", "last_decision": "text", "message": "text"}
+
+
+@dataclass(frozen=True)
+class StatusRow:
+    #: When the version that readers have was published. None if they have none.
+    published_at: datetime | None
+    last_decision: str
+    message: str
 
 
 @dataclass(frozen=True)
@@ -50,13 +57,10 @@ def published_days(engine: Engine, product: str) -> str:
     return f"product = {engine.literal(product)} and published_at is not null"
 
 
-def read_served(engine: Engine, tables: Sequence[Table], product: str, window: Window | None) -> Served | None:
-    if not tables:
-        return None
-    table = next(iter(engine.existing(tables)), None)
+def read_status(engine: Engine, product: Product) -> dict[date | None, StatusRow]:
+    """For `readers.py`, which all else asks."""
+    table = next(iter(engine.existing(status_tables(engine, product))), None)
     if table is None:
-        return Served({}, None)
-    published = f"from {table} where {published_days(engine, product)}"
-    days = engine.rows(f"select day, published_at {published} and {on_days(engine, product, days_of(window))}")
-    ((newest,),) = engine.rows(f"select max(day) {published}")
-    return Served({day: moment(at) for day, at in days}, newest)
+        return {}
+    rows = engine.rows(f"select day, published_at, last_decision, message from {table} where product = {engine.literal(product.name)}")
+    return {day: StatusRow(at and moment(at), decision, message) for day, at, decision, message in rows}

@@ -13,8 +13,8 @@ PROBLEMS = {
     "gaps": ("gap", None),
     "overdue_mutes": ("overdue mute", None),
     "unowned": ("test with no owner", "tests with no owner"),
-    "leaks": ("model that can show held rows", "models that can show held rows"),
 }
+MOST_OVERRIDES = 20
 
 
 def show_audit(audit: Json) -> None:
@@ -24,10 +24,10 @@ def show_audit(audit: Json) -> None:
         say("No model is published. Give a gated model `gate_product` and `gate_publish`.\n")
     section("Mutes", audit["mutes"], show_mutes)
     section("Loosened limits", audit["loosened"], show_loosened)
+    section("Publishes that were allowed, or had a moved clock", audit["overrides"], show_overrides)
     section("Tests with no owner (set gate_owner)", audit["unowned"], show_by_model)
     section("Tests that warn most nights", audit["noisy"], show_noisy)
     section("Tests that have never failed", audit["never_failed"], show_by_model)
-    section("Models that can show held rows", audit["leaks"], show_leaks)
     section(f"The last {audit['days']} days", audit["products"], show_products)
     problems = ", ".join(counted(count, *PROBLEMS[kind]) for kind, count in audit["problems"].items())
     say((f"To mend: {problems}.", "bold red") if problems else ("Nothing to mend.", "bold green"))
@@ -82,9 +82,13 @@ def show_noisy(tests: list[Json]) -> None:
     show_lines([f"{test['check']} on {test['model']}: {test['warned']} of {test['nights']} nights" for test in tests])
 
 
-def show_leaks(leaks: list[Json]) -> None:
-    show_lines([f"{leak['model']} reads the candidate of {', '.join(leak['reads'])}, and feeds no published table." for leak in leaks])
-    say("Read a published model with dbt_gate.published(ref('...')), or publish the reader too.", indent=2)
+def show_overrides(overrides: list[Json]) -> None:
+    """Allowances first, since a replay can move the clock of every night."""
+    for each in sorted(overrides, key=lambda each: not each["allowed"])[:MOST_OVERRIDES]:
+        window = f" for {each['window']}" if each["window"] else ""
+        say(f"{each['product']}{window}, on {each['decided_at']:%Y-%m-%d}: {' '.join(each['notes'])}", indent=2)
+    if len(overrides) > MOST_OVERRIDES:
+        say(f"And {len(overrides) - MOST_OVERRIDES:,} more, which --format json lists.", indent=2)
 
 
 def show_products(products: list[Json]) -> None:

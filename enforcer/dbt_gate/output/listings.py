@@ -8,15 +8,11 @@ HASH_SHOWN = 12
 
 def show_status(report: Json) -> None:
     for product in report["products"]:
-        since = f"last published {shown(product['published_at'])}" if product["published_at"] else "nothing published"
-        say((product["name"], "bold"), f": {since}. Owner: {product['owner'] or 'nobody'}.")
+        have = product["readers_have"] or "It publishes no table."
+        say((product["name"], "bold"), f": {have} Owner: {product['owner'] or 'nobody'}.")
         for table in product["tables"]:
-            say(
-                f"{table['table']} ({table['mode']}): ",
-                f"as it is since {shown(table['since'])}" if table["since"] else "no rows yet",
-                indent=2,
-            )
-        for label, key in (("Published", "published_days"), ("Missing", "missing_days")):
+            say(f"{table['table']} ({table['mode']}): {_table_words(table)}", indent=2)
+        for label, key in (("Published", "published_days"), ("Missing", "missing_days"), ("Published once, and gone", "lost_days")):
             if product[key]:
                 say(f"{label}: {', '.join(product[key])}", indent=2)
         if product["held_days"]:
@@ -28,6 +24,12 @@ def show_status(report: Json) -> None:
             show_table(("decided", "window", "decision", ""), rows)
     if "required" in report:
         say(f"{report['required']['day']} is {'' if report['required']['published'] else 'not '}published.")
+
+
+def _table_words(table: Json) -> str:
+    if table["since"]:
+        return f"as it is since {shown(table['since'])}"
+    return "dropped" if table["dropped"] else "not published yet, and as dbt built it" if table["has_history"] else "no rows yet"
 
 
 def notes_of(decision: Json) -> list[str]:

@@ -91,6 +91,9 @@ def details_of(product: Product, evidence: Evidence, verdict: Verdict, policy: P
         # For the audit to tell how long one of dbt's tests has had its severity and `where`.
         "definitions": {test.id: test.node.definition for test in (*product.tests, *product.watched) if not test.rule},
         "problems": verdict.problems,
+        # For the report to give the commands that the console gave.
+        "next_steps": {finding.test: finding.next_step for finding in verdict.findings if finding.next_step},
+        "rebuild": verdict.next_step,
         "backfill": policy.backfill,
         # For a rollback to put back.
         "published_before": {str(day or ""): at for day, at in served.days.items()} if served else {},

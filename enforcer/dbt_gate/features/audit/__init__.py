@@ -2,13 +2,13 @@
 
 from dbt_gate.commands.check import config_mistakes
 from dbt_gate.dbt.project import Project
+from dbt_gate.dbt.written import written_model
 from dbt_gate.facts import Json
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.window import real_now
 from dbt_gate.features.audit import habits, mutes
 from dbt_gate.features.audit.history import DAYS, read_history, slots_that_failed
-from dbt_gate.features.audit.inventory import Declared, candidate_free_reads, declared_tests, waivers_of
-from dbt_gate.features.audit.leaks import leaks
+from dbt_gate.features.audit.inventory import Declared, declared_tests
 from dbt_gate.features.audit.matrix import Coverage, matrix_rows
 from dbt_gate.features.audit.service import service
 from dbt_gate.session import Session
@@ -20,7 +20,6 @@ def audit(session: Session) -> Json:
     tests = declared_tests(project, products)
     histories = {product.name: read_history(session, product) for product in products}
     rows = matrix(project, products, tests)
-    published = {model.id for product in products for model, _ in product.published}
     found: Json = {
         "days": DAYS,
         "matrix": rows,
@@ -30,7 +29,7 @@ def audit(session: Session) -> Json:
         "unowned": habits.unowned(tests),
         "never_failed": habits.never_failed(tests, histories, slots_that_failed(session)),
         "noisy": habits.noisy(tests, histories),
-        "leaks": leaks(project.graph, published, candidate_free_reads(project)),
+        "overrides": mutes.overrides(histories),
         "products": [{"name": name} | service(history) for name, history in histories.items()],
     }
     return found | {"problems": problems(found)}
@@ -38,7 +37,7 @@ def audit(session: Session) -> Json:
 
 def matrix(project: Project, products: list[Product], tests: list[Declared]) -> list[Json]:
     coverage = Coverage(project.graph, tests)
-    waivers = {model.id: waivers_of(project, model.id) for product in products for model, _ in product.published}
+    waivers = {model.id: written_model(project, model.id).gate_waive for product in products for model, _ in product.published}
     return [row for product in products for row in matrix_rows(product, coverage, waivers)]
 
 
@@ -49,6 +48,5 @@ def problems(found: Json) -> dict[str, int]:
         "gaps": sum(cell["status"] == "gap" for row in found["matrix"] for cell in row["assertions"].values()),
         "overdue_mutes": sum(mute["overdue"] for mute in found["mutes"]),
         "unowned": len(found["unowned"]),
-        "leaks": len(found["leaks"]),
     }
     return {kind: count for kind, count in counts.items() if count}

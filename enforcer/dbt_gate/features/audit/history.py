@@ -2,25 +2,25 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
-from dbt_gate.commands.status import day_rows
 from dbt_gate.facts import Json
 from dbt_gate.facts.product import Product
-from dbt_gate.facts.window import DAY, Window, moment
-from dbt_gate.ledger.runs import Entry, entries
+from dbt_gate.facts.window import DAY, Window
+from dbt_gate.ledger.days import Days, read_days
+from dbt_gate.ledger.runs import Entry, entries, rolled_back_among
 from dbt_gate.session import Session
 
 DAYS = 90
 VERDICTS = ("publish", "hold", "undecided")
-FINDING = ("test", "slot", "check", "model", "outcome", "failures", "observed", "pin", "owner", "message", "measures")
+_FINDING = ("test", "slot", "check", "model", "outcome", "failures", "observed", "pin", "owner", "message", "measures")
 
 
 @dataclass(frozen=True)
-class Run:
-    """A ledger entry with its findings."""
+class PastDecision:
+    """A row of the ledger's `runs`, with its findings."""
 
     entry: Entry
     zone: ZoneInfo
@@ -31,8 +31,7 @@ class Run:
 
     @property
     def now(self) -> datetime:
-        """By the run's own clock, which `gate_now` sets."""
-        return moment(self.entry.details.get("now") or self.entry.decided_at)
+        return self.entry.now
 
     @property
     def today(self) -> date:
@@ -54,82 +53,90 @@ class Run:
 
 @dataclass(frozen=True)
 class History:
-    today: date
-    #: The day that readers expect by now.
-    due: date
+    #: What readers have now.
+    days: Days
     #: The days to report on.
     span: Window
     #: Oldest first. They cover the span, and as many days of the ledger's own time.
-    runs: tuple[Run, ...]
-    first: Run | None
-    #: The days that `gate_status` calls published. An adopted day is there and in no run.
-    served: frozenset[date]
+    decisions: tuple[PastDecision, ...]
+    #: The product's first verdict.
+    first: PastDecision | None
+    #: How long after the start of the day on which it falls due a publish is still on time.
+    grace: timedelta = DAY
 
     @cached_property
-    def verdicts(self) -> list[Run]:
-        return [run for run in self.runs if run.entry.decision in VERDICTS and not run.repeat]
+    def verdicts(self) -> list[PastDecision]:
+        return [each for each in self.decisions if each.entry.decision in VERDICTS and not each.repeat]
 
-    def recent(self, days: int | None = None) -> list[Run]:
+    @cached_property
+    def by_day(self) -> defaultdict[date, list[PastDecision]]:
+        by_day = defaultdict(list)
+        for verdict in self.verdicts:
+            for day in verdict.days:
+                by_day[day].append(verdict)
+        return by_day
+
+    def recent(self, days: int | None = None) -> list[PastDecision]:
         """The verdicts about the span, or about its last days."""
         start = self.span.end - days * DAY if days else self.span.start
-        return [run for run in self.verdicts if run.day >= start and run.days[0] < self.span.end]
+        return [each for each in self.verdicts if each.day >= start and each.days[0] < self.span.end]
 
 
-def read_history(session: Session, product: Product, days: int = DAYS) -> History:
+def read_history(session: Session, product: Product, length: int = DAYS) -> History:
     store, literal = session.store, session.engine.literal
-    now, window = session.project.clock.now, session.project.clock.window
-    zone = ZoneInfo(window.zone)
-    today = now.astimezone(zone).date()
-    served = frozenset(day for day, row in day_rows(session, product).items() if day and row["published_at"])
+    days = read_days(store, product, session.project.clock)
+    grace = timedelta(hours=float(session.project.dialect.call("on_time_hours")))
 
     judged = f"decision in ({session.engine.literals(VERDICTS)})"
-    ((oldest, last_end),) = store.select(
-        "runs", "min(run_id), max(window_end)", f"where product = {literal(product.name)} and {judged}"
-    ) or [(None, None)]
-    if oldest is None:
-        due = window.end - DAY if uses_window(product) else today
-        return History(today, due, span_of(due, max(served, default=due), days), (), None, served)
+    oldest = store.select("runs", "min(run_id)", f"where product = {literal(product.name)} and {judged}")
+    if not oldest or oldest[0][0] is None:
+        span = _span_of(days.current, days.readers.newest_day or days.current, length)
+        return History(days, span, read_decisions(session, product, "1 = 1"), None, grace)
 
-    first, last = (Run(entries(store, product.name, where, limit=1)[0], zone) for where in (f"run_id = {oldest}", judged))
-    due = window.end - DAY if last.entry.window else today
-    span = span_of(due, last_end - DAY if last.entry.window else last.day, days)
-    lately = f"(decided_at >= {literal(last.entry.decided_at - (days + 1) * DAY)} or window_end > {literal(span.start)})"
-    return History(today, due, span, read_runs(session, product, lately, zone), first, served)
-
-
-def uses_window(product: Product) -> bool:
-    calls = any(model.node.calls_in_window for model in product.models.values())
-    return calls or any(publish.mode == "window" for _, publish in product.published)
+    zone = ZoneInfo(days.clock.window.zone)
+    first = PastDecision(entries(store, product.name, f"run_id = {oldest[0][0]}")[0], zone)
+    last = PastDecision(entries(store, product.name, judged, limit=1)[0], zone)
+    span = _span_of(days.current, max([last.day, *filter(None, days.readers.rows)]), length)
+    lately = f"(decided_at >= {literal(last.entry.decided_at - (length + 1) * DAY)} or window_end > {literal(span.start)})"
+    return History(days, span, read_decisions(session, product, lately), first, grace)
 
 
-def span_of(due: date, newest: date, days: int) -> Window:
-    """Up to the day that is due. A ledger that stopped longer ago than that shows its own last days, and not an empty page."""
-    end = (max(due, newest) if (due - newest).days < days else newest) + DAY
-    return Window(end - days * DAY, end)
+def _span_of(current: date, newest: date, length: int) -> Window:
+    """Up to the current day. A ledger that stopped longer ago than that shows its own last days, and not an empty page."""
+    last = max(current, newest) if (current - newest).days < length else newest
+    return Window(last + DAY - length * DAY, last + DAY)
 
 
-def read_runs(session: Session, product: Product, where: str, zone: ZoneInfo) -> tuple[Run, ...]:
-    found = entries(session.store, product.name, where)[::-1]
-    findings = defaultdict(list)
-    columns = ", ".join("check_name" if name == "check" else name for name in FINDING)
-    among = f"where product = {session.engine.literal(product.name)} and run_id >= {found[0].run_id}"
-    for run_id, *values in session.store.select("findings", f"run_id, {columns}", among):
-        finding = dict(zip(FINDING, values, strict=True))
-        observed = finding["observed"]
-        findings[run_id].append(finding | {"failures": int(finding["failures"]), "observed": None if observed is None else float(observed)})
-
-    taken_back = {entry.publish_id for entry in found if entry.decision == "rollback"}
+def read_decisions(session: Session, product: Product, where: str, limit: int | None = None) -> tuple[PastDecision, ...]:
+    """Oldest first. With a `limit`, they are the newest."""
+    found = entries(session.store, product.name, where, limit)[::-1]
+    if not found:
+        return ()
+    among = f"product = {session.engine.literal(product.name)} and run_id between {found[0].run_id} and {found[-1].run_id}"
+    findings = _findings_by_run(session, among)
+    rolled_back = rolled_back_among(session.store, among)
     published_by = {entry.publish_id: entry.run_id for entry in found if entry.decision == "publish"}
+    zone = ZoneInfo(session.project.clock.window.zone)
     return tuple(
-        Run(
+        PastDecision(
             entry,
             zone,
             tuple(findings[entry.run_id]),
-            rolled_back=entry.decision == "publish" and entry.publish_id in taken_back,
+            rolled_back=entry.run_id in rolled_back,
             repeat=entry.decision == "undecided" and published_by.get(entry.publish_id, entry.run_id) < entry.run_id,
         )
         for entry in found
     )
+
+
+def _findings_by_run(session: Session, where: str) -> defaultdict[int, list[Json]]:
+    findings = defaultdict(list)
+    columns = ", ".join("check_name" if name == "check" else name for name in _FINDING)
+    for run_id, *values in session.store.select("findings", f"run_id, {columns}", f"where {where}"):
+        finding = dict(zip(_FINDING, values, strict=True))
+        observed = None if finding["observed"] is None else float(finding["observed"])
+        findings[int(run_id)].append(finding | {"failures": int(finding["failures"]), "observed": observed})
+    return findings
 
 
 def slots_that_failed(session: Session) -> set[str]:

@@ -1,4 +1,4 @@
-"""Tests that were softened, and for how long; limits that were raised, and when."""
+"""Tests that were softened, and for how long; limits that were raised, and when; publishes that were allowed."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
@@ -7,7 +7,7 @@ from itertools import takewhile, zip_longest
 
 from dbt_gate.facts import Json
 from dbt_gate.facts.product import Rule
-from dbt_gate.features.audit.history import History, Run
+from dbt_gate.features.audit.history import History, PastDecision
 from dbt_gate.features.audit.inventory import Declared
 
 OLD_DAYS = 30
@@ -26,23 +26,23 @@ def mutes(tests: Sequence[Declared], histories: Mapping[str, History], now: date
     return sorted(found, key=lambda mute: (not mute["old"], not mute["overdue"], -(mute["age_days"] or 0)))
 
 
-def age_of(each: Declared, kind: str, runs: Sequence[Run], now: datetime) -> tuple[int, bool] | None:
+def age_of(each: Declared, kind: str, verdicts: Sequence[PastDecision], now: datetime) -> tuple[int, bool] | None:
     """Days since the first of the unbroken runs that had this mute, and whether it may be older than the runs at hand."""
-    streak = list(takewhile(lambda run: had_mute(run, each, kind), reversed(runs)))
-    return ((now - streak[-1].entry.decided_at).days, len(streak) == len(runs)) if streak else None
+    streak = list(takewhile(lambda verdict: had_mute(verdict, each, kind), reversed(verdicts)))
+    return ((now - streak[-1].entry.decided_at).days, len(streak) == len(verdicts)) if streak else None
 
 
-def had_mute(run: Run, each: Declared, kind: str) -> bool:
-    test, definitions = each.test, run.entry.details.get("definitions", {})
+def had_mute(verdict: PastDecision, each: Declared, kind: str) -> bool:
+    test, definitions = each.test, verdict.entry.details.get("definitions", {})
     if kind == "disabled" and test.node.ours:
         # In force it has a slot. Disabled, it is reported under its id.
-        return any(finding["slot"] == test.id for finding in run.findings)
+        return any(finding["slot"] == test.id for finding in verdict.findings)
     if kind == "disabled":
-        return test.id not in definitions and not any(finding["test"] == test.id for finding in run.findings)
+        return test.id not in definitions and not any(finding["test"] == test.id for finding in verdict.findings)
     if test.rule is None:
         return bool(definitions.get(test.id) == test.node.definition)
     # A `where` is part of the slot.
-    return each.slot in run.entry.rules and (kind == "where" or run.entry.rules[each.slot]["outcome"] == "warn")
+    return each.slot in verdict.entry.rules and (kind == "where" or verdict.entry.rules[each.slot]["outcome"] == "warn")
 
 
 def loosened(tests: Sequence[Declared], histories: Mapping[str, History]) -> list[Json]:
@@ -57,9 +57,9 @@ def loosened(tests: Sequence[Declared], histories: Mapping[str, History]) -> lis
     return sorted(found.values(), key=lambda change: not change["after_hold"])
 
 
-def raises(rule: Rule, runs: Sequence[Run]) -> Iterator[Json]:
+def raises(rule: Rule, verdicts: Sequence[PastDecision]) -> Iterator[Json]:
     """The project as it is now is the last step, so that a pull request shows its own raise."""
-    applied = [run for run in runs if rule.slot in run.entry.rules]
+    applied = [verdict for verdict in verdicts if rule.slot in verdict.entry.rules]
     for earlier, later in zip_longest(applied, applied[1:]):
         old, new = earlier.entry.rules[rule.slot]["args"], later.entry.rules[rule.slot]["args"] if later else rule.args
         # A band that adapts cannot be compared with one that is written. Writing one just after the test fired is a raise.
@@ -83,3 +83,13 @@ def slack(name: str, limit: str | None) -> Decimal:
     if limit is None:
         return Decimal("Infinity")
     return -Decimal(limit) if name.startswith("min_") else Decimal(limit)
+
+
+def overrides(histories: Mapping[str, History]) -> list[Json]:
+    """Publishes that a person bent, newest first."""
+    bent = [each for history in histories.values() for each in history.verdicts if each.entry.decision == "publish" and each.entry.notes]
+    told = ("run_id", "product", "decided_at", "allowed", "reason", "actor", "notes")
+    return [
+        {name: getattr(each.entry, name) for name in told} | {"window": each.entry.window and str(each.entry.window)}
+        for each in sorted(bent, key=lambda each: -each.entry.run_id)
+    ]

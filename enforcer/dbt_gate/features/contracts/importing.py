@@ -74,7 +74,7 @@ class Importer:
             raise NotCarried("it has no name of its own")
         stored = (each.get("value") for each in written.get("customProperties", ()) if each.get("property") == PUBLISH)
         publish = next((each for each in stored if isinstance(each, dict) and not has_jinja(each)), None)
-        config = {"materialized": "gated", "meta": meta | {"gate_publish": publish or {"mode": "replace"}}}
+        config = {"materialized": "gated", "meta": meta | {"gate_publish": publish or True}}
         table = ContractTable(written, Draft(name, _described(written), config), Names({each.lower() for each in [name, *names]}))
         for number, column in enumerate(written.pop("properties", ()), 1):
             with self._carrying(f"{name}, column {number}"):

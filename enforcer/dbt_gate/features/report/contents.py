@@ -1,94 +1,111 @@
 """What the report says, as plain data. `--format json` prints this."""
 
 from collections import Counter
-from datetime import date
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 
 from dbt_gate.facts import Json
+from dbt_gate.facts.followers import Debt
 from dbt_gate.facts.product import Product
 from dbt_gate.features.audit import matrix
-from dbt_gate.features.audit.history import History, Run, read_history
+from dbt_gate.features.audit.history import History, PastDecision, read_history
 from dbt_gate.features.audit.inventory import declared_tests
-from dbt_gate.features.audit.service import PUBLISHED, batches, runs_by_day, service, state_of
+from dbt_gate.features.audit.service import TREND_DAYS, batches, service
+from dbt_gate.features.reach import readers_below
+from dbt_gate.features.report.attention import attention_to, worst_first
+from dbt_gate.features.report.calendar import calendar_of
 from dbt_gate.features.report.series import series_of
-from dbt_gate.output.verdicts import GRAVEST_FIRST
+from dbt_gate.features.report.troubles import Troubles
+from dbt_gate.ledger.days import PUBLISHED
+from dbt_gate.ledger.followers import read_debts
 from dbt_gate.queue.upkeep import open_rows
 from dbt_gate.session import Session
 
-#: Per product. A stream that is gated every few minutes would otherwise fill megabytes.
-RUNS_LISTED = 200
+#: The most runs that are listed for one product and, roughly, for all. A stream or a large project would fill many megabytes.
+_MOST_RUNS, _MOST_RUNS_IN_ALL = 200, 2000
+_NEWEST_RUNS = 5
 
 
 def contents(session: Session, days: int) -> Json:
     project = session.project
-    now, window = project.clock.now, project.clock.window
     products = [project.product(name) for name in project.graph.scopes]
+    most_runs = min(_MOST_RUNS, max(2 * _NEWEST_RUNS, _MOST_RUNS_IN_ALL // max(1, len(products))))
+    debts = read_debts(session.store)
+    described = [_about(session, product, read_history(session, product, days), debts, most_runs) for product in products]
     return {
         "project": project.graph.project_name,
         "target": project.target,
-        "now": now,
-        "zone": window.zone,
+        "now": project.clock.now,
+        "zone": project.clock.window.zone,
         "days": days,
-        "products": [about(session, product, read_history(session, product, days)) for product in products],
+        "need_attention": sum(product["needs_attention"] for product in described),
+        "products": sorted(described, key=worst_first),
         "matrix": matrix(project, products, declared_tests(project, products)),
     }
 
 
-def about(session: Session, product: Product, history: History) -> Json:
-    by_day = runs_by_day(history)
-    known = {day for day, runs in by_day.items() if runs} | history.served
-    states = {day: state_of(by_day[day], day in history.served) for day in {*history.span.days, *known, history.due}}
-    began = min(known | set(history.first.days if history.first else ()), default=date.max)
-    last = by_day[history.due][-1] if by_day[history.due] else None
-    runs = [run for run in reversed(history.runs) if run.day >= history.span.start]
+def _about(session: Session, product: Product, history: History, debts: Mapping[str, Debt], most_runs: int) -> Json:
+    days, graph = history.days, product.graph
+    troubles = Troubles(session, product, days)
+    today = troubles.current() | {
+        "day": days.current,
+        "published": days.state in PUBLISHED,
+        "newest_day": days.readers.newest_day,
+        "readers_have": days.readers_have,
+    }
+    earlier = troubles.earlier()
+    mistakes = [mistake for model in product.models.values() for mistake in model.mistakes]
+    followers = graph.followers_of(model.id for model, _ in product.published)
+    owed = sorted(graph.nodes[node].label for node in followers if node in debts and debts[node].owed_since)
+    attention = attention_to(today, earlier, mistakes, owed)
+    decisions = [each for each in reversed(history.decisions) if each.day >= history.span.start]
     return {
         "name": product.name,
         "owner": product.owner,
         "runbook": product.runbook,
-        "tables": [publish.table.label for _, publish in product.published],
-        "mistakes": [mistake for model in product.models.values() for mistake in model.mistakes],
-        "today": {
-            "day": history.due,
-            "state": states[history.due],
-            "published": states[history.due] in PUBLISHED,
-            "newest_day": max((day for day, state in states.items() if state in PUBLISHED), default=None),
-            "findings": run_json(last)["findings"] if last else [],
-            "problems": last.entry.details["problems"] if last else [],
-        },
-        "calendar": [
-            {"day": day, "state": states[day], "run_id": by_day[day][-1].entry.run_id if by_day[day] else None}
-            for day in history.span.days
-            if day >= began
-        ],
+        "tables": [table.label for table in days.readers.tables],
+        "mistakes": mistakes,
+        "condition": attention.condition,
+        "needs_attention": attention.needed,
+        "summary": attention.summary,
+        "today": today,
+        "earlier": earlier,
+        "owed": owed,
+        "touches": list(map(asdict, readers_below(session.project, product))) if attention.needed else [],
+        "calendar": calendar_of(history),
         **service(history),
+        "judged_rows": sum(counts["input"] for each in batches(history.recent(TREND_DAYS)) for counts in each.entry.counts.values()),
         "series": series_of(product, history),
         "reasons": reasons(history),
         "queues": queues(session, product),
-        "run_count": len(runs),
-        "runs": [run_json(run) for run in runs[:RUNS_LISTED]],
+        "run_count": len(decisions),
+        "runs": [_run(each, troubles) for each in _worth_listing(decisions, most_runs)],
     }
 
 
-def run_json(run: Run) -> Json:
-    def gravity(finding: Json) -> tuple[int, str, str]:
-        return (*GRAVEST_FIRST, "skipped", "pass").index(finding["outcome"]), finding["model"], finding["check"]
+def _worth_listing(decisions: Sequence[PastDecision], most: int) -> list[PastDecision]:
+    """`decisions` are newest first. After the newest few, plain publishes make way for all others."""
+    newest, rest = decisions[:_NEWEST_RUNS], decisions[_NEWEST_RUNS:]
+    kept = sorted(rest, key=lambda each: each.stands and not each.entry.notes)[: most - len(newest)]
+    return [*newest, *sorted(kept, key=lambda each: -each.entry.run_id)]
 
-    entry = run.entry
+
+def _run(decision: PastDecision, troubles: Troubles) -> Json:
+    entry = decision.entry
     told = ("run_id", "decision", "decided_at", "message", "allowed", "reason", "actor", "counts")
     return {name: getattr(entry, name) for name in told} | {
         "window": entry.window and str(entry.window),
-        "now": run.now,
-        "rolled_back": run.rolled_back,
-        "findings": [
-            {name: value for name, value in finding.items() if name not in ("slot", "measures")}
-            for finding in sorted(run.findings, key=gravity)
-        ],
+        "now": decision.now,
+        "rolled_back": decision.rolled_back,
+        "notes": entry.notes,
+        "findings": troubles.findings_of(decision),
     }
 
 
 def reasons(history: History) -> list[Json]:
     rows: Counter[tuple[str, str]] = Counter()
-    for run in batches(history.recent()):
-        for model, counts in run.entry.details["reasons"].items():
+    for verdict in batches(history.recent()):
+        for model, counts in verdict.entry.details["reasons"].items():
             rows.update({(model, reason): count for reason, count in counts.items()})
     return [{"model": model, "reason": reason, "rows": count} for (model, reason), count in rows.most_common()]
 

@@ -30,6 +30,14 @@ class Plot:
     def x(self, day: date, part: float = 0.5) -> float:
         return round(((day - self.first).days + part) * self.width, 2)
 
+    def middle(self, point: Json) -> float:
+        return round((self.x(max(point["first_day"], self.first)) + self.x(point["day"])) / 2, 2)
+
+    def bar(self, point: Json) -> tuple[float, float]:
+        """The left edge and the width of a bar over all of a point's days."""
+        left = self.x(max(point["first_day"], self.first), 0.15)
+        return left, round(self.x(point["day"], 0.85) - left, 2)
+
     def y(self, value: float) -> float:
         bottom, top = self.ticks[0], self.ticks[-1]
         return round(100 * (top - min(max(value, bottom), top)) / (top - bottom), 2)
@@ -38,7 +46,7 @@ class Plot:
         """The points beyond the edge, the farthest first, as many as have room for their numbers."""
         labelled: list[Json] = []
         for point in sorted(points, key=lambda point: -abs(point["value"])):
-            crowded = any(abs(self.x(point["day"]) - self.x(other["day"])) < LABEL_WIDTH for other in labelled)
+            crowded = any(abs(self.middle(point) - self.middle(other)) < LABEL_WIDTH for other in labelled)
             if not crowded and not self.ticks[0] <= point["value"] <= self.ticks[-1]:
                 labelled.append(point)
         return labelled
@@ -50,7 +58,7 @@ class Plot:
 
     def steps(self, points: list[Json], side: str) -> str:
         """The path of a limit, which stays level until a run has another."""
-        levels = [(self.x(point["day"], 0), self.y(point[side])) for point in points if point[side] is not None]
+        levels = [(self.x(max(point["first_day"], self.first), 0), self.y(point[side])) for point in points if point[side] is not None]
         changes = [next(same) for _, same in groupby(levels, key=lambda level: level[1])]
         return "".join(f"H{x}V{y}" if n else f"M{x} {y}" for n, (x, y) in enumerate(changes)) + "H100" * bool(changes)
 

@@ -2,12 +2,12 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 
 from dbt_gate.facts import Json
 from dbt_gate.facts.product import Product, Rule
-from dbt_gate.features.audit.history import History, Run
+from dbt_gate.features.audit.history import History, PastDecision
 
 KINDS = ("quarantine", "volume", "reconciliation")
 
@@ -32,25 +32,39 @@ def kind_of(rule: Rule) -> str | None:
 def points_of(kind: str, slot: str, history: History) -> list[Json]:
     """Each day's last passing point and its last failing one, so that a rerun hides no hold."""
     kept: defaultdict[date, dict[bool, Json]] = defaultdict(dict)
-    for run in history.recent():
-        for finding in run.findings:
-            for point in measured(kind, run, finding) if finding["slot"] == slot else ():
+    for verdict in history.recent():
+        for finding in verdict.findings:
+            for point in measured(kind, verdict, finding) if finding["slot"] == slot else ():
                 kept[point["day"]][point["outcome"] == "pass"] = point
     return [point for day in history.span.days for point in kept[day].values()]
 
 
-def measured(kind: str, run: Run, finding: Json) -> Iterator[Json]:
-    def point(day: date, value: float, low: float | None, high: float | None, outcome: str = finding["outcome"]) -> Json:
-        return {"day": day, "value": value, "low": low, "high": high, "outcome": outcome}
-
+def measured(kind: str, verdict: PastDecision, finding: Json) -> Iterator[Json]:
+    """A finding speaks for its whole window, so each day is judged by its own figures where the test kept them."""
+    days = json.loads(finding["measures"] or "{}").get("days", {})
+    by_day = {date.fromisoformat(day): figures for day, figures in days.items() if day}
     if kind == "volume":
-        for day, each in json.loads(finding["measures"] or "{}").get("days", {}).items():
+        for day, each in by_day.items():
             rows, low, high = each["rows"], each.get("low"), each.get("high")
-            # One finding speaks for every day of its window.
             outside = low is not None and high is not None and not low <= rows <= high
             outside = outside or bool(each.get("stray_groups"))
-            yield point(date.fromisoformat(day), rows, low, high, finding["outcome"] if outside else "pass")
-    elif finding["observed"] is not None:
-        args = run.entry.rules[finding["slot"]]["args"]
-        limit = float(args["max_rate" if kind == "quarantine" else "tolerance"])
-        yield point(run.day, finding["observed"], None if kind == "quarantine" else -limit, limit)
+            yield _point([day], rows, low, high, finding["outcome"] if outside else "pass")
+        return
+    if finding["observed"] is None:
+        return
+
+    args = verdict.entry.rules[finding["slot"]]["args"]
+    if kind == "reconciliation":
+        tolerance = float(args["tolerance"])
+        yield _point(verdict.days, finding["observed"], -tolerance, tolerance, finding["outcome"])
+    elif not by_day:
+        yield _point(verdict.days, finding["observed"], None, float(args["max_rate"]), finding["outcome"])
+    else:
+        for day, each in by_day.items():
+            outcome = finding["outcome"] if each["over_cap"] else "warn" if each["over_warning"] else "pass"
+            yield _point([day], each["rate"], None, float(args["max_rate"]), outcome)
+
+
+def _point(days: Sequence[date], value: float, low: float | None, high: float | None, outcome: str) -> Json:
+    """One figure for all the days from `first_day` to `day`."""
+    return {"first_day": days[0], "day": days[-1], "value": value, "low": low, "high": high, "outcome": outcome}
