@@ -86,9 +86,8 @@ class _ProductNews:
         assert entry
         trouble = Trouble(ROLLBACK, str(entry.run_id), " ".join(followers.troubles))
         self._warn_of_unrouted([trouble])
-        headline = f"{entry.message} {self._days.readers_have}"
         for destination in self._audience(trouble):
-            self._tell(destination, GATE, [trouble], headline, self._product.rebuild_command(entry.window), entry.run_id)
+            self._tell(destination, GATE, [trouble], entry.message, self._product.rebuild_command(entry.window), entry.run_id)
 
     def _tell(
         self, destination: Destination, topic: Topic, troubles: Sequence[Trouble], headline: str, rebuild: str | None, run_id: int | None
@@ -98,7 +97,7 @@ class _ProductNews:
             situation = Situation(
                 headline=headline,
                 notes=entry.notes if entry else [],
-                lacking=self._days.lacking.keys() if kind == GATE.ending else (),
+                lacking=self._days.lacking.keys() if kind in (GATE.ending, ROLLBACK) else (),
                 touches=readers_below(self._session.project, self._product) if kind in GATE.kinds else (),
                 rebuild=rebuild,
             )

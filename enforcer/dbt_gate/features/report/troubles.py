@@ -85,7 +85,7 @@ class Troubles:
         row, literal = self._days.readers.rows.get(day if self._days.windowed else None), self._session.engine.literal
         if row is None:
             return None
-        where = f"decision = {literal(row.last_decision)} and message = {literal(row.message)}"
+        where = f"decision = {literal(row.last_decision)}"
         if self._days.windowed:
             where += f" and window_start <= {literal(day)} and window_end > {literal(day)}"
         return next(iter(read_decisions(self._session, self._product, where, limit=1)), None)
