@@ -10,6 +10,7 @@ from dbt_gate.decide import decide
 from dbt_gate.decide.followers import owed_among
 from dbt_gate.decide.headline import Served, headline, notes_on
 from dbt_gate.decide.order import in_order
+from dbt_gate.decide.related import with_causes
 from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts.evidence import Evidence, Result
 from dbt_gate.facts.product import Product
@@ -25,6 +26,7 @@ from dbt_gate.publish.plan import Plan, plan
 from dbt_gate.publish.record import keeping, record_of
 from dbt_gate.publish.strategy import Strategy
 from dbt_gate.queue.upkeep import Queues
+from dbt_gate.related import causes_of
 from dbt_gate.session import Session, check_setup
 
 
@@ -101,11 +103,13 @@ class Enforcer:
     def transact(self, product: Product, *known: Objection) -> Verdict:
         """With objections that are `known` beforehand, it only records them."""
         store, engine, policy = self.session.store, self.session.engine, self.policy
+        causes = causes_of(self.session, product, self.given)
         with store.locked(keep=not policy.dry_run):
             if self.strategy and not policy.dry_run:
                 self.strategy.recover(product.name)
             evidence = gather(store, product, self.session.project.clock, self.run.invocation_id, self.given, self.run.results)
             verdict = decide(product, evidence, policy, real_now(), self.would_publish).objecting(*known)
+            verdict = with_causes(verdict, product, causes)
 
             queues = Queues(engine, product, evidence, verdict.window, self.session.project.queue_limit)
             if earlier := runs.publish_of(store, product.name, verdict.publish_id):

@@ -115,15 +115,7 @@
         ) %}
     {% endfor %}
 
-    {% for test in tests if test.phase != 'test' %}
-        {% for id in test.reads if id in graph.nodes and id != node.unique_id and id not in node.depends_on.nodes %}
-            {% set parent = graph.nodes[id] %}
-            {% do mistakes.append(
-                test.check ~ ' reads ' ~ parent.name ~ ' during the build, so dbt must build that first. Add this line to ' ~ node.original_file_path
-                ~ ": -- depends_on: {{ ref('" ~ parent.name ~ "'" ~ (', v=' ~ tojson(parent.version) if parent.get('version') is not none else '') ~ ') }}'
-            ) %}
-        {% endfor %}
-    {% endfor %}
+    {% do mistakes.extend(dbt_gate.reference_mistakes(node)) %}
 
     {{ return(settings.mistakes + dbt_gate.blame(settings.label, mistakes) + tests | sum(attribute='mistakes', start=[])) }}
 {% endmacro %}

@@ -16,6 +16,7 @@
     {% do dbt_gate.stage_input(build, sql) %}
     {#- If this commits, it must be before the rows' ids are read, since a commit changes them. -#}
     {% do dbt_gate.write_beside(dbt_gate.gate_table('runs')) %}
+    {% do dbt_gate.bring_rows_back(build) %}
     {% do dbt_gate.lay_repairs_over(build) %}
     {% do dbt_gate.judge_batch(build, 'screen') %}
     {% if build.findings.values() | selectattr('outcome', 'eq', 'fail') | selectattr('blocks') | list %}

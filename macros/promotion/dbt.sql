@@ -38,7 +38,9 @@
 
 
 {% macro declare_dbt_relationships(given) %}
-    {{ return(dbt_gate.promoted({'to': {'type': 'relation', 'required': true}, 'field': {'type': 'text', 'required': true}}, 'references')) }}
+    {% set arguments = {'to': {'type': 'relation', 'required': true}, 'field': {'type': 'text', 'required': true}} %}
+    {#- `rows_return`: see gated/returning.sql. -#}
+    {{ return(dict(dbt_gate.promoted(arguments, 'references'), rows_return=true)) }}
 {% endmacro %}
 
 {% macro rule_dbt_relationships(test, subject) %}

@@ -1,0 +1,100 @@
+"""Say why one of dbt's own tests fails on account of another model, and give the way out. No decision changes."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from dbt_gate.facts.graph import TestNode
+from dbt_gate.facts.product import Product
+from dbt_gate.facts.related import Orphans, Retries
+from dbt_gate.facts.verdict import Finding, Verdict
+
+
+def with_causes(verdict: Verdict, product: Product, causes: Mapping[str, Orphans | Retries]) -> Verdict:
+    """`causes` is by test."""
+
+    def explained(finding: Finding) -> Finding:
+        cause = causes.get(finding.test)
+        if cause is None or finding.outcome != "fail":
+            return finding
+        test = product.graph.tests[finding.test]
+        why, way_out = _of_orphans(product, test, cause) if isinstance(cause, Orphans) else _of_retries(product, test, cause)
+        return replace(finding, summary=f"{finding.summary} {why}", next_step=way_out)
+
+    return replace(verdict, findings=tuple(map(explained, verdict.findings)))
+
+
+def _of_orphans(product: Product, test: TestNode, orphans: Orphans) -> tuple[str, str]:
+    graph, subject = product.graph, test.subjects[0]
+    model, target, holder = (graph.nodes[id].label for id in (subject, orphans.target, orphans.holder))
+    why = f"{orphans.rows:,} of them {'points' if orphans.rows == 1 else 'point'} at rows that {holder} set aside."
+    mend = f"Mend those rows ({graph.command(f'explain {holder}')})"
+    if subject == orphans.target or not _can_be_gated(product, subject):
+        return why, mend
+    if subject not in graph.with_ancestors([orphans.target]):
+        return why, f"{mend}, or let the rows of {model} follow them: {_steps(product, subject, orphans.target, orphans, 'this test')}"
+
+    cannot = f"{mend}. {model} cannot wait for {target}, which is built from it"
+    if not orphans.homes:
+        return why, f"{cannot}. To set its rows aside with them, make the rule one of {model}"
+    if len(orphans.homes) > 1:
+        homes = " or ".join(graph.nodes[id].label for id in orphans.homes)
+        return why, f"{cannot}. The rule belongs upstream, on {homes}: gate that model, and point this test at it"
+
+    (home,) = orphans.homes
+    label = graph.nodes[home].label
+    move = "" if home == orphans.holder else f"The rule belongs on {label}: move it there{_gating(product, home, ', with ')}. "
+    # A test in staging that points there would fail first, and its model keeps the rows from this one.
+    earlier = [
+        each
+        for each in graph.tests_on(graph.with_ancestors([subject]))
+        if each.check == "relationships" and home in each.reads and _can_wait_for(product, each.subjects[0], home)
+    ]
+    if earlier:
+        tested = earlier[0].subjects[0]
+        steps = _steps(product, tested, home, orphans, f"the relationships test of {graph.nodes[tested].label}")
+    else:
+        steps = f"point this test at {label}; {_steps(product, subject, home, orphans, 'it')}"
+    return why, f"{cannot}. {move}Then {steps}"
+
+
+def _steps(product: Product, subject: str, target: str, orphans: Orphans, test: str) -> str:
+    """What makes a `relationships` test a row rule."""
+    node = product.graph.nodes[subject]
+    steps = [f"give {test} `gate_on_fail: quarantine` in its meta", _gating(product, subject, f"give {node.label} ")]
+    if target not in node.parents and target in orphans.depends_on:
+        steps.append(f"add `{orphans.depends_on[target]}` to the SQL of {node.label}")
+    return "; ".join(filter(None, steps))
+
+
+def _gating(product: Product, id: str, lead: str) -> str:
+    """What a model lacks to set rows aside, after `lead`. Empty if it lacks nothing."""
+    graph = product.graph
+    lacks = [] if graph.nodes[id].gated else ["`materialized: gated`"]
+    if graph.nodes[id].incremental:
+        lacks.append("`gate_publish: true`")
+    if not any(test.ours and test.enabled and test.check == "quarantine_cap" for test in graph.tests_on([id])):
+        lacks.append("a dbt_gate.quarantine_cap")
+    return lead + " and ".join(lacks) if lacks else ""
+
+
+def _can_be_gated(product: Product, id: str) -> bool:
+    return product.graph.nodes[id].materialized not in ("source", "seed", "snapshot")
+
+
+def _can_wait_for(product: Product, id: str, other: str) -> bool:
+    return _can_be_gated(product, id) and id not in product.graph.with_ancestors([other])
+
+
+def _of_retries(product: Product, test: TestNode, retries: Retries) -> tuple[str, str]:
+    graph, subject = product.graph, test.subjects[0]
+    model, collapser = graph.nodes[subject].label, graph.nodes[retries.collapser].label
+    why = f"Each is a row that came more than once, which the grain of {collapser} would collapse."
+    # Any other reader would count a retry twice.
+    if list(graph.children[subject]) == [retries.collapser]:
+        return why, f"Only {collapser} reads {model}, so give this test `severity: warn`, and leave the key to that grain"
+    if not _can_be_gated(product, subject):
+        return (
+            why,
+            f"Others read {model} too. Have them all read one gated model with a dbt_gate.grain, and give this test `severity: warn`",
+        )
+    return why, f"Collapse them for all that read {model}: give it `materialized: gated`, and a dbt_gate.grain on {test.column}"
