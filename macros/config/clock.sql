@@ -1,4 +1,4 @@
-{#- This run's now (UTC), window and zone, as text, from the vars gate_now, gate_start, gate_end and gate_timezone. -#}
+{#- This run's now (UTC), window and zone, as text, from the vars gate_now, gate_start, gate_end and gate_timezone. `moved`: it is not the real now. -#}
 {% macro clock() %}
     {% set datetime, pytz = modules.datetime, modules.pytz %}
     {% set zone_name = var('gate_timezone', none) or 'UTC' %}
@@ -10,6 +10,9 @@
     ) %}
     {% set now = now.astimezone(pytz.utc) if now.tzinfo else pytz.utc.localize(now) %}
 
+    {#- A scheduler that passes its own now takes a moment to start dbt. -#}
+    {% set moved = (now.timestamp() - run_started_at.timestamp()) | abs > 600 %}
+
     {% set day = datetime.timedelta(days=1) %}
     {% set a_date = 'a date such as 2026-03-02' %}
     {% set start = dbt_gate.parsed_var('gate_start', var('gate_start', none) or now.astimezone(zone).date() - day, datetime.date.fromisoformat, a_date) %}
@@ -20,7 +23,7 @@
         {% do dbt_gate.refuse(['the window from `gate_start` (' ~ start ~ ') to `gate_end` (' ~ end ~ ') may be at most 100 years long.']) %}
     {% endif %}
 
-    {{ return({'now': now.isoformat(), 'window': {'start': start.isoformat(), 'end': end.isoformat(), 'zone': zone.zone}}) }}
+    {{ return({'now': now.isoformat(), 'moved': moved, 'window': {'start': start.isoformat(), 'end': end.isoformat(), 'zone': zone.zone}}) }}
 {% endmacro %}
 
 

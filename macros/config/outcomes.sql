@@ -52,10 +52,19 @@
         'limit': 1000000,
         'fail_calc': 'max(failures)',
         'warn_if': "> 0 and max(outcome) <> 'pass'",
-        'error_if': "> 0 and max(outcome) = 'fail'",
+        'error_if': "> 0 and max(outcome) = 'fail' and max(allowed) = 0",
         'store_failures': true,
         'store_failures_as': 'table',
     }) }}
+{% endmacro %}
+
+
+{#-
+    `dbt-gate build --allow` lists tests in this var, so that dbt only warns of their failure and builds the models below.
+    Their evidence still says `fail`, so the var by itself publishes nothing.
+-#}
+{% macro is_allowed(test) %}
+    {{ return(test.id in (var('gate_allowed_tests', none) or [])) }}
 {% endmacro %}
 
 

@@ -54,6 +54,7 @@
         'candidate': dbt_gate.candidate_of(node) | string,
         'started_at': build.started_at,
         'now': subject.now,
+        'clock_moved': dbt_gate.clock().moved,
         'window': subject.window,
         'trial': subject.trial,
         'backfill': dbt_gate.is_backfill(),

@@ -12,6 +12,7 @@ from dbt_gate.dbt.invoke import build_options
 from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.project import Project
 from dbt_gate.dbt.selection import Selection
+from dbt_gate.decide.allowances import is_allowed
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.verdict import Outcome
@@ -30,6 +31,8 @@ def build(location: Location, dbt_arguments: Sequence[str], job: Job, results: S
     location = replace(location, profile=options["profile"], target=options["target"], vars=options["vars"])
     project = Project(location, keep_cache=True)
     arguments = _arguments(Selection(project, dbt_arguments, options), job)
+    if allowed := _allowed_tests(project, job):
+        project.location = location = replace(location, vars=location.vars | {"gate_allowed_tests": allowed})
 
     invocation_id = dbt_build(location, arguments, job.progress)
     runs = read_runs(location.artifacts, results)
@@ -54,6 +57,12 @@ def _arguments(selection: Selection, job: Job) -> list[str]:
     is_trial = selection.options["empty"] or selection.options["sample"]
     followers = set() if is_trial else graph.followers_of(node for node in built if graph.nodes[node].published) & built
     return selection.arguments_for(selected, added, buildable(graph, followers))
+
+
+def _allowed_tests(project: Project, job: Job) -> list[str]:
+    """dbt must not skip the models below them. Those of other products fail as ever."""
+    products = [project.product(name) for name in job.only] if job.policy.allow else []
+    return sorted({test.id for product in products for test in product.tests if is_allowed(test, job.policy)})
 
 
 def _outdated_by_rules(session: Session, selected: Set[str]) -> set[str]:

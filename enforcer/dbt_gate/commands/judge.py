@@ -68,7 +68,8 @@ def _what_is_left(session: Session, runs: Sequence[Invocation], outcome: Outcome
     failed = failures_in(graph, results, owed_among(debts))
     # An invocation that was enforced before may have mended one since.
     newest = merged_results(session.store, {result.id: result for result in results}, failed)
-    failed = {id for id in failed if newest[id].failed}
+    allowed = {finding.test for verdict in outcome.verdicts for finding in verdict.findings if finding.allowed}
+    failed = {id for id in failed - allowed if newest[id].failed}
 
     decided = {node for verdict in outcome.verdicts for node in graph.scopes[verdict.product].own}
     awaited = {node for name in outcome.deferred for node in graph.scopes[name].lineage}

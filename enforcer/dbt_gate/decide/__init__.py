@@ -5,6 +5,7 @@ from collections.abc import Set
 from dataclasses import asdict
 from datetime import datetime
 
+from dbt_gate.decide.allowances import options_to_repeat
 from dbt_gate.decide.builds import build_objections, current_stamps
 from dbt_gate.decide.lineage import lineage_objections, read_objections
 from dbt_gate.decide.tests import judge_tests
@@ -18,7 +19,7 @@ from dbt_gate.facts.verdict import Policy, Verdict
 def decide(product: Product, evidence: Evidence, policy: Policy, now: datetime, as_if_published: Set[str] = frozenset()) -> Verdict:
     """Only evidence of a pass publishes. `as_if_published` are builds that a dry run has just decided to publish."""
     oldest = now - policy.max_age
-    findings, test_objections = judge_tests(product, evidence, oldest, policy.max_age)
+    findings, test_objections = judge_tests(product, evidence, oldest, policy)
     objections = (
         *build_objections(product, evidence, oldest, any(finding.outcome == "fail" for finding in findings)),
         *test_objections,
@@ -35,7 +36,7 @@ def decide(product: Product, evidence: Evidence, policy: Policy, now: datetime, 
         objections=objections,
         counts={product.models[node].label: asdict(stamp.counts) for node, stamp in current_stamps(product, evidence).items()},
         publish_id=publish_id(product, evidence),
-        rebuild_command=product.rebuild_command(window),
+        rebuild_command=product.rebuild_command(window) + options_to_repeat(product, findings),
         owner=product.owner,
         runbook=product.runbook,
     )

@@ -39,6 +39,6 @@ def notes_on(evidence: Evidence, policy: Policy, unchanged: bool) -> list[str]:
     notes = {
         "It is unchanged.": unchanged,
         "Backfill: the age of commits is waived.": any(stamp.backfill for stamp in evidence.stamps.values()),
-        f"Allowed: {', '.join(sorted(policy.allow))}.": policy.allow,
+        f"Allowed: {', '.join(sorted(policy.allow))}{f' ({policy.reason})' if policy.reason else ''}.": policy.allow,
     }
     return [note for note, applies in notes.items() if applies]

@@ -3,17 +3,18 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from dbt_gate.decide.allowances import unless_rule_allowed
 from dbt_gate.decide.builds import why_broken
 from dbt_gate.facts.evidence import Evidence, EvidenceRow, Result
 from dbt_gate.facts.graph import Graph, reachable
 from dbt_gate.facts.product import Product, Test
 from dbt_gate.facts.stamp import Judgement, Stamp
-from dbt_gate.facts.verdict import Finding, Objection, doubt, hold
+from dbt_gate.facts.verdict import Finding, Objection, Policy, doubt, hold
 
 HOLDING = ("fail", "error", "skipped")
 
 
-def judge_tests(product: Product, evidence: Evidence, oldest: datetime, max_age: timedelta) -> tuple[tuple[Finding, ...], list[Objection]]:
+def judge_tests(product: Product, evidence: Evidence, oldest: datetime, policy: Policy) -> tuple[tuple[Finding, ...], list[Objection]]:
     findings: list[Finding] = []
     objections: list[Objection] = []
     uncounted: dict[str, list[str]] = {}
@@ -26,7 +27,7 @@ def judge_tests(product: Product, evidence: Evidence, oldest: datetime, max_age:
             objections += map(hold, test.mistakes)
         elif standing := standing_failure(test, product, evidence):
             finding = standing
-        elif (why := why_uncounted(test, product, evidence, oldest, max_age)) or result is None:
+        elif (why := why_uncounted(test, product, evidence, oldest, policy.max_age)) or result is None:
             findings.append(finding_for(test, "skipped", f"This test {why}."))
             uncounted.setdefault(str(why), []).append(f"{test.node.check} on {test.model}")
             continue
@@ -34,6 +35,7 @@ def judge_tests(product: Product, evidence: Evidence, oldest: datetime, max_age:
             finding = finding_from(test, result, evidence.rows.get(test.id), evidence.stamps.get(test.node.subjects[0]), product.graph)
         if _was_a_warning(test) and finding.outcome in ("fail", "quarantine"):
             finding = replace(finding, summary=f"{finding.summary} It was a warning until {test.review_by}.")
+        finding = unless_rule_allowed(test, finding, policy)
         findings.append(finding)
         if finding.outcome in HOLDING:
             objections.append(hold(None))

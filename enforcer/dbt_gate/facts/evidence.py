@@ -80,3 +80,5 @@ class Evidence:
     names_window: bool = False
     #: Whether the product was decided under format 1, and has not been published since.
     awaits_upgrade: bool = False
+    #: Whether `now` is not the real time of the invocation.
+    clock_moved: bool = False

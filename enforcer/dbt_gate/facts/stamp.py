@@ -147,6 +147,8 @@ class Stamp:
     repairs: Repairs
     traits: Traits
     tests: Mapping[str, BuiltTest]
+    #: Whether `now` is not the real time of its run.
+    clock_moved: bool = False
 
     @property
     def fingerprints(self) -> dict[str, str]:

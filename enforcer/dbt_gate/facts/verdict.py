@@ -10,6 +10,10 @@ from dbt_gate.facts.impact import Impact
 from dbt_gate.facts.window import Window
 
 GUARDS = ("shrink", "rewrite", "rewind", "schema-change", "upgrade")
+#: The rules about a whole batch, which can raise a false alarm. No other test can be allowed.
+BATCH_RULES = ("fresh_commit", "volume", "distribution", "complete", "reconciles")
+#: What `--allow` takes.
+ALLOWABLE = (*GUARDS, *BATCH_RULES)
 #: The exit code where every product is published, and something else failed or is still to be built.
 INCOMPLETE = 3
 
@@ -52,6 +56,8 @@ class Finding:
     pin: str | None = None
     slot: str | None = None
     measures: str | None = None
+    #: It failed, and is a warning only because someone allowed its rule for this build.
+    allowed: bool = False
 
     @property
     def message(self) -> str:

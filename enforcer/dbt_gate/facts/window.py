@@ -56,6 +56,8 @@ class Clock:
     window: Window
     #: Whether the vars name the window, which is otherwise yesterday.
     names_window: bool = False
+    #: Whether `gate_now` has set it to another time than the real one.
+    moved: bool = False
 
 
 def real_now() -> datetime:

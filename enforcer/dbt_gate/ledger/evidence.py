@@ -44,6 +44,7 @@ def gather(store: Store, product: Product, clock: Clock, invocation_id: str, giv
         last_published_at=last_publish.decided_at if last_publish else None,
         ran=frozenset(ran),
         names_window=clock.names_window,
+        clock_moved=clock.moved,
         awaits_upgrade=bool(readers_of_history(product)) and runs.awaits_upgrade(store, product.name),
     )
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 
+from dbt_gate.decide.allowances import moved_clock
 from dbt_gate.decide.headline import Served
 from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import Evidence
@@ -27,7 +29,7 @@ def record_of(
     served: Served | None,
 ) -> Record:
     assert verdict.run_id
-    window = verdict.window
+    window, moved_to = verdict.window, moved_clock(product, evidence)
     entry = Entry(
         run_id=verdict.run_id,
         invocation_id=evidence.invocation_id,
@@ -36,7 +38,7 @@ def record_of(
         decided_at=real_now(),
         window_start=window.start if window else None,
         window_end=window.end if window else None,
-        message=verdict.message,
+        message=f"{verdict.message} {_clock_note(moved_to)}" if moved_to else verdict.message,
         publish_id=verdict.publish_id,
         allowed=", ".join(sorted(policy.allow)) or None,
         reason=policy.reason,
@@ -53,6 +55,10 @@ def record_of(
     published_at = {day: entry.decided_at if verdict.publish else served.days.get(day) for day in days_of(window)}
     status = StatusUpdate(status_tables(store.engine, product), product.name, published_at, entry.decision, verdict.message)
     return Record(entry, verdict.findings, status)
+
+
+def _clock_note(moved_to: datetime) -> str:
+    return f"It was judged at {moved_to:%Y-%m-%d %H:%M} UTC by gate_now, and not by the real clock."
 
 
 def keeping(store: Store, product: Product, record: Record, publications: Sequence[Publication], steps: int) -> Record:
@@ -80,6 +86,7 @@ def details_of(product: Product, evidence: Evidence, verdict: Verdict, policy: P
     stamps = {product.models[node].label: stamp for node, stamp in evidence.stamps.items()}
     return {
         "now": evidence.now,
+        "moved_clock": moved_clock(product, evidence),
         "zone": verdict.window.zone if verdict.window else None,
         "builds": {label: stamp.build_id for label, stamp in stamps.items()},
         "pins": {finding.slot: finding.pin for finding in verdict.findings if finding.pin is not None},

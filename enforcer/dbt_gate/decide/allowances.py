@@ -1,0 +1,33 @@
+"""What a person may let through for one build, and what the record says of a run that was bent."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from dbt_gate.facts.evidence import Evidence
+from dbt_gate.facts.product import Product, Test
+from dbt_gate.facts.verdict import BATCH_RULES, Finding, Policy
+
+
+def is_allowed(test: Test, policy: Policy) -> bool:
+    """A project's own test may have the name of one of ours."""
+    return test.node.ours and test.node.check in BATCH_RULES and test.node.check in policy.allow
+
+
+def unless_rule_allowed(test: Test, finding: Finding, policy: Policy) -> Finding:
+    """A failure of an allowed rule becomes a warning. A test that judged nothing, by an error or a skip, still holds."""
+    if finding.outcome != "fail" or not is_allowed(test, policy):
+        return finding
+    return replace(finding, outcome="warn", allowed=True, summary=f"It failed, and is allowed for this build. {finding.summary}")
+
+
+def options_to_repeat(product: Product, findings: Iterable[Finding]) -> str:
+    """What a rebuild needs, to get as far as this build did."""
+    rules = sorted({finding.check for finding in findings if finding.allowed})
+    return f" --product {product.name}{''.join(f' --allow {rule}' for rule in rules)} --reason TEXT" if rules else ""
+
+
+def moved_clock(product: Product, evidence: Evidence) -> datetime | None:
+    """The time that `gate_now` gave to one of the product's own builds, or to this invocation, in place of the real one."""
+    built_at = [stamp.now for node, stamp in evidence.stamps.items() if stamp.clock_moved and node in product.scope.own]
+    return max(built_at, default=evidence.now if evidence.clock_moved else None)
