@@ -63,7 +63,7 @@
     `dbt-gate build --allow` lists tests in this var, so that dbt only warns of their failure and builds the models below.
     Their evidence still says `fail`, so the var by itself publishes nothing.
 -#}
-{% macro is_allowed(test) %}
+{% macro may_fail(test) %}
     {{ return(test.id in (var('gate_allowed_tests', none) or [])) }}
 {% endmacro %}
 

@@ -73,7 +73,7 @@ select
     {{ dbt_gate.text_value(finding.get('pin')) }} as pin,
     {{ dbt_gate.text_value(finding.get('query')) }} as query,
     {{ dbt_gate.text_value(tojson(finding.breakdown) if finding.get('breakdown') else none) }} as breakdown,
-    {{ 1 if dbt_gate.is_allowed(test) else 0 }} as allowed
+    {{ 1 if dbt_gate.may_fail(test) else 0 }} as allowed
 from (
 {{ finding.get('sql') or dbt_gate.known_finding_sql(finding) }}
 ) as finding

@@ -83,7 +83,7 @@ def test_as_many_copies_go_as_were_added(season):
 def test_only_the_steps_that_are_kept_can_be_restored(season):
     shop, had = season
     first, second, third, _ = publishes(shop, "days")
-    (status,) = shop.gate("status", "days", "--history", 9).json["products"]
+    (status,) = shop.gate("status", "days", "--history").json["products"]
     assert [each["run_id"] for each in status["decisions"] if each["restorable"]] == [third, second, first]
 
     preview = shop.gate("rollback", "days", "--to", first, "--dry-run").json

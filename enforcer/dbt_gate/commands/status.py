@@ -8,6 +8,7 @@ from dbt_gate.facts.product import Product
 from dbt_gate.facts.window import spans
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.days import Days, read_days
+from dbt_gate.ledger.undo import way_back
 from dbt_gate.queue.upkeep import open_rows
 from dbt_gate.session import Session
 
@@ -19,6 +20,7 @@ def status(session: Session, product: Product, history: int | None) -> Json:
     readers = days.readers
     held = [day for day, state in days.lacking.items() if state not in ("missing", "lost")]
     entries = runs.entries(session.store, product.name, limit=(history or RECENT) + RECENT)
+    restorable = [entry.run_id for entry in way_back(session.store, product).restorable]
     return {
         "name": product.name,
         "owner": product.owner,
@@ -38,7 +40,11 @@ def status(session: Session, product: Product, history: int | None) -> Json:
             {"model": label, "open": ages.total(), "oldest_days": max(ages)}
             for label, ages in open_rows(session.engine, product, session.project.clock.now).items()
         ],
-        "decisions": [decision(entry, entries[n + 1 :]) for n, entry in enumerate(entries[: history or RECENT])],
+        "restorable": restorable,
+        "decisions": [
+            decision(entry, entries[n + 1 :]) | {"restorable": entry.run_id in restorable}
+            for n, entry in enumerate(entries[: history or RECENT])
+        ],
     }
 
 

@@ -59,9 +59,14 @@ class Entry:
     @property
     def notes(self) -> list[str]:
         """How a person bent this decision, and why."""
+        clock = [clock_note(moment(moved_to))] if (moved_to := self.details.get("moved_clock")) else []
         if self.allowed:
-            return [f"Allowed by {self.actor}: {self.allowed}. Reason: {self.reason}"]
-        return [f"By {self.actor}. Reason: {self.reason}"] if self.reason else []
+            return [f"Allowed by {self.actor}: {self.allowed}. Reason: {self.reason}", *clock]
+        return [f"By {self.actor}. Reason: {self.reason}", *clock] if self.reason else clock
+
+
+def clock_note(moved_to: datetime) -> str:
+    return f"It was judged at {moved_to:%Y-%m-%d %H:%M} UTC by gate_now, and not by the real clock."
 
 
 def next_run_id(store: Store) -> int:
@@ -115,8 +120,8 @@ def standing_publishes(store: Store, product: str, where: str = "1 = 1") -> list
     return entries(store, product, f"{_stands(store)} and {where}")
 
 
-def newest_standing(store: Store, product: str) -> Entry | None:
-    return next(iter(entries(store, product, _stands(store), limit=1)), None)
+def newest_standing(store: Store, product: str, where: str = "1 = 1") -> Entry | None:
+    return next(iter(entries(store, product, f"{_stands(store)} and {where}", limit=1)), None)
 
 
 def standing_windows(store: Store, product: str) -> list[Window]:

@@ -142,7 +142,7 @@ def _standing_before(store: Store, product: str, run_id: int | None) -> runs.Ent
     """The newest publish that stands, or adoption that gave a table its rows."""
     earlier = f"run_id < {run_id}" if run_id else "1 = 1"
     adopted = f"{earlier} and run_id in (select run_id from {store.table('publications')} where action = 'adopt')"
-    found = [*runs.standing_publishes(store, product, earlier)[:1], runs.newest(store, product, "adopt", adopted)]
+    found = [runs.newest_standing(store, product, earlier), runs.newest(store, product, "adopt", adopted)]
     return max(filter(None, found), key=lambda entry: entry.run_id, default=None)
 
 

@@ -19,9 +19,14 @@ def show_status(report: Json) -> None:
             say("Not published: " + ", ".join(f"{row['day']} ({row['last_decision']})" for row in product["held_days"]), indent=2)
         for queue in product["queues"]:
             say(f"Queue of {queue['model']}: {queue['open']:,} open, the oldest for {queue['oldest_days']} days", indent=2)
-        rows = [(each["decided_at"], each["window"] or "", each["decision"], " ".join(notes_of(each))) for each in product["decisions"]]
+        if product["restorable"]:
+            say(f"`rollback --to RUN` can restore: {', '.join(map(str, product['restorable']))}", indent=2)
+        rows = [
+            (str(each["run_id"]), each["decided_at"], each["window"] or "", each["decision"], " ".join(notes_of(each)))
+            for each in product["decisions"]
+        ]
         if rows:
-            show_table(("decided", "window", "decision", ""), rows)
+            show_table(("run", "decided", "window", "decision", ""), rows)
     if "required" in report:
         say(f"{report['required']['day']} is {'' if report['required']['published'] else 'not '}published.")
 
@@ -34,7 +39,8 @@ def _table_words(table: Json) -> str:
 
 def notes_of(decision: Json) -> list[str]:
     reason = [f"{decision['actor']}: {decision['reason']}."] if decision["reason"] else []
-    return [decision["message"], *reason, *(f"[{change}]" for change in decision["changes"])]
+    restorable = ["[can be restored]"] if decision["restorable"] else []
+    return [decision["message"], *reason, *restorable, *(f"[{change}]" for change in decision["changes"])]
 
 
 def show_rows(rows: list[Json]) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 
 from dbt_gate.decide.allowances import moved_clock
 from dbt_gate.decide.headline import Served
@@ -12,7 +11,7 @@ from dbt_gate.facts.product import Product
 from dbt_gate.facts.publication import Publication
 from dbt_gate.facts.verdict import Decision, Policy, Verdict
 from dbt_gate.facts.window import real_now
-from dbt_gate.ledger.runs import Entry
+from dbt_gate.ledger.runs import Entry, clock_note
 from dbt_gate.ledger.status import StatusUpdate, days_of, status_tables
 from dbt_gate.ledger.store import Store
 from dbt_gate.ledger.undo import retention_after
@@ -38,7 +37,7 @@ def record_of(
         decided_at=real_now(),
         window_start=window.start if window else None,
         window_end=window.end if window else None,
-        message=f"{verdict.message} {_clock_note(moved_to)}" if moved_to else verdict.message,
+        message=f"{verdict.message} {clock_note(moved_to)}" if moved_to else verdict.message,
         publish_id=verdict.publish_id,
         allowed=", ".join(sorted(policy.allow)) or None,
         reason=policy.reason,
@@ -55,10 +54,6 @@ def record_of(
     published_at = {day: entry.decided_at if verdict.publish else served.days.get(day) for day in days_of(window)}
     status = StatusUpdate(status_tables(store.engine, product), product.name, published_at, entry.decision, verdict.message)
     return Record(entry, verdict.findings, status)
-
-
-def _clock_note(moved_to: datetime) -> str:
-    return f"It was judged at {moved_to:%Y-%m-%d %H:%M} UTC by gate_now, and not by the real clock."
 
 
 def keeping(store: Store, product: Product, record: Record, publications: Sequence[Publication], steps: int) -> Record:
