@@ -38,7 +38,8 @@
     {% for name, declaration in declared.items() if declaration.type == 'relation' and args[name] %}
         {% set node = dbt_gate.node_of(dbt_gate.node_named(args[name], test.node.depends_on.nodes)) %}
         {% set itself = node and node.unique_id == subject.node.unique_id %}
-        {% set sql = subject.rows if itself else dbt_gate.relation_named(args[name]) %}
+        {% set own_rows = dbt_gate.own_rows(subject) if itself and test.promoted else subject.rows %}
+        {% set sql = own_rows if itself else dbt_gate.relation_named(args[name]) %}
         {% set ephemeral = node and node.config.get('materialized') == 'ephemeral' %}
         {% do args.update({name: {
             'sql': sql, 'node': node, 'label': node.name if node else args[name],

@@ -17,7 +17,27 @@
 {% endmacro %}
 
 
-{#- SQL in which a column of the table is one of the row being judged, and the table in a subquery is the subject's rows. -#}
+{#- What dbt's test would find in the model's table: the batch, and the published rows that it does not replace. -#}
+{% macro own_rows(subject) %}
+    {% set plan = subject.get('plan') %}
+    {% set history = dbt_gate.history_of(subject.node) if plan and not plan.whole else none %}
+    {% if not history %}{{ return(subject.rows) }}{% endif %}
+
+    {% set traits = {'window_column': dbt_gate.column_named(plan.column, subject, 'column', []).name} if plan.column else {} %}
+    {% set stamp = {'candidate': subject.rows, 'window': subject.window, 'traits': traits, 'repairs': {}, 'publish': plan} %}
+    {% set scopes = dbt_gate.scopes_of({'stamp': stamp, 'columns': subject.columns, 'old_columns': history.columns}) %}
+    {% set rows %}(
+    select {{ dbt_gate.column_list(subject.columns) }} from {{ subject.rows }}
+    union all
+    select {{ dbt_gate.converted_columns(subject.columns, history.columns) }}
+    from {{ history.sql }} as old_row
+    where {{ scopes | map(attribute='outside') | join(' and ') or '1 = 1' }}
+){% endset %}
+    {{ return(rows) }}
+{% endmacro %}
+
+
+{#- SQL in which a column of the table is one of the row being judged, and the table in a subquery is `own_rows`. -#}
 {% macro about_own_row(sql, subject) %}
     {% set re, node = modules.re, subject.node %}
     {% set table = node.get('alias') or node.identifier %}
@@ -38,7 +58,7 @@
         {% set place = places[loop.index0] %}
         {% set qualifier, _, column = paths[loop.index0].rpartition('.') %}
         {% if token == node.relation_name and place.after in ('from', 'join', ',') %}
-            {% do pieces.append(subject.rows ~ ('' if place.aliased else ' as ' ~ dbt_gate.quoted(table | lower))) %}
+            {% do pieces.append(dbt_gate.own_rows(subject) ~ ('' if place.aliased else ' as ' ~ dbt_gate.quoted(table | lower))) %}
         {% elif qualifier in own_names and column in columns and place.after not in ('from', 'join') %}
             {% set bare = re.findall(name, token) | last %}
             {% if place.subqueries | selectattr('has_own_name') | list and qualifier != 'dbt_subquery' %}

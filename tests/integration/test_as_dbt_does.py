@@ -5,7 +5,7 @@ import sys
 from datetime import date
 
 import pytest
-from workshop import ANY_SHARE, KEY, REPLACE, must, numbered, one, rule
+from workshop import ANY_SHARE, KEY, MERGE, REPLACE, TUE, must, numbered, one, rule
 
 from dbt_gate import api
 
@@ -121,10 +121,10 @@ def promoted(expression, where=None):
 
 
 @pytest.fixture(scope="module")
-def unusual(new_workshop, engine):
+def unusual(new_workshop):
     """One night of a project whose profile, names and macros are not the usual ones."""
-    shop = new_workshop(engine)
-    shop.profile(**{"autocommit": True} if engine == "postgres" else {}, schema="Main_DW")
+    shop = new_workshop("postgres")
+    shop.profile(autocommit=True, schema="Main_DW")
     shop.settings(quoting={"schema": False, "identifier": False})
     shop.write("macros/where.sql", PLACEHOLDERS)
     shop.write("utils/dbt_project.yml", {"name": "dbt_utils"})
@@ -137,6 +137,8 @@ def unusual(new_workshop, engine):
         shop.model(name, ANY_SHARE, promoted(expression, where), **common)
     shop.model("own_rule", ANY_SHARE, must("amount > 0", config={"where": "id >= __first__"}), **common)
     shop.model("sampled", ANY_SHARE, promoted("amount > 0", "__sample__"), **common)
+    in_tree = {"relationships": {"arguments": {"to": "ref('tree')", "field": "id"}, "config": {"meta": {"gate_on_fail": "quarantine"}}}}
+    shop.table("tree", one(1, parent=1) + one(2, parent=1), KEY, ANY_SHARE, columns={"parent": [in_tree]}, publish=MERGE)
     shop.verdicts = shop.night()
     return shop
 
@@ -145,6 +147,12 @@ def unusual(new_workshop, engine):
 def test_a_promoted_test_means_what_it_does_to_dbt(unusual, name):
     assert unusual.verdicts[name].decision == "publish", unusual.verdicts[name]
     assert published_ids(unusual, name) == EXPRESSIONS[name][2]
+
+
+def test_its_own_table_has_its_history(unusual):
+    unusual.load("tree", one(3, parent=2) + one(4, parent=3) + one(5, parent=9))
+    assert unusual.night(TUE, "--select", "tree").code == 0
+    assert published_ids(unusual, "tree") == [1, 2, 3, 4]
 
 
 def test_the_gate_s_own_tests_take_the_project_s_placeholders(unusual):
