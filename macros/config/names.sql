@@ -33,7 +33,7 @@
 
 {#- dbt's own name for a model. -#}
 {% macro own_table_of(node) %}
-    {{ return(api.Relation.create(database=node.database, schema=node.schema, identifier=node.alias, type='table')) }}
+    {{ return(api.Relation.create(database=node.get('database'), schema=node.schema, identifier=node.alias, type='table')) }}
 {% endmacro %}
 
 

@@ -5,7 +5,7 @@
 {% macro where_in_force(test, subject, mistakes) %}
     {% if not test.where and not test.promoted %}{{ return(none) }}{% endif %}
     {% set node = subject.node %}
-    {% set relation = api.Relation.create(database=node.database, schema=node.schema, identifier=node.get('alias') or node.identifier) %}
+    {% set relation = api.Relation.create(database=node.get('database'), schema=node.schema, identifier=node.get('alias') or node.identifier) %}
     {% set subquery = dbt_gate.where_subquery_of(test.node, relation) %}
     {% if subquery == relation | string %}{{ return(none) }}{% endif %}
 

@@ -1,6 +1,6 @@
 {#- dbt compares names by case, and the metastore keeps them in lower case. -#}
 {% macro spark__schema_exists(relation) %}
-    {{ return(relation.schema | lower in adapter.list_schemas(relation.database) | map('lower') | list) }}
+    {{ return(relation.schema | lower in run_query('show databases').rows | map(attribute=0) | map('lower') | list) }}
 {% endmacro %}
 
 
