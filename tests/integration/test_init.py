@@ -138,16 +138,16 @@ def test_limits_files_and_refusals(drafted):
 def test_without_a_model_it_writes_the_macro_file_and_needs_no_warehouse(duck):
     (duck.folder / "macros/dbt_gate.sql").unlink()
     duck.profile(path="no/such/folder.duckdb")
-    marts = {"+materialized": "table", "big": {"+materialized": "incremental"}}
+    marts = {"+materialized": "table", "+meta": {"gate_product": "sales"}, "big": {"+materialized": "incremental"}}
     duck.settings(**{"macro-paths": ["jinja/own"], "models": {"shop": {"marts": marts}}})
     duck.write("models/staging/stg.sql", "{{ config(materialized='ephemeral') }} select 1")
     for name in ("plain", "in_yaml", "big/events"):
         duck.write(f"models/marts/{name}.sql", "select 1")
     duck.write("models/marts/schema.yml", {"models": [{"name": "in_yaml", "config": {"materialized": "view"}}]})
 
-    setup = duck.gate("init").json
+    setup, meta = duck.gate("init").json, {"gate_product": "sales", "gate_owner": "your-team", "gate_publish": True}
     assert (duck.folder / "jinja/own/dbt_gate.sql").read_text() == (ROOT / "starter/dbt_gate.sql").read_text()
-    assert yaml.safe_load(setup["config"])["models"]["shop"]["marts"]["+meta"]["gate_publish"] is True
+    assert yaml.safe_load(setup["config"])["models"]["shop"]["marts"]["+meta"] == meta
     assert [tuple(each.values()) for each in setup["self_materialized"]] == [
         ("events", "incremental", "dbt_project.yml", True),
         ("in_yaml", "view", "models/marts/schema.yml", True),

@@ -12,6 +12,7 @@ MEND = "Mend those rows (dbt-gate explain orders --target prod)"
 CANNOT = f"{MEND}. items cannot wait for orders, which is built from it"
 PROMOTE = "`gate_on_fail: quarantine` in its meta"
 CAP = "a dbt_gate.quarantine_cap"
+OTHERWISE = "If the rule cannot move, point this test at stg: the rows of items are then published"
 GATE = f"`materialized: gated` and {CAP}"
 
 
@@ -63,7 +64,7 @@ WAYS = {
     "a parent": (
         (orphans("stg"), "items", *STAGED, CAPPED),
         f"{CANNOT}. The rule belongs on stg: move it there, with {GATE}. Then point this test at stg; give it {PROMOTE}; "
-        "add `wait for stg` to the SQL of items",
+        f"add `wait for stg` to the SQL of items. {OTHERWISE}",
     ),
     "a parent whose staging model has the test": (
         (
@@ -75,7 +76,7 @@ WAYS = {
             generic("earlier", "relationships", "stg_items", "stg"),
         ),
         f"{CANNOT}. The rule belongs on stg: move it there, with {GATE}. Then give the relationships test of stg_items {PROMOTE}; "
-        f"give stg_items {GATE}; add `wait for stg` to the SQL of stg_items",
+        f"give stg_items {GATE}; add `wait for stg` to the SQL of stg_items. {OTHERWISE}",
     ),
     "a parent, with the rule upstream already": (
         (orphans("stg", holder="stg"), "items", *STAGED, reads("items", "stg"), CAPPED),

@@ -54,7 +54,9 @@ def _of_orphans(product: Product, test: TestNode, orphans: Orphans) -> tuple[str
         steps = _steps(product, tested, home, orphans, f"the relationships test of {graph.nodes[tested].label}")
     else:
         steps = f"point this test at {label}; {_steps(product, subject, home, orphans, 'it')}"
-    return why, f"{cannot}. {move}Then {steps}"
+    # A rule may need a column that only the target has.
+    otherwise = f". If the rule cannot move, point this test at {label}: the rows of {model} are then published" if move else ""
+    return why, f"{cannot}. {move}Then {steps}{otherwise}"
 
 
 def _steps(product: Product, subject: str, target: str, orphans: Orphans, test: str) -> str:

@@ -69,7 +69,7 @@ def set_up(project: Project) -> Setup:
         macro_file=shown,
         written=written,
         edits=edits,
-        config=None if folder is None else _config_for(str(project.graph.project_name), folder),
+        config=None if folder is None else _config_for(project, folder, models),
         self_materialized=[found for model in models if (found := _self_materialized(project, model, folder))],
         upgrade=project.dialect.call("upgrade_steps") if publishes and project.setup_mistakes else None,
     )
@@ -116,9 +116,14 @@ def _folder_to_gate(project: Project, models: list[DeclaredModel]) -> tuple[str,
     return max(ends, key=ends.__getitem__, default=())
 
 
-def _config_for(project_name: str, folder: tuple[str, ...]) -> str:
-    product = folder[-1] if folder and folder[-1] != "marts" else project_name
-    config: object = {"+materialized": "gated", "+meta": {"gate_product": product, "gate_owner": "your-team", "gate_publish": True}}
+def _config_for(project: Project, folder: tuple[str, ...], models: list[DeclaredModel]) -> str:
+    """It keeps the product and the owner that the folder is watched under."""
+    project_name = str(project.graph.project_name)
+    watched = next((each.id for each in models if _lies_in(each, folder) and project.graph.nodes[each.id].product), None)
+    model = project.model(watched) if watched else None
+    product = model.node.product if model else folder[-1] if folder and folder[-1] != "marts" else project_name
+    meta = {"gate_product": product, "gate_owner": (model and model.owner) or "your-team", "gate_publish": True}
+    config: object = {"+materialized": "gated", "+meta": meta}
     for name in reversed(("models", project_name, *folder)):
         config = {name: config}
     return yaml.safe_dump(config, default_flow_style=None, sort_keys=False, allow_unicode=True, width=float("inf"))
@@ -126,8 +131,12 @@ def _config_for(project_name: str, folder: tuple[str, ...]) -> str:
 
 def _self_materialized(project: Project, model: DeclaredModel, folder: tuple[str, ...] | None) -> SelfMaterialized | None:
     node = project.graph.nodes[model.id]
-    in_folder = folder is not None and model.folders[: len(folder)] == folder
+    in_folder = folder is not None and _lies_in(model, folder)
     file = model.materialized_in
     if not file and in_folder and is_materialized_below(project, model, len(folder or ())):
         file = "dbt_project.yml"
     return SelfMaterialized(node.label, node.materialized, file, in_folder) if file and not node.gated else None
+
+
+def _lies_in(model: DeclaredModel, folder: tuple[str, ...]) -> bool:
+    return model.folders[: len(folder)] == folder
