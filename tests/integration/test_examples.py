@@ -114,6 +114,14 @@ def test_change_feed_keeps_current_rows_beside_their_history(example):
     assert feed.rows("analytics.account_changes", "stream_offset") == [(offset,) for offset in (1, 2, 3, 4, 6, 7, 8, 9)]
 
 
+def test_related_tables_lose_and_regain_an_order_together(example):
+    shop = example("related_tables", "duckdb")
+    sizes = "select count(*), sum(total_cents), (select count(*) from analytics.items) from analytics.orders"
+    assert (shop.gate("build").code, shop.sql(sizes)) == (0, [(3, 1800, 4)])
+    assert shop.gate("quarantine", "repair", "stg_orders", "--where", "order_id = 3", "--set", "currency=EUR", "--reason", "ok").code == 0
+    assert (shop.gate("build").code, shop.sql(sizes)) == (0, [(4, 2800, 6)])
+
+
 HEADER = "InvoiceNo,StockCode,Description,Quantity,InvoiceDate,UnitPrice,CustomerID,Country"
 BAD_LINES = {
     "invoice is not like 536365 or C536379": {"invoice": "1.0"},

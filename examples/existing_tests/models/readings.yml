@@ -1,4 +1,4 @@
-# The lines marked "new" are all that the gate needs. The tests are as they were.
+# The lines marked "new" and macros/dbt_gate.sql are all that the gate needs. The tests are as they were.
 models:
   - name: readings
     config:
@@ -6,7 +6,7 @@ models:
       meta:                                                # new
         gate_product: weather                              # new
         gate_owner: field-team                             # new
-        gate_publish: {mode: replace}                      # new
+        gate_publish: true                                 # new
     data_tests:
       - dbt_gate.quarantine_cap:                           # new
           arguments: {max_rate: 0.2}                       # new

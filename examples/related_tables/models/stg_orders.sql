@@ -1,0 +1,1 @@
+select order_id, currency from {{ ref('raw_orders') }}

@@ -1,0 +1,7 @@
+related_tables:
+  target: duckdb
+  outputs:
+    duckdb:
+      type: duckdb
+      path: related_tables.duckdb
+      schema: analytics
