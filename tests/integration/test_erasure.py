@@ -6,21 +6,30 @@ RULES = (KEY, must("amount > 0"), ANY_SHARE)
 PERSON, CARD = "erase.me@x.org", "card 5555555555554444"
 
 
+def delete(shop, model):
+    for file in shop.folder.glob(f"models/{model}.*"):
+        file.unlink()
+
+
 def test_an_erasure_lasts_and_a_prohibited_value_does_not_linger(shop):
     others = numbered(4, email="a@x.org")
     stored = {"accepted_values": {"arguments": {"values": ["a@x.org"]}, "config": {"store_failures": True, "severity": "warn"}}}
     shop.table("people", others + one(8, email=PERSON) + one(9, amount=0, email=PERSON), *RULES, columns={"email": [stored]})
     shop.table("before", others + one(9, amount=0, email=PERSON), *RULES)
     shop.table("cards", one(1, note="hi") + one(2, note=CARD) + one(3, amount=0, note=CARD) + one(4, amount=0, note="fine"), *RULES)
+    shop.table("first_name", others + one(8, email=PERSON), KEY, product="renamed", alias="renamed")
     assert shop.night().code == 0
-    for file in shop.folder.glob("models/before.*"):
-        file.unlink()
+    delete(shop, "before")
 
     done = shop.gate("quarantine", "purge", "--where", f"email = '{PERSON}'").json
     (failures,) = (table for table in done["unsearched"] if "accepted_values_people" in table)
-    assert done["left"]["main_dw_curated.people"] == 1 and done["skipped"] == ["cards"]
-    next_version = "main_dw_gate.people"
-    assert shop.holders_of(PERSON) == sorted(["main_dw_curated.people", next_version, failures])
+    assert done["left"] == {"main_dw_curated.people": 1, "main_dw_curated.renamed": 1} and done["skipped"] == ["cards"]
+    next_versions = ["main_dw_gate.people", "main_dw_gate.renamed"]
+    assert shop.holders_of(PERSON) == sorted([*done["left"], *next_versions, failures])
+
+    delete(shop, "first_name")
+    shop.table("renamed", others, KEY)
+    assert shop.gate("adopt", "renamed").code == 0
 
     # The good row is made anonymous, and the bad one comes again with a new amount.
     shop.load("people", others + one(8, email="a@x.org") + one(9, amount=-1, email=PERSON))

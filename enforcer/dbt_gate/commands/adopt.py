@@ -15,6 +15,7 @@ from dbt_gate.ledger.days import has_window
 from dbt_gate.ledger.publications import publication_of
 from dbt_gate.publish.in_place import InPlace
 from dbt_gate.publish.strategy import Record
+from dbt_gate.queue.purge import inherit_erasures
 from dbt_gate.session import Session
 from dbt_gate.warehouse.transactional import TransactionalEngine
 
@@ -72,6 +73,7 @@ class _Adoption:
 
         columns = engine.dialect.columns_of(table)
         engine.set_seal(table, self.strategy.seal_for(model))
+        inherit_erasures(self.session.store, model, table)
         message = f"The {engine.count(table):,} rows of {table.label} are the published history of {model.label}."
         entry = self._entry(message)
         days = dict.fromkeys(self._days(columns), entry.decided_at)

@@ -12,6 +12,7 @@ from dbt_gate.facts.product import Model
 from dbt_gate.facts.stamp import Stamp
 from dbt_gate.facts.tables import Column, Table, names_of, only, without
 from dbt_gate.facts.window import real_now
+from dbt_gate.ledger.store import Store
 from dbt_gate.ledger.undo_tables import REPLACED, undo_tables_among
 from dbt_gate.queue.choosing import BadConditionError
 from dbt_gate.queue.copies import Copies, is_blank
@@ -163,6 +164,20 @@ class Purge:
                 insert into {table} (_gate_hashed, _gate_key, _gate_hash, _gate_key_hash)
                 select {", ".join(lists + hashes)} from {rows} as kept where {which} and not {is_blank(self._columns)}
                 except select _gate_hashed, _gate_key, _gate_hash, _gate_key_hash from {table}""")
+
+
+def inherit_erasures(store: Store, model: Model, table: Table) -> None:
+    """A renamed model takes over a published table, and with it the rows that were erased under its old name."""
+    engine = store.engine
+    own = engine.dialect.gate_table("erased", model)
+    others = f"where relation = {engine.literal(table.sql)} and model_id <> {engine.literal(model.id)}"
+    formers = [
+        engine.dialect.gate_table_of_former(model_id, "erased") for (model_id,) in store.select("publications", "distinct model_id", others)
+    ]
+    for former in engine.existing(formers):
+        if not engine.exists(own):
+            engine.create(own, ERASED)
+        engine.run(f"insert into {own} select * from {former} except select * from {own}")
 
 
 def drop_erased(copies: Copies, model: Model, table: Table) -> int:
