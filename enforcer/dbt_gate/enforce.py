@@ -22,6 +22,7 @@ from dbt_gate.ledger.evidence import gather, read_stamps
 from dbt_gate.ledger.readers import read_readers
 from dbt_gate.ledger.results import record_results
 from dbt_gate.publish import strategy_for
+from dbt_gate.publish.days import with_other_days
 from dbt_gate.publish.plan import Plan, plan
 from dbt_gate.publish.record import keeping, record_of
 from dbt_gate.publish.strategy import Strategy
@@ -153,7 +154,7 @@ class Enforcer:
             self.progress(f"{product.name}: publishing")
             changes = planned.publications(run_id, evidence, verdict.window)
             record = keeping(store, product, record, [publication for _, publication in changes], self.session.project.steps_kept)
-            self.strategy.publish(changes, record)
+            self.strategy.publish(changes, with_other_days(record, [change for change, _ in changes]))
             owe_cleared_views(self.strategy, product.graph)
         else:
             self.strategy.note(record)

@@ -128,6 +128,7 @@
 
 
 {% macro keep_traits(build, bound) %}
+    {% if bound.get('traits', {}).get('unique') %}{% do build.traits.setdefault('grains', []).append(bound.traits.key) %}{% endif %}
     {% do build.marks.extend(bound.get('marks', [])) %}
     {% for name, value in bound.get('traits', {}).items() %}
         {% do build.traits.setdefault(name, value) %}

@@ -28,7 +28,7 @@
     {% call dbt_gate.with_text_settings(build) %}
         {% for condition in dbt_gate.erased_conditions(erased, build.subject.columns, 'kept') %}
             {% set blanking %}
-update {{ build.quarantine }} as kept
+{{ dbt_gate.before_changing_rows(build.quarantine) }}update {{ build.quarantine }} as kept
 set {% for column in build.subject.columns %}{{ column.sql }} = null{{ ', ' if not loop.last }}{% endfor %}
 where {{ condition }}
             {%- endset %}

@@ -53,7 +53,7 @@ where _gate_row_id is null and not {{ dbt_gate.has_key_in(build, build.subject.r
     {% set table = dbt_gate.table_for(build.node, 'exceptions') %}
     {% if not build.repairs.get('exceptions') %}
         {% set layout = '_gate_kind text, _gate_hash text, _gate_fix_id bigint, _gate_row_hash text, _gate_reopens boolean' %}
-        {% do dbt_gate.step(build, 'No exceptions yet', 'create table if not exists ' ~ table ~ ' (' ~ layout ~ ');\ndelete from ' ~ table) %}
+        {% do dbt_gate.step(build, 'No exceptions yet', 'create table if not exists ' ~ table ~ ' (' ~ layout ~ ');\n' ~ dbt_gate.before_changing_rows(table) ~ 'delete from ' ~ table) %}
         {% do build.repairs.update({'exceptions': table | string}) %}
     {% endif %}
     {% call dbt_gate.with_text_settings(build) %}{% do dbt_gate.step(build, title, 'insert into ' ~ table ~ '\n' ~ rows | trim) %}{% endcall %}

@@ -32,13 +32,13 @@
         {% do create_indexes(target_relation) %}
         {% do apply_grants(target_relation, config.get('grants'), should_revoke=should_revoke(existing_relation, full_refresh_mode=true)) %}
     {% endif %}
-    {% do dbt_gate.run_model_hooks(build, post_hooks, inside_transaction=true) %}
+    {% do dbt_gate.run_post_hooks(build, post_hooks, inside_transaction=true) %}
     {% if not build.waits %}{% do persist_docs(target_relation, model) %}{% endif %}
     {% do dbt_gate.write_stamp(build) %}
     {% do dbt_gate.commit_transaction() %}
 
     {% for relation in leftovers %}{% do adapter.drop_relation(relation) %}{% endfor %}
-    {% do dbt_gate.run_model_hooks(build, post_hooks, inside_transaction=false) %}
+    {% do dbt_gate.run_post_hooks(build, post_hooks, inside_transaction=false) %}
 
     {% do store_raw_result('main', code='GATED', rows_affected=build.counts.accepted, message=dbt_gate.summary_of(build)) %}
     {{ return({'relations': [existing_relation or target_relation if build.waits else target_relation]}) }}

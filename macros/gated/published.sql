@@ -25,6 +25,12 @@
             ~ 'Take ' ~ target.name ~ ' out of the var `gate_direct_targets`, or give it a schema of its own.'
         ) %}
     {% endif %}
+    {% if state.get('hides_rows') %}
+        {% do mistakes.append(
+            this.include(database=false) ~ ' hides rows from this role by row-level security, so the build would misread its history. '
+            ~ 'Give the role a policy `using (true)`, or `bypassrls`.'
+        ) %}
+    {% endif %}
     {% set full_refresh = should_full_refresh() %}
     {% if full_refresh and (usage.window or plan.mode == 'window') and not direct %}
         {% do mistakes.append(
@@ -41,6 +47,8 @@
         plan,
         whole=true if plan.mode == 'replace' or full_refresh or not state.has_history else false,
         full_refresh=true if full_refresh else false,
+        contracted=true if config.get('contract').enforced else false,
+        foreign_keys=dbt_gate.take_foreign_keys(node),
         had_history=true if state.has_history else false,
         old_candidate_rows=none if direct else state.old_candidate_rows,
         after_run=state.publication.run_id if state.publication else 0,
@@ -92,7 +100,7 @@
     {% set state, table = dbt_gate.state_of(build.node), dbt_gate.own_table_of(build.node) %}
     {% if state.kind is not none and not state.is_placeholder %}{{ return(none) }}{% endif %}
 
-    {% set columns = dbt_gate.columns_of(dbt_gate.candidate_of(build.node)) %}
+    {% set columns = dbt_gate.collated_columns_of(dbt_gate.candidate_of(build.node)) %}
     {% do dbt_gate.write_beside(table) %}
     {% if state.kind is none %}
         {% do dbt_gate.step(build, 'An empty table, until the first publish', dbt_gate.create_sealed_sql(table, columns, dbt_gate.placeholder_seal())) %}

@@ -35,6 +35,7 @@
     {% if has_row_id and engine.row_id in columns | map(attribute='name') | map('lower') %}
         {% do dbt_gate.restage(build, 'numbered', 'A column hides the engine\'s row id', relation | string) %}
     {% endif %}
+    {% if config.get('contract').enforced %}{% do dbt_gate.round_as_contracted(build) %}{% endif %}
 {% endmacro %}
 
 

@@ -26,9 +26,9 @@
 
     {% set further = [('retracted', dbt_gate.is_excepted(change, 'retract'), false)] %}
     {#- A grain has one row a key, so a key that comes from another day or group leaves that one. -#}
-    {% if scopes and traits.get('unique') and traits.key | sort != plan.key | sort %}
-        {% do further.append(('moved', dbt_gate.has_key_in_batch(change, traits.key), true)) %}
-    {% endif %}
+    {% for grain in traits.get('grains', []) if scopes and grain | sort != plan.key | sort %}
+        {% do further.append(('moved', dbt_gate.has_key_in_batch(change, grain), true)) %}
+    {% endfor %}
     {% for name, inside, by_key in further if inside %}
         {% set conditions = scopes | map(attribute='outside') | list + [inside] %}
         {% do scopes.append({'name': name, 'inside': conditions | join(' and '), 'outside': 'not ' ~ inside, 'by_key': by_key}) %}
@@ -51,23 +51,52 @@
 
 
 {% macro has_key_in_batch(change, key) -%}
-    exists (select 1 from {{ change.stamp.candidate }} as new_row where {{ dbt_gate.same_key(key, change.old_columns, change.columns) }})
+    exists (select 1 from {{ change.stamp.candidate }} as new_row where {{ dbt_gate.same_key(key, change.old_columns, change.columns, dbt_gate.zones_of(change.stamp)) }})
 {%- endmacro %}
 
 
-{#- SQL: `old_row` and `new_row` have one key, though its columns may since have been retyped. -#}
-{% macro same_key(key, old_columns, new_columns) %}
+{#- SQL: `old_row` and `new_row` have one key, though its columns may since have been retyped. `zones` is as in `zones_of`. -#}
+{% macro same_key(key, old_columns, new_columns, zones={}) %}
     {% set equal = [] %}
     {% for name in key %}
         {% set old = old_columns | selectattr('name', 'eq', name) | first %}
         {% set new = new_columns | selectattr('name', 'eq', name) | first %}
         {% if not old %}{{ return('1 = 0') }}{% endif %}
         {% set sides = [dbt_gate.qualified(old, 'old_row'), dbt_gate.qualified(new, 'new_row')] %}
-        {% if old.kind == new.kind %}
-            {% do equal.append(dbt_gate.comparables(sides) | join(' = ')) %}
-        {% else %}
-            {% do equal.append(dbt_gate.canonical_text(sides[0]) ~ ' = ' ~ dbt_gate.canonical_text(sides[1])) %}
-        {% endif %}
+        {% do equal.append(dbt_gate.same_value(sides[0], sides[1], zones.get(name, 'UTC'))) %}
     {% endfor %}
     {{ return(equal | join(' and ') or '1 = 0') }}
+{% endmacro %}
+
+
+{% macro same_value(old, new, zone) %}
+    {% set times = [old.kind, new.kind] | select('in', dbt_gate.time_kinds()) | list %}
+    {% if old.kind == new.kind %}
+        {% set sides = dbt_gate.comparables([old, new]) %}
+    {% elif times | length == 2 %}
+        {% set sides = [dbt_gate.converted(old, new, zone), new.sql] %}
+    {% elif times %}
+        {% set sides = [dbt_gate.beside_kind(old, new.kind).sql, dbt_gate.beside_kind(new, old.kind).sql] %}
+    {% else %}
+        {% set sides = [dbt_gate.canonical_text(old), dbt_gate.canonical_text(new)] %}
+    {% endif %}
+    {% set recollated = old.kind == new.kind and old.get('collation') != new.get('collation') %}
+    {{ return(sides[0] ~ ' = ' ~ (dbt_gate.collated(sides[1], new) if recollated else sides[1])) }}
+{% endmacro %}
+
+
+{#- By column, the zone in which its dates begin, where that need not be UTC. -#}
+{% macro zones_of(stamp) %}
+    {{ return({stamp.traits.window_column: stamp.window.zone} if stamp.traits.get('window_column') else {}) }}
+{% endmacro %}
+
+
+{#-
+    The published table's columns, and its window column under the name that the batch has for it, if that is new.
+    It counts as renamed if the model has lost the one that `was` its window column, and the table lacks the one that `is_now`.
+-#}
+{% macro with_renamed(old_columns, columns, was, is_now) %}
+    {% set former = old_columns | selectattr('name', 'eq', was) | first %}
+    {% set both_stand = columns | selectattr('name', 'eq', was) | list or old_columns | selectattr('name', 'eq', is_now) | list %}
+    {{ return(old_columns + [dict(former, name=is_now)] if former and is_now and not both_stand else old_columns) }}
 {% endmacro %}

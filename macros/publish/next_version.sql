@@ -1,13 +1,16 @@
 {#- The whole table as publishing a build would leave it. `stamp` is that build's. -#}
 {% macro next_version_sql(node, stamp) -%}
-{%- set columns = dbt_gate.columns_of(stamp.candidate) -%}
+{%- set columns = dbt_gate.collated_columns_of(dbt_gate.candidate_of(node)) -%}
 {%- if stamp.publish.whole -%}
 select {{ dbt_gate.column_list(columns) }}
 from {{ dbt_gate.arriving_rows(stamp) }} as new_row
 {%- else -%}
 {%- set history = dbt_gate.history_of(node) -%}
-{%- set change = {'stamp': stamp, 'columns': columns, 'old_columns': history.columns} -%}
-{%- set after = dbt_gate.columns_after(history.columns, columns) -%}
+{%- set old_columns = dbt_gate.collated_columns_of(dbt_gate.own_table_of(node)) -%}
+{%- set was = (dbt_gate.state_of(node).publication or {}).get('window_column') -%}
+{%- set matched = dbt_gate.with_renamed(old_columns, columns, was, stamp.traits.get('window_column')) -%}
+{%- set change = {'stamp': stamp, 'columns': columns, 'old_columns': matched} -%}
+{%- set after = dbt_gate.columns_after(old_columns, columns) -%}
 {%- set unchanged = dbt_gate.is_unchanged(change) -%}
 with tonight as (
     select {{ dbt_gate.aligned_columns(after, columns) }}
@@ -17,7 +20,7 @@ with tonight as (
     {%- endif %}
 ),
 staying as (
-    select {{ dbt_gate.converted_columns(after, history.columns) }}
+    select {{ dbt_gate.converted_columns(after, matched, dbt_gate.zones_of(stamp)) }}
     from {{ history.sql }} as old_row
     where {{ dbt_gate.scopes_of(change) | map(attribute='outside') | join('\n        and ') or '1 = 1' }}
     {%- if unchanged %}
@@ -66,13 +69,15 @@ select * from tonight
 {%- endmacro %}
 
 
-{#- The same, with each column in the type that `wanted` gives it. -#}
-{% macro converted_columns(wanted, present) %}
+{#- The same, with each column in the type and collation that `wanted` gives it. -#}
+{% macro converted_columns(wanted, present, zones) %}
     {% set values = [] %}
     {% for column in wanted %}
         {% set old = present | selectattr('name', 'eq', column.name) | first %}
-        {% if old and old.type != column.type %}
-            {% do values.append(dbt_gate.converted(old, column) ~ ' as ' ~ column.sql) %}
+        {% if old and old != column %}
+            {% set value = old.sql if old.type == column.type else dbt_gate.converted(old, column, zones.get(column.name, 'UTC')) %}
+            {% set recollated = column.kind == 'text' and old.get('collation') != column.get('collation') %}
+            {% do values.append((dbt_gate.collated(value, column) if recollated else value) ~ ' as ' ~ column.sql) %}
         {% else %}
             {% do values.append(dbt_gate.aligned_columns([column], present)) %}
         {% endif %}

@@ -20,7 +20,7 @@
     {% set grain = grains[0].args.key if grains | length == 1 and not grains[0].where else none %}
     {% set by_mode = {
         'merge': publish.key or (grain if publish.mode else none) or unique_key,
-        'append': grain,
+        'append': grain if publish.mode else grains | rejectattr('where') | map(attribute='args.key') | first,
     } %}
     {% set key = by_mode.get(mode) or [] %}
 

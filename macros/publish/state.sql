@@ -75,9 +75,10 @@
     {% if not rows %}{{ return(none) }}{% endif %}
     {% set row = rows[0] %}
     {% do dbt_gate.refuse_newer_format(row[0], table) %}
+    {% set details = fromjson(row[5]) %}
     {{ return({
         'format': row[0] | int, 'run_id': row[1] | int, 'version': row[2] | int, 'relation': row[3], 'action': row[4],
-        'build_id': fromjson(row[5]).get('build_id'),
+        'build_id': details.get('build_id'), 'window_column': (details.get('identity') or {}).get('column'),
     }) }}
 {% endmacro %}
 

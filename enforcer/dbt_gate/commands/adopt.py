@@ -13,6 +13,7 @@ from dbt_gate.facts.window import real_now
 from dbt_gate.ledger import runs, status
 from dbt_gate.ledger.days import has_window
 from dbt_gate.ledger.publications import publication_of
+from dbt_gate.publish.days import days_in
 from dbt_gate.publish.in_place import InPlace
 from dbt_gate.publish.strategy import Record
 from dbt_gate.queue.purge import inherit_erasures
@@ -132,5 +133,4 @@ class _Adoption:
         dated = [column for column in columns if column.name.lower() == name.lower()]
         if not dated or dated[0].kind not in dialect.call("time_kinds"):
             raise GateError(f"The table has no date or time column `{name}`, which `gate_publish` needs. Nothing was changed.")
-        day = dialect.day_of(dated[0], self.session.project.clock.window.zone)
-        return [day for (day,) in self.engine.rows(f"select distinct {day} from {self.table} where {dated[0].sql} is not null")]
+        return [*days_in(self.engine, self.table, dated[0], self.session.project.clock.window.zone)]

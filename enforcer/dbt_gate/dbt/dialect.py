@@ -87,6 +87,13 @@ class Dialect:
     def columns_of(self, table: Table | str) -> list[Column]:
         return [Column(**column) for column in self.call("columns_of", str(table))]
 
+    def collated_columns_of(self, table: Table) -> list[Column]:
+        return [Column(**column) for column in self.call("collated_columns_of", self._relation(table))]
+
+    def converted(self, old: Column, new: Column, zone: str) -> str:
+        """SQL for the value of `old` in the type of `new`. A date is a day of `zone`."""
+        return str(self.call("converted", asdict(old), asdict(new), zone))
+
     def set_text_settings(self) -> str:
         """SQL that gives a connection the settings under which `row_text` is exact, and is hashed."""
         return str(self.call("set_for", "session", self.call("text_settings")))

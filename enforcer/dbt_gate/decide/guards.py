@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
+from dbt_gate.decide.identity import identity_faults, identity_harms
 from dbt_gate.decide.windows import holds_one_window
 from dbt_gate.facts.evidence import Evidence
 from dbt_gate.facts.impact import GUARDED, Impact
 from dbt_gate.facts.product import Model, Product, Publish
-from dbt_gate.facts.stamp import Stamp
+from dbt_gate.facts.stamp import BuiltFor, Stamp
 from dbt_gate.facts.verdict import Objection, Policy, doubt, hold
 from dbt_gate.facts.window import Window
 
@@ -16,6 +17,7 @@ NOT_OURS = {
     "other_model": "was published by another model. To hand it over: {adopt}",
     "unrecorded": "is not in the ledger, as when the gate's schema was dropped. To keep its history, run this and rebuild: {adopt}",
     "other_ledger": "belongs to another target's ledger. Give this target a schema of its own.",
+    "filtered": "hides rows from this role by row-level security. Give the role a policy `using (true)`, or `bypassrls`, and rebuild.",
 }
 
 
@@ -48,7 +50,7 @@ def guard_objections(proposal: Proposal, policy: Policy) -> Iterator[Objection]:
     if impact.has_history != proposal.stamp.plan.had_history and proposal.stamp.plan.mode != "replace":
         yield doubt(f"{impact.table} has {'gained' if impact.has_history else 'lost'} its rows since {label} was built.")
         return
-    for fault in (*_emptiness(proposal), *_lone_window(proposal), *_faults(proposal)):
+    for fault in (*_emptiness(proposal), *_lone_window(proposal), *faults(proposal.impact, proposal.stamp.plan)):
         yield hold(f"{label} {fault}")
     for guard, harm in _harms(proposal) if impact.ownership in GUARDED else ():
         yield from unless_allowed(guard, f"{label} would {harm}", product, policy)
@@ -85,9 +87,8 @@ def _lone_window(proposal: Proposal) -> Iterator[str]:
         yield f"is built from one window, so --full-refresh would leave readers that window alone. Rebuild its days with `{backfill}`."
 
 
-def _faults(proposal: Proposal) -> Iterator[str]:
+def faults(impact: Impact, plan: BuiltFor) -> Iterator[str]:
     """What no option can allow."""
-    plan, impact = proposal.stamp.plan, proposal.impact
     if impact.outside_window:
         yield f"has {impact.outside_window:,} rows whose {plan.column} is NULL or outside the window. Filter it with dbt_gate.in_window."
     if impact.unkeyed:
@@ -96,6 +97,14 @@ def _faults(proposal: Proposal) -> Iterator[str]:
         yield f"drops or retypes a column that these views read: {', '.join(impact.views_in_the_way)}. Change or drop them first."
     if impact.lossy:
         yield f"retypes a column to a type that cannot hold the values of {impact.lossy:,} published rows. Cast it to a wider type."
+    for table, count in impact.orphans.items():
+        yield orphaning(table, count)
+    yield from identity_faults(impact)
+
+
+def orphaning(table: str, count: int | None) -> str:
+    rows = f"rows of {table} may refer to (this role cannot read it)" if count is None else f"{count:,} rows of {table} refer to"
+    return f"removes rows that {rows}. Remove or repoint those first, or drop their foreign key."
 
 
 def _harms(proposal: Proposal) -> Iterator[tuple[str, str]]:
@@ -110,11 +119,19 @@ def _harms(proposal: Proposal) -> Iterator[tuple[str, str]]:
         yield "rewrite", f"move {impact.moved:,} published keys in from {origin}"
     if _rewinds(proposal):
         yield "rewind", f"put {proposal.window} over a newer window"
+    last = proposal.evidence.publications.get(proposal.model.id) if impact.ownership == "ours" else None
+    yield from identity_harms(impact, last, proposal.stamp.plan.whole)
+    yield from column_harms(impact, proposal.publish, proposal.stamp.plan)
 
-    changes = [f"add the column {name}" for name in impact.new_columns if proposal.publish.fixed_columns]
+
+def column_harms(impact: Impact, publish: Publish, plan: BuiltFor) -> Iterator[tuple[str, str]]:
+    """An enforced contract lists every column and type, so whoever changed it has said that the change is meant."""
+    changes = [f"add the column {name}" for name in impact.new_columns if publish.fixed_columns]
     changes += [f"drop the column {name}" for name in impact.dropped_columns]
     changes += [f"retype {name} from {old} to {new}" for name, old, new in impact.retyped_columns]
-    if changes:
+    if impact.renamed_from and impact.identity:
+        changes.append(f"fill {impact.identity.column} from {impact.renamed_from} in its published rows")
+    if changes and not plan.contracted:
         yield "schema-change", " and ".join(changes)
 
 

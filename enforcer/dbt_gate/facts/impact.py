@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
+from dbt_gate.facts.publication import Identity
+
 #: What has the model's name:
 #:   none, view     no table
 #:   placeholder    a table that is no history: the empty one that a build made, or an old candidate
@@ -12,7 +14,8 @@ from typing import Literal
 #:   ours           a table that this ledger has sealed for this model
 #:   unrecorded     one with that seal, which the ledger does not know
 #:   other_model, other_ledger   one with another seal
-Ownership = Literal["none", "view", "placeholder", "unclaimed", "ours", "unrecorded", "other_model", "other_ledger"]
+#:   filtered       one whose rows row-level security keeps from us
+Ownership = Literal["none", "view", "placeholder", "unclaimed", "ours", "unrecorded", "other_model", "other_ledger", "filtered"]
 WRITABLE = ("none", "view", "placeholder", "unclaimed", "ours")
 #: Only these can hold history, so only these have guards.
 GUARDED = ("unclaimed", "ours")
@@ -29,7 +32,7 @@ class Impact:
     added: int = 0
     changed: int = 0
     removed: int = 0
-    #: Rows before and after, per day in window mode and under None in replace mode.
+    #: Rows before and after, per day in window mode and else under None.
     sizes: Mapping[date | None, tuple[int, int]] = field(default_factory=dict)
     outside_window: int = 0
     #: Candidate rows whose key is missing or repeated, where rows are matched by key.
@@ -38,6 +41,17 @@ class Impact:
     moved: int = 0
     #: Published rows that would be changed or removed, where history is kept.
     rewritten: int = 0
+    #: How the table's rows were identified at its last publish, where that is known, and how they would be.
+    identity_before: Identity | None = None
+    identity: Identity | None = None
+    #: The former window column, if the present one takes its values.
+    renamed_from: str | None = None
+    #: For each column that newly identifies rows, the published rows that have no value in it.
+    blank: Mapping[str, int] = field(default_factory=dict)
+    #: Published rows that would go because the key no longer tells them apart.
+    collapsed: int = 0
+    #: For each other table, its rows that refer to rows that would go. None where we may not count them.
+    orphans: Mapping[str, int | None] = field(default_factory=dict)
     new_columns: tuple[str, ...] = ()
     dropped_columns: tuple[str, ...] = ()
     #: Name, old type and new type.

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from dbt_gate.facts.tables import Column
+from dbt_gate.facts.tables import Column, Constraint
 from dbt_gate.facts.window import Window
 
 
@@ -36,6 +36,36 @@ class VersionUndo:
 
 
 @dataclass(frozen=True)
+class Identity:
+    """How the rows of a published table are told apart, and so which of them a batch stands in for."""
+
+    mode: str
+    #: The columns that `merge` or `append` match rows by.
+    key: tuple[str, ...] = ()
+    #: The keys of the grains that guarantee one row a key.
+    grains: tuple[tuple[str, ...], ...] = ()
+    #: The window column.
+    column: str | None = None
+    #: The zone of its days, if each batch is one window.
+    zone: str | None = None
+
+    @property
+    def matched_by(self) -> tuple[str, ...]:
+        return (self.column,) if self.column else self.key
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys([*self.matched_by, *(name for grain in self.grains for name in grain)]))
+
+    def columns_gained_since(self, before: "Identity") -> set[str]:
+        return (set(self.matched_by) - set(before.matched_by)) | (set(self.columns) - set(before.columns))
+
+    def zone_of(self, column: str) -> str:
+        """The zone in which a date of this column begins, should it be retyped to a time."""
+        return self.zone if self.zone and column == self.column else "UTC"
+
+
+@dataclass(frozen=True)
 class Publication:
     """One published table after a publish, a rollback or an adoption."""
 
@@ -57,6 +87,10 @@ class Publication:
     #: The model's columns. The table may have more, which the model once had.
     columns: tuple[str, ...] = ()
     checksum: str | None = None
+    #: None after an adoption, and in format 1.
+    identity: Identity | None = None
+    #: Those of the model's contract.
+    constraints: tuple[Constraint, ...] = ()
     #: The roles that were given each privilege.
     grants: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     undo: RowsUndo | VersionUndo | None = None

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from dbt_gate.facts.publication import Publication
+from dbt_gate.facts.tables import Constraint
 from dbt_gate.facts.window import Moment, Window
 
 
@@ -30,6 +31,8 @@ class Traits:
     ignore: tuple[str, ...] = ()
     #: Whether the build guarantees one row a key.
     unique: bool = False
+    #: The key of every grain that guarantees it.
+    grains: tuple[tuple[str, ...], ...] = ()
     #: Whether a published row must never change, in any mode.
     keeps_history: bool = False
     window_column: str | None = None
@@ -116,6 +119,9 @@ class BuiltFor:
     #: Whether the batch becomes the whole table: in `replace` mode, under --full-refresh, or where there is no history.
     whole: bool = False
     full_refresh: bool = False
+    #: Whether the model has an enforced contract, and its foreign keys, which the batch is made without.
+    contracted: bool = False
+    foreign_keys: tuple[Constraint, ...] = ()
     had_history: bool = False
     #: The size of the table at the model's name, if that is only an unjudged batch from when the model was built there.
     old_candidate_rows: int | None = None

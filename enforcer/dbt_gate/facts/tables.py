@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 
@@ -28,6 +28,8 @@ class Occupant:
     #: `table`, `view`, `materialized view`, or None if nothing has.
     kind: str | None
     seal: str | None
+    #: Whether row-level security keeps rows of it from us.
+    hides_rows: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,12 @@ class Column:
     sql: str
     type: str
     kind: str
+    #: SQL for one that is not the default. Only `collated_columns_of` looks for it.
+    collation: str | None = None
+
+    @property
+    def collated_type(self) -> str:
+        return f"{self.type} collate {self.collation}" if self.collation else self.type
 
     def of(self, alias: str) -> "Column":
         return replace(self, sql=f"{alias}.{self.sql}")
@@ -58,6 +66,39 @@ class Index:
         """A name that changes with the definition, so that comparing names is enough."""
         definition = json.dumps([table.name, self.columns, self.unique, self.method, self.implied])
         return f"dbt_gate_{hashlib.sha256(definition.encode()).hexdigest()[:24]}"
+
+
+@dataclass(frozen=True)
+class Constraint:
+    #: `not null`, `check`, `unique`, `primary key` or `foreign key`.
+    kind: str
+    columns: tuple[str, ...]
+    #: As it follows `alter table ... add`. Empty for `not null`.
+    sql: str = ""
+
+    @property
+    def is_key(self) -> bool:
+        return self.kind in ("unique", "primary key")
+
+    def is_like(self, other: "Constraint") -> bool:
+        """A contract spells a foreign key otherwise than the database does."""
+        return self == other or (self.kind == other.kind == "foreign key" and self.columns == other.columns)
+
+
+@dataclass(frozen=True)
+class ForeignKey:
+    """Another table's reference to the rows of a published one."""
+
+    #: The other table, as SQL and as `schema.name`.
+    table: str
+    label: str
+    columns: Sequence[str]
+    #: The published table's columns, in the same order.
+    referred: Sequence[str]
+    #: Whether we can see all rows of the other table.
+    readable: bool
+    #: Whether it does nothing but refuse, and only at the commit.
+    deferred: bool
 
 
 def column_list(columns: Iterable[Column]) -> str:

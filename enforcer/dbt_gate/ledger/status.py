@@ -1,7 +1,7 @@
 """`gate_status`: for readers, whether each day of each product is published."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from dbt_gate.facts.product import Product
@@ -29,11 +29,19 @@ class StatusUpdate:
     published_at: Mapping[date | None, datetime | None]
     decision: str
     message: str
+    #: Other days: those that readers no longer have, and those that a table had when it was taken over.
+    forgotten: Sequence[date] = ()
+    found: Mapping[date, datetime] = field(default_factory=dict)
 
     @property
     def rows(self) -> list[dict[str, object]]:
-        values = ((self.product, day, at, self.decision, self.message) for day, at in self.published_at.items())
+        values = [(self.product, day, at, self.decision, self.message) for day, at in self.published_at.items()]
+        values += [(self.product, day, at, "adopt", "It was in the table before the first publish.") for day, at in self.found.items()]
         return [dict(zip(COLUMNS, row, strict=True)) for row in values]
+
+    def replaced(self, engine: Engine) -> str:
+        """SQL: a row of `gate_status` that this update replaces or removes."""
+        return on_days(engine, self.product, [*self.published_at, *self.forgotten, *self.found])
 
 
 def status_tables(engine: Engine, product: Product) -> list[Table]:

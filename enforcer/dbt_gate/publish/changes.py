@@ -1,16 +1,16 @@
 """The change set: a mode says which published rows are in its scope, and all else follows from *removed* and *added*."""
 
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
 from dbt_gate.facts import Json
 from dbt_gate.facts.impact import GUARDED, Ownership
 from dbt_gate.facts.product import Model, Publish
-from dbt_gate.facts.publication import Publication
+from dbt_gate.facts.publication import Identity, Publication
 from dbt_gate.facts.stamp import BuiltFor, Stamp
 from dbt_gate.facts.tables import Column, Table, names_of, only, without
 from dbt_gate.publish.comparison import Comparison
+from dbt_gate.publish.rows import Exchange
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.warehouse.base import Engine
 
@@ -39,6 +39,8 @@ class ChangeSet:
     ownership: Ownership
     #: The model's last publication, whatever has become of its table.
     last: Publication | None
+    #: Whether the batch is one window's rows.
+    is_one_window: bool = False
 
     @property
     def table(self) -> Table:
@@ -56,6 +58,16 @@ class ChangeSet:
     def previous(self) -> Publication | None:
         """The last publication, if it is about the table that is there."""
         return self.last if self.ownership == "ours" else None
+
+    @cached_property
+    def identity(self) -> Identity:
+        plan, traits = self.plan, self.stamp.traits
+        zone = self.stamp.window.zone if self.is_one_window else None
+        return Identity(plan.mode, plan.key, traits.grains, traits.window_column, zone)
+
+    @property
+    def identity_before(self) -> Identity | None:
+        return self.previous.identity if self.previous else None
 
     @cached_property
     def has_history(self) -> bool:
@@ -85,18 +97,32 @@ class ChangeSet:
 
     @cached_property
     def columns(self) -> list[Column]:
-        return self.engine.dialect.columns_of(self.candidate)
+        return self.engine.dialect.collated_columns_of(self.candidate)
 
     @cached_property
     def old_columns(self) -> list[Column]:
-        return self.engine.dialect.columns_of(self.table) if self.exists else []
+        return self.engine.dialect.collated_columns_of(self.table) if self.exists else []
+
+    @cached_property
+    def matched_columns(self) -> list[Column]:
+        """The table's columns as the batch is matched with them: a renamed window column is there under its new name too."""
+        before = self.identity_before
+        # Only a table that is changed in place can be given the old column's values.
+        if before is None or self.plan.whole or self.engine.strategy != "in_place":
+            return self.old_columns
+        old, new = (list(map(asdict, columns)) for columns in (self.old_columns, self.columns))
+        return [Column(**each) for each in self.engine.dialect.call("with_renamed", old, new, before.column, self.identity.column)]
 
     @cached_property
     def schema(self) -> SchemaChange:
         if not self.exists:
             return SchemaChange()
         last = self.previous.columns if self.previous else names_of(self.old_columns)
-        return SchemaChange.between(self.old_columns, self.columns, last, removes=self.plan.whole)
+        schema = SchemaChange.between(self.old_columns, self.columns, last, self.plan.whole, self.identity)
+        for renamed in without(self.matched_columns, names_of(self.old_columns)):
+            (old,) = (column for column in self.old_columns if column.sql == renamed.sql)
+            return replace(schema, renamed=(old, only(self.columns, [renamed.name])[0]))
+        return schema
 
     @cached_property
     def views_to_clear(self) -> list[str]:
@@ -108,7 +134,7 @@ class ChangeSet:
     def _for_macros(self) -> Json:
         stamp: Json = {name: asdict(getattr(self.stamp, name)) for name in ("traits", "repairs", "publish")}
         stamp |= {"candidate": self.candidate.sql, "window": self.stamp.window.to_json()}
-        return {"stamp": stamp, "columns": list(map(asdict, self.columns)), "old_columns": list(map(asdict, self.old_columns))}
+        return {"stamp": stamp, "columns": list(map(asdict, self.columns)), "old_columns": list(map(asdict, self.matched_columns))}
 
     @property
     def is_retracted(self) -> str:
@@ -128,10 +154,6 @@ class ChangeSet:
         with self.engine.seeking():
             counts = {scope: self.engine.count(f"{rows} as old_row where {scope.inside}") for scope in scopes}
         return {scope: count for scope, count in counts.items() if count}
-
-    def reaching(self, scope: RowScope) -> AbstractContextManager[None]:
-        """Around a statement that joins one scope's rows to others."""
-        return self.engine.seeking() if scope.by_key else nullcontext()
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -182,6 +204,11 @@ class ChangeSet:
     @cached_property
     def added_count(self) -> int:
         return self.engine.count(self.added) if self.scopes else self.arriving_count
+
+    @cached_property
+    def exchange(self) -> Exchange:
+        removed = self.removed if self.removed_count else None
+        return Exchange(self.engine, self.table, removed, self.old_columns, self.added, self.columns, self.schema)
 
     @property
     def clears_scope(self) -> bool:

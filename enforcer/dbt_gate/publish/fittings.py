@@ -1,7 +1,10 @@
-"""Put a model's indexes and docs on the table that readers use."""
+"""Put a model's indexes, constraints and docs on the table that readers use."""
 
-from dbt_gate.facts.tables import Index, only
+from collections.abc import Sequence
+
+from dbt_gate.facts.tables import Constraint, Index, only
 from dbt_gate.publish.changes import ChangeSet
+from dbt_gate.warehouse.transactional import TransactionalEngine
 
 
 def indexes_of(change: ChangeSet) -> list[Index]:
@@ -17,6 +20,21 @@ def indexes_of(change: ChangeSet) -> list[Index]:
     if set(change.plan.key) - set(traits.key) and all(column.kind not in ("json", "nested") for column in merged_by):
         indexes.append(Index(tuple(column.sql for column in merged_by), implied=True))
     return indexes
+
+
+def constraints_of(change: ChangeSet) -> tuple[Constraint, ...]:
+    """Those of the model's contract, which dbt has put on the batch."""
+    engine = change.engine
+    if not change.plan.contracted or not isinstance(engine, TransactionalEngine):
+        return ()
+    return (*engine.constraints_on(change.candidate), *change.plan.foreign_keys)
+
+
+def outdated_constraints(change: ChangeSet, wanted: Sequence[Constraint]) -> list[Constraint]:
+    """Those that an earlier contract gave the table, and `not null` on a column that the batch need not fill."""
+    earlier = change.previous.constraints if change.previous else ()
+    unfilled = change.old_columns if change.plan.contracted and change.ownership == "unclaimed" else change.schema.dropped
+    return [each for each in (*earlier, *(Constraint("not null", (column.name,)) for column in unfilled)) if each not in wanted]
 
 
 def persist_docs(change: ChangeSet) -> None:

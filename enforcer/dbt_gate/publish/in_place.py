@@ -1,21 +1,22 @@
-"""Publish by deleting and inserting rows, in the transaction that decided.
+"""Publish by changing rows, in the transaction that decided.
 
-The table itself is never truncated, swapped or rewritten. Any of those would show a repeatable-read reader no rows,
+The table itself is never truncated or swapped. Either would show a repeatable-read reader no rows,
 and a swap would strand readers' views and grants.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 
 from dbt_gate.facts.impact import Ownership
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication
-from dbt_gate.facts.tables import Column, Table, column_list, names_of, only, without
+from dbt_gate.facts.tables import Constraint, Table, column_list, names_of, only, without
 from dbt_gate.ledger import status
 from dbt_gate.ledger.publications import publication_of
 from dbt_gate.publish.changes import ChangeSet
-from dbt_gate.publish.fittings import indexes_of, persist_docs
+from dbt_gate.publish.fittings import constraints_of, indexes_of, outdated_constraints, persist_docs
+from dbt_gate.publish.rows import Going
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.publish.strategy import Record
 from dbt_gate.publish.undo import Undoing
@@ -37,12 +38,15 @@ class InPlace(Undoing):
 
     def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], record: Record) -> None:
         # What a rollback needs is saved first, so that an altered table is locked for as short a time as can be.
-        publications = [replace(each, undo=self.save_undo(change, each), grants=change.publish.fittings.grants) for change, each in changes]
-        for change, _ in changes:
-            self.apply(change)
-        if record.status and any(self.was_dropped(change) for change, _ in changes):
-            for table in self.engine.existing(record.status.tables):
-                self.engine.run(f"delete from {table} where {status.published_days(self.engine, record.status.product)}")
+        publications = [
+            replace(each, undo=self.save_undo(change, each), grants=change.publish.fittings.grants, constraints=constraints_of(change))
+            for change, each in changes
+        ]
+        for (change, _), publication in zip(changes, publications, strict=True):
+            self.apply(change, publication.constraints)
+        # A foreign key between two of the tables holds only once both have their rows.
+        for (change, _), publication in zip(changes, publications, strict=True):
+            self.fit(change, publication.constraints)
         self.write_status(record)
         readers = sorted({role for each in publications for role in each.grants.get("select", ())})
         for table in record.status.tables if record.status else ():
@@ -50,23 +54,22 @@ class InPlace(Undoing):
         self.write_ledger(record, publications)
         self.forget_all_but(record.kept)
 
-    def was_dropped(self, change: ChangeSet) -> bool:
-        """Whether the table is being made anew, without the history that `gate_status` says readers have."""
-        return change.ownership in ("none", "placeholder") and change.plan.mode != "replace" and change.last is not None
-
-    def apply(self, change: ChangeSet) -> None:
-        engine, table, indexes = self.engine, change.table, indexes_of(change)
+    def apply(self, change: ChangeSet, constraints: Sequence[Constraint]) -> None:
+        engine, table = self.engine, change.table
+        going = [
+            Going(scope.inside if change.clears_scope else f"{scope.inside} and {change.is_removed}", by_key=scope.by_key)
+            for scope in change.scopes
+        ]
         self.clear_views(change.views_to_clear)
         with self.changing(change.model, table, change.schema), self.owning(change):
-            engine.sync_indexes(table, indexes, create=False)
-            with ExitStack() as deletions:
-                for scope in change.scopes if change.removed_count else ():
-                    where = scope.inside if change.clears_scope else f"{scope.inside} and {change.is_removed}"
-                    with change.reaching(scope):
-                        deletions.enter_context(engine.deleting(table, "old_row", where))
-                self.alter(table, change.schema)
-            self.insert(table, change.columns, change.added)
-            engine.sync_indexes(table, indexes, create=True)
+            engine.drop_constraints(table, outdated_constraints(change, constraints))
+            engine.sync_indexes(table, indexes_of(change), create=False)
+            change.exchange.apply(going)
+
+    def fit(self, change: ChangeSet, constraints: Sequence[Constraint]) -> None:
+        engine, table = self.engine, change.table
+        engine.add_constraints(table, constraints)
+        engine.sync_indexes(table, indexes_of(change), create=True)
         engine.sync_grants(table, change.publish.fittings.grants, change.previous.grants if change.previous else {})
         persist_docs(change)
         if not change.has_history:
@@ -80,7 +83,7 @@ class InPlace(Undoing):
         elif change.ownership == "view":
             with engine.vacating(table):
                 engine.create_owned(table, change.old_columns, seal)
-                self.insert(table, change.old_columns, change.old_rows)
+                engine.run(f"insert into {table} select * from {change.old_rows}")
         elif change.ownership != "ours":
             return engine.sealing(table, seal)
         return nullcontext()
@@ -105,23 +108,10 @@ class InPlace(Undoing):
             self.engine.drop_views(labels)
             self.cleared_views.update(labels)
 
-    def alter(self, table: Table, schema: SchemaChange) -> None:
-        if schema:
-            self.engine.prepare_to_alter(table)
-        for column in schema.new:
-            self.engine.add_column(table, column)
-        for _, column in schema.retyped:
-            self.engine.retype_column(table, column)
-        for column in schema.removed:
-            self.engine.drop_column(table, column)
-
-    def insert(self, table: Table, columns: Sequence[Column], rows: Table | str) -> None:
-        self.engine.run(f"insert into {table} ({column_list(columns)}) select {column_list(columns)} from {rows}")
-
     def write_status(self, record: Record) -> None:
         update = record.status
         for table in update.tables if update else ():
             assert update
             if not self.engine.exists(table):
                 self.engine.create(table, status.COLUMNS, ["product, day"])
-            self.engine.replace_rows(table, status.on_days(self.engine, update.product, list(update.published_at)), update.rows)
+            self.engine.replace_rows(table, update.replaced(self.engine), update.rows)

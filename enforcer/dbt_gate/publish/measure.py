@@ -10,23 +10,31 @@ from dbt_gate.facts.impact import Impact
 from dbt_gate.facts.tables import Column, names_of, only, without
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.comparison import Comparison
+from dbt_gate.publish.identity import blank, collapsed
 
 
-def measure(change: ChangeSet, dbt_views: Container[str], with_totals: bool) -> Impact:
-    """`dbt_views` are the views that dbt builds, and so can build again."""
+def outline(change: ChangeSet, dbt_views: Container[str]) -> Impact:
+    """What follows from the model's columns and config, whichever rows its batch has. dbt can build `dbt_views` again."""
     schema = change.schema
-    impact = Impact(
+    return Impact(
         model=change.model.label,
         table=change.table.label,
         ownership=change.ownership,
         has_history=change.has_history,
-        outside_window=outside_window(change),
-        unkeyed=unkeyed(change),
+        identity_before=change.identity_before,
+        identity=change.identity,
+        renamed_from=schema.renamed[0].name if schema.renamed else None,
+        blank=blank(change),
         new_columns=tuple(names_of(schema.new)),
         dropped_columns=tuple(names_of(schema.dropped)),
-        retyped_columns=tuple((new.name, old.type, new.type) for old, new in schema.retyped),
+        retyped_columns=tuple((new.name, old.type, new.type) for old, new in schema.retyped if old.type != new.type),
         views_in_the_way=tuple(view for view in change.views_to_clear if view.lower() not in dbt_views),
     )
+
+
+def measure(change: ChangeSet, dbt_views: Container[str], beside: Container[str], with_totals: bool) -> Impact:
+    """`beside` are the labels of the tables that are published with it."""
+    impact = replace(outline(change, dbt_views), outside_window=outside_window(change), unkeyed=unkeyed(change))
     if impact.outside_window or impact.unkeyed:
         return impact
 
@@ -40,6 +48,8 @@ def measure(change: ChangeSet, dbt_views: Container[str], with_totals: bool) -> 
         sizes=sizes(change),
         moved=sum(count for scope, count in change.scopes.items() if scope.name == "moved"),
         rewritten=rewritten(change),
+        collapsed=collapsed(change),
+        orphans=change.exchange.orphans(beside),
         lossy=lossy(change),
         checksum=checksum(change),
         totals=totals(change) if with_totals else {},
@@ -76,7 +86,7 @@ def net_rows(change: ChangeSet) -> tuple[int, int]:
 def changed_keys(change: ChangeSet) -> int:
     if not change.removed_count or not change.stamp.traits.unique:
         return 0
-    same_key = change.engine.dialect.same_key(change.stamp.traits.key, change.old_columns, change.columns)
+    same_key = change.engine.dialect.same_key(change.stamp.traits.key, change.matched_columns, change.columns)
     return change.engine.count(f"{change.added} as new_row where exists (select 1 from {change.removed} as old_row where {same_key})")
 
 
@@ -85,7 +95,7 @@ def sizes(change: ChangeSet) -> dict[date | None, tuple[int, int]]:
         return {}
     if change.plan.whole:
         return {None: (sum(change.scopes.values()), change.arriving_count)}
-    if change.plan.delete_when and change.removed_count > change.added_count:
+    if change.plan.mode != "window" and change.removed_count > change.added_count:
         rows = change.engine.count(change.old_rows)
         return {None: (rows, rows - change.removed_count + change.added_count)}
     if change.plan.mode != "window":
@@ -98,7 +108,7 @@ def sizes(change: ChangeSet) -> dict[date | None, tuple[int, int]]:
         day = change.engine.dialect.day_of(dated[0], change.stamp.window.zone)
         return dict(change.engine.rows(f"select {day}, count(*) from {rows} group by 1"))
 
-    before = per_day(f"{change.table} as old_row where {change.in_window('old_row')}", change.old_columns)
+    before = per_day(f"{change.table} as old_row where {change.in_window('old_row')}", change.matched_columns)
     after = per_day(change.candidate.sql, change.columns)
     return {day: (int(before[day]), int(after.get(day, 0))) for day in sorted(before)}
 
@@ -118,10 +128,19 @@ def lossy(change: ChangeSet) -> int:
     """Rows out of scope are converted where they lie and not kept for a rollback, so each must survive the round trip."""
     if not change.schema.retyped or change.plan.whole:
         return 0
-    engine = change.engine
-    loses = " or ".join(engine.loses_value(f"old_row.{old.sql}", old, new) for old, new in change.schema.retyped)
+    loses = " or ".join(_loses_value(change, old.of("old_row"), new) for old, new in change.schema.retyped)
     stays = "".join(f" and {scope.outside}" for scope in change.scopes)
-    return engine.count(f"{change.table} as old_row where ({loses}){stays}")
+    return change.engine.count(f"{change.table} as old_row where ({loses}){stays}")
+
+
+def _loses_value(change: ChangeSet, old: Column, new: Column) -> str:
+    """A date or a time must also stay in its day."""
+    engine, schema = change.engine, change.schema
+    if not {old.kind, new.kind} <= set(engine.dialect.call("time_kinds")):
+        return engine.loses_value(old.sql, old, new)
+    there = replace(new, sql=f"({schema.converted(engine, old, new)})")
+    days = [engine.dialect.day_of(column, change.identity.zone_of(new.name)) for column in (old, there)]
+    return f"({schema.converted(engine, there, old)}) is distinct from {old.sql} or {days[0]} is distinct from {days[1]}"
 
 
 def checksum(change: ChangeSet) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from dbt_gate.decide.guards import Proposal, guard_objections
+from dbt_gate.decide.windows import holds_one_window
 from dbt_gate.facts.evidence import Evidence
 from dbt_gate.facts.impact import WRITABLE, Impact, Ownership
 from dbt_gate.facts.product import Model, Product, Publish
@@ -33,7 +34,7 @@ class Plan:
 
 
 def plan(strategy: Strategy, product: Product, evidence: Evidence, window: Window | None, policy: Policy) -> Plan:
-    planned = Plan()
+    planned, beside = Plan(), {publish.table.label for _, publish in product.published}
     for model, publish in product.published:
         stamp, last = evidence.stamps[model.id], evidence.publications.get(model.id)
         ownership = _ownership(strategy, model, publish, stamp)
@@ -43,8 +44,9 @@ def plan(strategy: Strategy, product: Product, evidence: Evidence, window: Windo
             planned.impacts.append(impact)
             continue
         if ownership in WRITABLE:
-            change = ChangeSet(strategy.store.engine, model, publish, stamp, ownership, last)
-            impact = measure(change, product.graph.views, with_totals=policy.dry_run)
+            is_one_window = holds_one_window(model.id, product, evidence)
+            change = ChangeSet(strategy.store.engine, model, publish, stamp, ownership, last, is_one_window)
+            impact = measure(change, product.graph.views, beside, with_totals=policy.dry_run)
             planned.changes.append((change, impact))
         planned.impacts.append(impact)
         planned.objections += guard_objections(Proposal(product, model, publish, impact, evidence, window), policy)
@@ -80,6 +82,7 @@ def _publication(change: ChangeSet, impact: Impact, run_id: int, builds: tuple[s
         reaches=max(filter(None, [window.end.isoformat() if window else None, *reached]), default=None),
         columns=tuple(names_of(change.columns)),
         checksum=impact.checksum,
+        identity=change.identity,
         replayed=_replays(change, impact, window),
         starts_anew=change.previous is None,
     )

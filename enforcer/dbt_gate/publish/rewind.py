@@ -5,13 +5,14 @@ went and came again is left alone, and DuckDB never has to change columns after 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from dbt_gate.errors import GateError
 from dbt_gate.facts.publication import Publication, RowsUndo
 from dbt_gate.facts.tables import Column, Table, names_of, without
 from dbt_gate.ledger.undo_tables import ADDED, REPLACED, identity_of, undo_table
 from dbt_gate.publish.comparison import Comparison
+from dbt_gate.publish.rows import Exchange
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.publish.strategy import Reversal
 from dbt_gate.warehouse.transactional import TransactionalEngine
@@ -20,16 +21,11 @@ from dbt_gate.warehouse.transactional import TransactionalEngine
 @dataclass(frozen=True)
 class Rewind:
     reversal: Reversal
-    #: The table's columns now, and afterwards.
-    old_columns: Sequence[Column]
-    columns: Sequence[Column]
     schema: SchemaChange
     views_to_clear: Sequence[str]
     #: SQL: the published `old_row` goes.
     is_removed: str
-    #: Tables of the rows that go, and of those that come back.
-    removed: str
-    added: str
+    exchange: Exchange
     #: What was kept for these steps.
     used_up: Sequence[Table]
 
@@ -48,7 +44,7 @@ def rewind_of(engine: TransactionalEngine, reversal: Reversal) -> Rewind:
         raise GateError(f"{missing[0]} is gone, so the version before cannot be restored. Nothing was changed.")
 
     table = reversal.table
-    columns = engine.dialect.columns_of(table)
+    columns = engine.dialect.collated_columns_of(table)
     touched = _touched_by(steps, columns)
     now = _Rows(table.sql if touched is None else engine.scratch("touched", f"select * from {table} as new_row where {touched}"), columns)
     before = now
@@ -60,16 +56,14 @@ def rewind_of(engine: TransactionalEngine, reversal: Reversal) -> Rewind:
     is_removed, is_added = (comparison.is_in(alias, differing) for alias in ("old_row", "new_row"))
     removed = engine.scratch("removed", f"select * from {now.sql} as old_row where {is_removed}")
     going = engine.scratch("going", comparison.surplus(removed, f"(select * from {before.sql} where false)"))
-    schema = SchemaChange.between(columns, before.columns, (), removes=True)
+    added = engine.scratch("added", f"select * from {before.sql} as new_row where {is_added}")
+    schema = SchemaChange.between(columns, before.columns, (), removes=True, identity=reversal.steps[0].identity)
     return Rewind(
         reversal=reversal,
-        old_columns=columns,
-        columns=before.columns,
         schema=schema,
         views_to_clear=schema.views_in_the_way(engine, table, reversal.model.node.next_version),
         is_removed=comparison.is_in("old_row", going),
-        removed=removed,
-        added=engine.scratch("added", f"select * from {before.sql} as new_row where {is_added}"),
+        exchange=Exchange(engine, table, removed, columns, added, before.columns, schema),
         used_up=needed,
     )
 
@@ -109,10 +103,16 @@ class _Step:
         columns = self.undo.columns or rows.columns
         added_by_hand = without(rows.columns, [*names_of(columns), *self._published.columns])
         columns = [*columns, *added_by_hand]
-        selects = [f"select {_as(columns, rows.columns)} from {marked} as marked where not _gate_was_added"]
+        selects = [f"select {self._as(columns, rows.columns)} from {marked} as marked where not _gate_was_added"]
         if self.undo.removed:
-            selects.append(f"select {_as(columns, self.undo.columns)} from {self._replaced}")
+            selects.append(f"select {self._as(columns, self.undo.columns)} from {self._replaced}")
         return _Rows(self._engine.scratch("rewound", " union all ".join(selects)), columns)
+
+    def _as(self, wanted: Sequence[Column], present: Sequence[Column]) -> str:
+        """A select list that gives the wanted columns from rows that have the present ones."""
+        identity = self._published.identity
+        zones = {column.name: identity.zone_of(column.name) for column in wanted} if identity else {}
+        return str(self._engine.dialect.call("converted_columns", list(map(asdict, wanted)), list(map(asdict, present)), zones))
 
     def _row_hash(self, columns: Sequence[Column]) -> str:
         identity = identity_of(self._published, columns)
@@ -148,15 +148,3 @@ class _Step:
     def _changed_by_hand(self) -> GateError:
         label, run_id = self._reversal.table.label, self._published.run_id
         return GateError(f"{label} was changed by hand since run {run_id} published it, so that cannot be taken back. Nothing was changed.")
-
-
-def _as(wanted: Sequence[Column], present: Sequence[Column]) -> str:
-    """A select list that gives the wanted columns from rows that have the present ones."""
-    types = {column.name: column.type for column in present}
-
-    def value_of(column: Column) -> str:
-        if types.get(column.name) == column.type:
-            return column.sql
-        return f"cast({column.sql if column.name in types else 'null'} as {column.type}) as {column.sql}"
-
-    return ", ".join(map(value_of, wanted))

@@ -76,6 +76,8 @@ class Strategy(ABC):
         occupant, ours = engine.dialect.occupant_of(table), self.seal_for(model)
         if occupant.kind != "table":
             return "view" if occupant.kind else "none"
+        if occupant.hides_rows:
+            return "filtered"
         if occupant.seal == engine.dialect.call("placeholder_seal"):
             return "unclaimed" if engine.has_rows(table) else "placeholder"
         if occupant.seal is None:

@@ -4,14 +4,17 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
+from dbt_gate.decide.guards import orphaning
 from dbt_gate.errors import GateError
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication, RowsUndo
 from dbt_gate.facts.tables import Column, Table, names_of, only, without
+from dbt_gate.ledger.publications import publication_of
 from dbt_gate.ledger.store import Store
 from dbt_gate.ledger.undo_tables import ADDED, REPLACED, undo_table, undo_tables_of
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.rewind import Rewind, rewind_of
+from dbt_gate.publish.rows import Going
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.publish.strategy import Kept, Record, Reversal, Strategy
 from dbt_gate.warehouse.transactional import TransactionalEngine
@@ -30,12 +33,6 @@ class Undoing(Strategy):
 
     @abstractmethod
     def clear_views(self, labels: Sequence[str]) -> None: ...
-
-    @abstractmethod
-    def alter(self, table: Table, schema: SchemaChange) -> None: ...
-
-    @abstractmethod
-    def insert(self, table: Table, columns: Sequence[Column], rows: Table | str) -> None: ...
 
     @abstractmethod
     def write_status(self, record: Record) -> None: ...
@@ -83,8 +80,13 @@ class Undoing(Strategy):
 
     def take_back(self, reversals: Sequence[Reversal], record: Record) -> None:
         # All is worked out first, so that an altered table is locked for as short a time as can be.
-        for rewind in self._prepare(reversals):
+        rewinds = self._prepare(reversals)
+        for reversal in reversals:
+            self._loosen(reversal)
+        for rewind in rewinds:
             self._apply(rewind)
+        for reversal in reversals:
+            self.engine.add_constraints(reversal.table, reversal.restored.constraints)
         for reversal in (each for each in reversals if not each.steps):
             with self.changing(reversal.model, reversal.table, SchemaChange()):
                 pass
@@ -97,15 +99,24 @@ class Undoing(Strategy):
             if theirs := [view for view in rewind.views_to_clear if view.lower() not in rewind.reversal.dbt_views]:
                 views = ", ".join(theirs)
                 raise GateError(f"The rollback would drop or retype a column that these views read: {views}. Nothing was changed.")
+            for other, count in rewind.exchange.orphans({each.table.label for each in reversals}).items():
+                raise GateError(f"The rollback {orphaning(other, count)} Nothing was changed.")
         return rewinds
+
+    def _loosen(self, reversal: Reversal) -> None:
+        """The rows that come back were not published under today's grain and contract."""
+        now, restored = publication_of(self.store, reversal.model.id), reversal.restored
+        assert now and reversal.model.publish
+        if restored.identity:
+            self.engine.drop_constraints(reversal.table, [each for each in now.constraints if each not in restored.constraints])
+        if now.identity and now.identity.grains != (restored.identity.grains if restored.identity else ()):
+            self.engine.sync_indexes(reversal.table, reversal.model.publish.fittings.indexes, create=False)
 
     def _apply(self, rewind: Rewind) -> None:
         engine, table = self.engine, rewind.reversal.table
         self.clear_views(rewind.views_to_clear)
         with self.changing(rewind.reversal.model, table, rewind.schema):
-            with engine.deleting(table, "old_row", rewind.is_removed):
-                self.alter(table, rewind.schema)
-            self.insert(table, rewind.columns, rewind.added)
+            rewind.exchange.apply([Going(rewind.is_removed)])
         for used in rewind.used_up:
             engine.run(f"drop table {used}")
 

@@ -11,7 +11,7 @@ from dbt_gate.dbt.connection import Connection, Row
 from dbt_gate.dbt.dialect import Dialect
 from dbt_gate.dbt.harmless import harmless_text
 from dbt_gate.errors import DatabaseError
-from dbt_gate.facts.tables import Column, Table
+from dbt_gate.facts.tables import Column, ForeignKey, Table
 from dbt_gate.facts.window import moment
 
 
@@ -204,6 +204,13 @@ class Engine:
 
     def drop_views(self, labels: Sequence[str]) -> None:
         """Clear views that dbt will build again out of the way, where they are in it."""
+
+    def unique_keys(self, table: Table) -> list[tuple[str, ...] | None]:
+        """The sets of columns that the table keeps unique, each sorted. None stands for any such rule that covers only some rows."""
+        return []
+
+    def foreign_keys_to(self, table: Table) -> list[ForeignKey]:
+        return []
 
     def seal_on(self, table: Table) -> str | None:
         return self.dialect.occupant_of(table).seal

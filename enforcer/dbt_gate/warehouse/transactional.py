@@ -9,13 +9,21 @@ from typing import Any
 
 from dbt_gate.dbt.connection import Row
 from dbt_gate.errors import DatabaseError
-from dbt_gate.facts.tables import Column, Index, Table
+from dbt_gate.facts.tables import Column, Constraint, Index, Table
 from dbt_gate.warehouse.base import Engine
+
+#: A column as it will be, and SQL for its value from the row as it is.
+Conversion = tuple[Column, str]
 
 
 class TransactionalEngine(Engine, ABC):
     strategy = "in_place"
-    begin = "begin"
+
+    def begin(self) -> None:
+        self.run("begin")
+
+    def before_commit(self) -> None:
+        """The last chance to refuse."""
 
     def fetch(self, sql: str) -> list[Row]:
         # The driver's own cursor: dbt would log each statement, and a repair's values are in them.
@@ -30,11 +38,12 @@ class TransactionalEngine(Engine, ABC):
     @contextmanager
     def transaction(self, keep: bool = True) -> Iterator[None]:
         self.scratch_tables: list[str] = []
-        self.run(self.begin)
+        self.begin()
         try:
             yield
             for name in self.scratch_tables:
                 self.run(f"drop table {name}")
+            self.before_commit()
             self.run("commit" if keep else "rollback")
         except BaseException:
             with suppress(DatabaseError):
@@ -65,7 +74,7 @@ class TransactionalEngine(Engine, ABC):
         return [self.dialect.table(table.database, table.schema, name) for (name,) in names]
 
     def add_column(self, table: Table, column: Column) -> None:
-        self.run(f"alter table {table} add column {column.sql} {column.type}")
+        self.run(f"alter table {table} add column {column.sql} {column.collated_type}")
 
     def drop_column(self, table: Table, column: Column) -> None:
         self.run(f"alter table {table} drop column {column.sql}")
@@ -77,7 +86,15 @@ class TransactionalEngine(Engine, ABC):
 
     @abstractmethod
     def retype_column(self, table: Table, column: Column) -> None:
-        """Give the column of this name this type."""
+        """Give the column of this name this type, in a table of our own."""
+
+    def prepare_to_convert(self, table: Table, conversions: Sequence[Conversion]) -> None:
+        """Called before `convert_columns`, while readers are not yet locked out."""
+
+    def convert_columns(self, table: Table | str, conversions: Sequence[Conversion]) -> None:
+        """Retype columns of a published table."""
+        for column, value in conversions:
+            self.run(f"alter table {table} alter column {column.sql} type {column.collated_type} using {value}")
 
     @abstractmethod
     def prepare_to_alter(self, table: Table) -> None:
@@ -116,6 +133,16 @@ class TransactionalEngine(Engine, ABC):
     @abstractmethod
     def sync_indexes(self, table: Table, indexes: Sequence[Index], create: bool) -> None:
         """Drop the indexes that we made and no longer want and, if `create`, make the missing ones."""
+
+    def constraints_on(self, table: Table) -> list[Constraint]:
+        """On an engine that can add them to a table."""
+        return []
+
+    def drop_constraints(self, table: Table, constraints: Sequence[Constraint]) -> None:
+        """Those of them that the table has, and that nothing rests on."""
+
+    def add_constraints(self, table: Table, constraints: Sequence[Constraint]) -> None:
+        """Those of them that the table lacks, as far as its older rows allow."""
 
     def sync_grants(self, table: Table, grants: Mapping[str, Sequence[str]], before: Mapping[str, Sequence[str]]) -> None:
         """Give `grants`, and take back those of `before` that are gone. Grants made by hand stay."""

@@ -1,5 +1,5 @@
 {#-
-    What has a relation's name: {kind, seal}. `kind` is table, view, materialized view or none.
+    What has a relation's name: {kind, seal}, and `hides_rows` where an engine can. `kind` is table, view, materialized view or none.
     A seal says whose a table is. It is kept where a dump and restore keeps it, and another table of the same name would not.
 -#}
 {% macro occupant_of(relation) %}{{ return(adapter.dispatch('occupant_of', 'dbt_gate')(relation)) }}{% endmacro %}
@@ -20,7 +20,7 @@ create table {{ relation }} ({{ dbt_gate.column_definitions(columns) }})
 {%- endmacro %}
 
 {% macro column_definitions(columns) -%}
-    {% for column in columns %}{{ column.sql }} {{ column.type }}{{ ', ' if not loop.last }}{% endfor %}
+    {% for column in columns %}{{ column.sql }} {{ column.type }}{{ ' collate ' ~ column.collation if column.get('collation') }}{{ ', ' if not loop.last }}{% endfor %}
 {%- endmacro %}
 
 
@@ -50,9 +50,42 @@ create table {{ relation }} ({{ dbt_gate.column_definitions(columns) }})
 {% endmacro %}
 
 
-{#- A published value in a column's new type. A guard holds the publish if one would be lost. -#}
-{% macro converted(old, new) %}{{ return(adapter.dispatch('converted', 'dbt_gate')(old, new)) }}{% endmacro %}
+{#- `columns_of`, with the `collation` of each column whose own is not the default. -#}
+{% macro collated_columns_of(relation) %}
+    {% set columns, collated = dbt_gate.columns_of(relation), [] %}
+    {% set collations = adapter.dispatch('collations_of', 'dbt_gate')(relation, columns) %}
+    {% for column in columns %}{% do collated.append(dict(column, collation=collations.get(column.name))) %}{% endfor %}
+    {{ return(collated) }}
+{% endmacro %}
+
+{% macro default__collations_of(relation, columns) %}{{ return({}) }}{% endmacro %}
+
+
+{#- A value under a column's collation, or under the default if that has none. -#}
+{% macro collated(sql, column) %}{{ return(adapter.dispatch('collated', 'dbt_gate')(sql, column.get('collation'))) }}{% endmacro %}
+
+{% macro default__collated(sql, collation) %}{{ return('(' ~ sql ~ ' collate ' ~ (collation or '"C"') ~ ')') }}{% endmacro %}
+
+
+{#- A published value in a column's new type. A date is a day of `zone`. A guard holds the publish if a value would be lost. -#}
+{% macro converted(old, new, zone) %}
+    {% set times = dbt_gate.time_kinds() %}
+    {% if old.kind != new.kind and old.kind in times and new.kind in times %}
+        {{ return(adapter.dispatch('converted_time', 'dbt_gate')(old, new, zone)) }}
+    {% endif %}
+    {{ return(adapter.dispatch('converted', 'dbt_gate')(old, new)) }}
+{% endmacro %}
 
 {% macro default__converted(old, new) -%}
     try_cast({{ old.sql }} as {{ new.type }})
 {%- endmacro %}
+
+{% macro default__converted_time(old, new, zone) %}{{ return(dbt_gate.default__converted(old, new)) }}{% endmacro %}
+
+{#- A plain cast would go by the connection's zone. A time without a zone is UTC. -#}
+{% macro converted_at_time_zone(old, new, zone) %}
+    {% if new.kind == 'date' %}{{ return(dbt_gate.day_of(old, zone)) }}{% endif %}
+    {% set moment = old.sql if old.kind == 'timestamptz'
+        else '(cast(' ~ old.sql ~ ' as timestamp) at time zone ' ~ dbt_gate.literal(zone if old.kind == 'date' else 'UTC') ~ ')' %}
+    {{ return('cast(' ~ moment ~ (" at time zone 'UTC'" if new.kind == 'timestamp' else '') ~ ' as ' ~ new.type ~ ')') }}
+{% endmacro %}

@@ -49,3 +49,15 @@ create table {{ relation }} as
 {% macro commit_transaction() %}{{ return(adapter.dispatch('commit_transaction', 'dbt_gate')()) }}{% endmacro %}
 
 {% macro default__commit_transaction() %}{% do adapter.commit() %}{% endmacro %}
+
+
+{#- SQL to put before an update or a delete on a table of the build's own. -#}
+{% macro before_changing_rows(relation) %}{{ return(adapter.dispatch('before_changing_rows', 'dbt_gate')(relation)) }}{% endmacro %}
+
+{% macro default__before_changing_rows(relation) %}{{ return('') }}{% endmacro %}
+
+
+{#- The type in which a value is already as the type `declared` would make it, yet none is refused. none if the column needs none. -#}
+{% macro rounding_type(column, declared) %}{{ return(adapter.dispatch('rounding_type', 'dbt_gate')(column, declared)) }}{% endmacro %}
+
+{% macro default__rounding_type(column, declared) %}{{ return(none) }}{% endmacro %}

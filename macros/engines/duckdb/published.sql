@@ -18,3 +18,29 @@ where {{ place }} and lower(view_name) = {{ name }}
 {% macro duckdb__create_sealed_sql(relation, columns, seal) -%}
 create table {{ relation }} ({{ dbt_gate.column_definitions(columns) }}, check ('{{ seal }}' is not null))
 {%- endmacro %}
+
+
+{#- Only a table's definition shows them. -#}
+{% macro duckdb__collations_of(relation, columns) %}
+    {% set sql %}
+select sql
+from duckdb_tables()
+where lower(database_name) = {{ dbt_gate.literal(dbt_gate.duckdb_catalog(relation.database)) }}
+    and lower(schema_name) = {{ dbt_gate.literal(relation.schema | lower) }}
+    and lower(table_name) = {{ dbt_gate.literal(relation.identifier | lower) }}
+    and sql like '% COLLATE %'
+    {%- endset %}
+    {% set collations = {} %}
+    {% for row in run_query(sql).rows %}
+        {% for column in columns %}
+            {% set name = '(?:' ~ modules.re.escape(column.name) ~ '|' ~ modules.re.escape(column.sql) ~ ')' %}
+            {% for found in modules.re.findall('(?:[(]|, )' ~ name ~ ' VARCHAR COLLATE ([\\w."]+)', row[0]) %}
+                {% do collations.update({column.name: found}) %}
+            {% endfor %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(collations) }}
+{% endmacro %}
+
+
+{% macro duckdb__converted_time(old, new, zone) %}{{ return(dbt_gate.converted_at_time_zone(old, new, zone)) }}{% endmacro %}

@@ -3,13 +3,18 @@
     {% set sql %}
 select
     case relkind when 'v' then 'view' when 'm' then 'materialized view' else 'table' end as kind,
-    (select max(conname) from pg_constraint where conrelid = pg_class.oid and conname ~ '^dbt_gate_([0-9a-f_]+|placeholder)$') as seal
+    (select max(conname) from pg_constraint where conrelid = pg_class.oid and conname ~ '^dbt_gate_([0-9a-f_]+|placeholder)$') as seal,
+    row_security_active(oid) and not coalesce((
+        select bool_or(polpermissive and polcmd = '*' and pg_get_expr(polqual, polrelid) = 'true') and bool_and(polpermissive)
+        from pg_policy
+        where polrelid = pg_class.oid and exists (select 1 from unnest(polroles) as role where role = 0 or pg_has_role(role, 'usage'))
+    ), false) as hides_rows
 from pg_class
 where oid = to_regclass({{ dbt_gate.literal(relation.include(database=false).render()) }})
     and current_database() = coalesce({{ dbt_gate.literal(relation.database) }}, current_database())
     {%- endset %}
     {% set rows = run_query(sql).rows %}
-    {{ return({'kind': rows[0][0], 'seal': rows[0][1]} if rows else {'kind': none, 'seal': none}) }}
+    {{ return({'kind': rows[0][0], 'seal': rows[0][1], 'hides_rows': rows[0][2]} if rows else {'kind': none, 'seal': none}) }}
 {% endmacro %}
 
 
@@ -55,5 +60,26 @@ alter table if exists {{ batch }} rename to {{ old_batch.include(database=false,
     {%- set kinds = [old.kind, new.kind] -%}
     {%- set is_flag = 'boolean' in kinds and 'integer' not in [old.type, new.type] -%}
     {%- set direct = not is_flag and (not kinds | reject('in', numbers) | list or not kinds | reject('in', times) | list) -%}
+    {%- set direct = direct or old.type.split('(')[0] == new.type.split('(')[0] -%}
     cast({{ old.sql if direct else dbt_gate.as_text(old.sql) }} as {{ new.type }})
 {%- endmacro %}
+
+
+{% macro postgres__converted_time(old, new, zone) %}{{ return(dbt_gate.converted_at_time_zone(old, new, zone)) }}{% endmacro %}
+
+
+{% macro postgres__collations_of(relation, columns) %}
+    {% set sql %}
+select attname, format('%I.%I', nspname, collname) as spelling
+from pg_attribute
+join pg_collation on pg_collation.oid = attcollation and collname <> 'default'
+join pg_namespace on pg_namespace.oid = collnamespace
+where attrelid = cast({{ dbt_gate.literal(relation | string) }} as regclass) and attnum > 0 and not attisdropped
+    {%- endset %}
+    {% set collations = {} %}
+    {% for row in run_query(sql).rows %}{% do collations.update({row[0]: row[1]}) %}{% endfor %}
+    {{ return(collations) }}
+{% endmacro %}
+
+
+{% macro postgres__collated(sql, collation) %}{{ return('(' ~ sql ~ ' collate ' ~ (collation or '"default"') ~ ')') }}{% endmacro %}

@@ -67,6 +67,6 @@ having count(*) > 1
 
 
 {% macro postgres__delete_rows_sql(relation, removed) -%}
-delete from {{ relation }}
+{{ dbt_gate.before_changing_rows(relation) }}delete from {{ relation }}
 where ctid = any (array{{ removed }})
 {%- endmacro %}

@@ -33,7 +33,26 @@
 {% endmacro %}
 
 
-{#- Change a setting for the rest of a test. Under `autocommit: true` a test has no transaction, and its connection ends with it. -#}
+{#-
+    Tune the planner for the rest of a test. Under `autocommit: true` a test has no transaction, and does without:
+    a pooler would hand a session's setting on to other clients.
+-#}
 {% macro postgres_set_for_test(setting) %}
-    {% do run_query('set ' ~ ('session ' if target.get('autocommit') else 'local ') ~ setting) %}
+    {% if not target.get('autocommit') %}{% do run_query('set local ' ~ setting) %}{% endif %}
+{% endmacro %}
+
+
+{#- A database may replicate all its tables, and then refuses to change a row that subscribers could not tell from others. -#}
+{% macro postgres__before_changing_rows(relation) -%}
+alter table {{ relation }} replica identity full;
+{% endmacro %}
+
+
+{#- dbt checks a contract's types here without their precision. A number that is too large is left for a rule to set aside. -#}
+{% macro postgres__rounding_type(column, declared) %}
+    {% set digits = modules.re.findall('-?\\d+', declared) %}
+    {% if not digits or modules.re.findall('-?\\d+', column.type) == digits %}{{ return(none) }}{% endif %}
+    {% if column.kind == 'decimal' %}{{ return('numeric(1000, ' ~ (digits[1] if digits | length > 1 else 0) ~ ')') }}{% endif %}
+    {% set is_time = modules.re.match('time|interval', column.type) and modules.re.match('\\s*(time|interval)', declared | lower) %}
+    {{ return(modules.re.sub('^(timestamp|time|interval)([(]\\d+[)])?', '\\1(' ~ digits[0] ~ ')', column.type) if is_time else none) }}
 {% endmacro %}

@@ -30,7 +30,9 @@ def new_id(run_id: int) -> str:
 
 
 def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, default=asdict).encode()).hexdigest()[:12]
+    """Digests are stored, so a field that a column has gained since, and leaves empty, must not change them."""
+    text = json.dumps(value, default=lambda column: {name: field for name, field in asdict(column).items() if field is not None})
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 @dataclass(frozen=True)

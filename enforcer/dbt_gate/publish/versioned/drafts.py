@@ -104,7 +104,7 @@ def status_draft(
     holder = engine.dialect.gate_table(f"gate_status__rows_{digest(view.label)}")
     rows = [engine.select_of(update.rows)]
     if old:
-        updated = status.on_days(engine, update.product, list(update.published_at))
+        updated = update.replaced(engine)
         rows.append(f"select {column_list(columns)} from {holder} where {PART} = '{old.id}' and not coalesce({updated}, false)")
     select = f"select *, '{id}' as {PART} from ({' union all '.join(rows)}) as status"
     return PendingVersion(Version(id, view, seal, columns, {holder.name: [id]}), holder, select=select, small=True)
