@@ -18,6 +18,7 @@ from dbt_gate.facts.verdict import Objection, Outcome, Policy, Verdict, doubt
 from dbt_gate.facts.window import real_now
 from dbt_gate.following import note_followers, owe_cleared_views
 from dbt_gate.ledger import runs
+from dbt_gate.ledger.allowances import with_allowances
 from dbt_gate.ledger.evidence import gather, read_stamps
 from dbt_gate.ledger.readers import read_readers
 from dbt_gate.ledger.results import record_results
@@ -103,9 +104,10 @@ class Enforcer:
 
     def transact(self, product: Product, *known: Objection) -> Verdict:
         """With objections that are `known` beforehand, it only records them."""
-        store, engine, policy = self.session.store, self.session.engine, self.policy
+        store, engine = self.session.store, self.session.engine
         causes = causes_of(self.session, product, self.given)
-        with store.locked(keep=not policy.dry_run):
+        with store.locked(keep=not self.policy.dry_run):
+            policy = with_allowances(store, product.name, self.policy)
             if self.strategy and not policy.dry_run:
                 self.strategy.recover(product.name)
             evidence = gather(store, product, self.session.project.clock, self.run.invocation_id, self.given, self.run.results)
@@ -119,34 +121,34 @@ class Enforcer:
             else:
                 verdict = verdict.finding(*queues.overdue(publishing=verdict.publish))
 
-            planned = self.planned(product, evidence, verdict)
+            planned = self.planned(product, evidence, verdict, policy)
             verdict = replace(verdict.objecting(*planned.objections), impacts=tuple(planned.impacts))
             served = read_readers(store, product).served(verdict.window)
             notes = notes_on(evidence, policy, planned.unchanged(verdict.window))
             verdict = replace(verdict, headline=headline(verdict, served, policy.dry_run, notes))
 
             if not policy.dry_run:
-                return self.carry_out(product, evidence, verdict, planned, queues, served)
+                return self.carry_out(product, evidence, verdict, policy, planned, queues, served)
         if verdict.publish:
             self.would_publish |= {stamp.build_id for stamp in evidence.stamps.values()}
         return verdict
 
-    def planned(self, product: Product, evidence: Evidence, verdict: Verdict) -> Plan:
+    def planned(self, product: Product, evidence: Evidence, verdict: Verdict, policy: Policy) -> Plan:
         if not verdict.publish or not product.published:
             return Plan()
         if self.strategy is None:
             refusal = f"Its tests pass, but dbt-gate does not publish on {self.session.engine.name}: see docs/engines.md."
             return Plan(objections=[doubt(refusal, rebuild=False)])
         self.progress(f"{product.name}: comparing with what readers have")
-        return plan(self.strategy, product, evidence, verdict.window, self.policy)
+        return plan(self.strategy, product, evidence, verdict.window, policy)
 
     def carry_out(
-        self, product: Product, evidence: Evidence, verdict: Verdict, planned: Plan, queues: Queues, served: Served | None
+        self, product: Product, evidence: Evidence, verdict: Verdict, policy: Policy, planned: Plan, queues: Queues, served: Served | None
     ) -> Verdict:
         store = self.session.store
         run_id = runs.next_run_id(store)
         verdict = replace(verdict, run_id=run_id)
-        record = record_of(store, self.strategy, product, evidence, verdict, self.policy, served)
+        record = record_of(store, self.strategy, product, evidence, verdict, policy, served)
         queues.update(run_id, publishing=verdict.publish)
         if self.strategy is None:
             runs.record(store, record.entry, record.findings)

@@ -11,7 +11,7 @@ from decimal import Decimal
 from pathlib import Path
 
 HEADER = ("InvoiceNo", "StockCode", "Description", "Quantity", "InvoiceDate", "UnitPrice", "CustomerID", "Country")
-COLUMNS = ("invoice_no", "stock_code", "description", "quantity", "invoice_date", "unit_price", "customer_id", "country")
+COLUMNS = ("line_no", "invoice_no", "stock_code", "description", "quantity", "invoice_date", "unit_price", "customer_id", "country")
 SEPARATORS = ",;\t|"
 NUMBER = re.compile(r"[-+]?[0-9]{1,9}([.][0-9]{1,6})?")
 
@@ -23,7 +23,7 @@ HOLIDAYS = {
     *(date(2011, 5, 2), date(2011, 5, 30), date(2011, 8, 29)),
 }
 
-#: The values of COLUMNS. An empty cell is None.
+#: The values of COLUMNS: its number among the file's rows, and its cells. An empty cell is None.
 Line = tuple[str | None, ...]
 
 
@@ -40,9 +40,9 @@ class Delivery:
 
     @property
     def net_pence(self) -> Decimal:
-        """The control total: quantity times price over the distinct lines where both are numbers, worked out apart from the SQL."""
+        """The control total: quantity times price over the lines where both are numbers, worked out apart from the SQL."""
         quantity, price = COLUMNS.index("quantity"), COLUMNS.index("unit_price")
-        pairs = [(line[quantity] or "", line[price] or "") for line in set(self.lines)]
+        pairs = [(line[quantity] or "", line[price] or "") for line in self.lines]
         return sum((100 * Decimal(a) * Decimal(b) for a, b in pairs if NUMBER.fullmatch(a) and NUMBER.fullmatch(b)), Decimal(0))
 
 
@@ -64,14 +64,15 @@ def read_lines(file: Path) -> list[Line]:
         raise Refused(f"{file.name} has no header. It needs the columns {', '.join(HEADER)}.")
     rows = csv.reader(text[skipped:], delimiter=max(SEPARATORS, key=header_line.count), skipinitialspace=True, strict=True)
 
-    lines = []
+    lines: list[Line] = []
     try:
         header = next(rows)
         places = places_in(header, file)
         for row in filter(lambda row: "".join(row).strip(), rows):
             if len(row) != len(header):
                 raise csv.Error(f"{len(row)} values under a header of {len(header)}")
-            lines.append(tuple(row[place].replace("\N{NO-BREAK SPACE}", " ").strip() or None for place in places))
+            cells = (row[place].replace("\N{NO-BREAK SPACE}", " ").strip() or None for place in places)
+            lines.append((str(len(lines) + 1), *cells))
     except csv.Error as error:
         raise Refused(f"{file.name} is not valid CSV at line {skipped + rows.line_num}: {error}.") from None
     if not lines:

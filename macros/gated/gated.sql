@@ -23,6 +23,7 @@
         {% do dbt_gate.discard_input(build) %}
     {% else %}
         {% do dbt_gate.split(build) %}
+        {% do dbt_gate.note_undated_rows(build, sql) %}
     {% endif %}
 
     {% set leftovers = dbt_gate.swap_in_build(build, target_relation, existing_relation) %}

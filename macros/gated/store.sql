@@ -65,6 +65,7 @@
         'counts': build.counts,
         'reasons': build.reasons,
         'repairs': build.repairs,
+        'undated': build.get('undated'),
         'traits': build.traits,
         'tests': tests,
     })) }}

@@ -168,9 +168,9 @@ def test_retail_checks_files_as_they_land(example, engine):
     (rules,) = (each for each in days[1]["findings"] if each["check"] == "row_rules")
     assert (rules["outcome"], rules["failures"]) == ("quarantine", len(BAD_LINES))
     assert [reason for reason in BAD_LINES if reason not in rules["message"]] == []
-    assert days[2]["models"]["landed_lines"] == {"input": 63, "accepted": 61, "quarantined": 1, "duplicate": 1}
+    assert days[2]["models"]["landed_lines"] == {"input": 63, "accepted": 62, "quarantined": 1, "duplicate": 0}
     assert retail.sql("select day, description, count(*), sum(quantity * unit_price_pence) from analytics.invoice_lines group by 1, 2") == [
-        (date(2010, 12, 23), 'MUG 4" ÉTÉ', 61, 119 * 115)
+        (date(2010, 12, 23), 'MUG 4" ÉTÉ', 62, 121 * 115)
     ]
 
 

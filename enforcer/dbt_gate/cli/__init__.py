@@ -18,6 +18,7 @@ COMMANDS = {
     **dict.fromkeys(("build", "enforce", "check"), "deciding"),
     **dict.fromkeys(("status", "explain"), "seeing"),
     **dict.fromkeys(("audit", "report"), "reviewing"),
+    "allow": "allowing",
     "quarantine": "queue",
     **dict.fromkeys(("init", "contract"), "starting"),
     **dict.fromkeys(("backfill", "rollback", "adopt"), "versions"),

@@ -14,7 +14,7 @@ from dbt_gate.commands import check as checking
 from dbt_gate.dbt.artifacts import read_runs
 from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.project import Project
-from dbt_gate.facts.verdict import Decision, Objection, Outcome, Verdict
+from dbt_gate.facts.verdict import GUARDS, Decision, Objection, Outcome, Verdict
 from dbt_gate.output.as_json import finding_json
 from dbt_gate.output.console import badge, say
 from dbt_gate.output.verdicts import show_findings
@@ -68,21 +68,25 @@ def enforce(request: gate.Request, form: str) -> int:
 
 @click.command()
 @click.option("--config-only", is_flag=True, help="Check the config alone: no run and no warehouse are needed.")
+@click.option("--state", type=options.FOLDER, help="Production's artifacts: report the guards that it would trip. Default: the run's.")
+@click.option("--allow", multiple=True, type=click.Choice(GUARDS), help="A guard that the deploy will lift. Repeatable.")
 @options.results
 @options.formats(*CI_FORMATS)
 @options.located
-def check(location: Location, config_only: bool, results: tuple[Path, ...], form: str) -> int:
+def check(location: Location, config_only: bool, state: Path | None, allow: tuple[str, ...], results: tuple[Path, ...], form: str) -> int:
     """Check all gate config and judge the tests that ran, in CI. Never publishes or records.
 
     \b
     Example: dbt build --select state:modified+ --defer --state prod --empty; dbt-gate check
     """
+    if config_only and state:
+        raise click.UsageError("--state compares built models with production's tables, so it cannot go with --config-only.")
     if config_only:
         checked = checking.Checked(None, checking.config_mistakes(Project(location)))
     else:
         runs = read_runs(location.artifacts, results)
         with open_session(location, runs[-1]) as session:
-            checked = checking.check(session, runs)
+            checked = checking.check(session, runs, state, frozenset(allow))
 
     problems, headline = (*checked.mistakes, *checked.broken, *checked.doubts), f"{len(checked.findings)} tests judged."
     # In the shape of a verdict, so that each format is written once.

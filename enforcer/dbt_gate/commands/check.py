@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
+from dbt_gate.commands.production import findings_in_production
 from dbt_gate.dbt.artifacts import Invocation
 from dbt_gate.dbt.project import Project
 from dbt_gate.decide.builds import why_broken
 from dbt_gate.decide.tests import HOLDING, finding_for, finding_from, why_row_uncounted
 from dbt_gate.facts.evidence import Result
-from dbt_gate.facts.verdict import Decision, Finding
+from dbt_gate.facts.verdict import Decision, Finding, Policy
 from dbt_gate.ledger.evidence import read_evidence_rows, read_stamps
 from dbt_gate.session import Session, check_vars
 
@@ -41,7 +43,8 @@ def config_mistakes(project: Project) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*project.setup_mistakes, *mistakes]))
 
 
-def check(session: Session, runs: list[Invocation]) -> Checked:
+def check(session: Session, runs: list[Invocation], state: Path | None, allow: frozenset[str]) -> Checked:
+    """`state` holds production's manifest. By default it is the one that the run was given."""
     project, engine, graph = session.project, session.engine, session.project.graph
     results: Mapping[str, Result] = {name: result for run in runs for name, result in run.results.items()}
     tests = [project.test(graph.tests[name]) for name in sorted(results.keys() & graph.tests.keys())]
@@ -60,6 +63,8 @@ def check(session: Session, runs: list[Invocation]) -> Checked:
     for test_node in graph.tests.values():
         if not test_node.enabled:
             findings.append(finding_for(project.test(test_node), "warn", "This test is disabled, so its rule is not applied."))
+    if state := state or _state_of(runs[-1]):
+        findings += findings_in_production(session, results, state, Policy(allow=allow))
 
     mistakes = config_mistakes(project)
     others = {name: result for name, result in results.items() if name not in graph.tests}
@@ -71,3 +76,9 @@ def check(session: Session, runs: list[Invocation]) -> Checked:
         if text not in mistakes
     ]
     return Checked(runs[-1].invocation_id, mistakes, tuple(broken), tuple(findings), tuple(doubts))
+
+
+def _state_of(run: Invocation) -> Path | None:
+    given = run.args.get("defer_state") or run.args.get("state")
+    folder = Path(run.args.get("project_dir") or "", given) if given else None
+    return folder if folder and folder.is_dir() else None

@@ -65,6 +65,9 @@ class Connection:
     def roll_back(self) -> None:
         self._adapter.connections.rollback_if_open()
 
+    def schemas_in(self, database: str | None) -> list[str]:
+        return list(self._adapter.list_schemas(database))
+
     def has_schema(self, table: Table) -> bool:
         return bool(self._adapter.check_schema_exists(table.database, table.schema))
 

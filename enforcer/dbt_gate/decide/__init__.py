@@ -9,6 +9,7 @@ from dbt_gate.decide.allowances import options_to_repeat
 from dbt_gate.decide.builds import build_objections, current_stamps
 from dbt_gate.decide.lineage import lineage_objections, read_objections
 from dbt_gate.decide.tests import judge_tests
+from dbt_gate.decide.undated import undated_findings
 from dbt_gate.decide.upgrade import upgrade_objections
 from dbt_gate.decide.windows import window_objections, window_of
 from dbt_gate.facts.evidence import Evidence
@@ -32,7 +33,7 @@ def decide(product: Product, evidence: Evidence, policy: Policy, now: datetime, 
     return Verdict(
         product=product.name,
         window=window,
-        findings=findings,
+        findings=(*findings, *undated_findings(product, evidence)),
         objections=objections,
         counts={product.models[node].label: asdict(stamp.counts) for node, stamp in current_stamps(product, evidence).items()},
         publish_id=publish_id(product, evidence),

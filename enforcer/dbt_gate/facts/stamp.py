@@ -73,6 +73,16 @@ class Repairs:
 
 
 @dataclass(frozen=True)
+class Undated:
+    """The rows that the model leaves out of every window, since what it gives to `in_window` is NULL."""
+
+    columns: tuple[str, ...]
+    rows: int
+    #: Those that no publish has told of yet.
+    new: int
+
+
+@dataclass(frozen=True)
 class Breakdown:
     title: str
     query: str
@@ -153,6 +163,7 @@ class Stamp:
     repairs: Repairs
     traits: Traits
     tests: Mapping[str, BuiltTest]
+    undated: Undated | None = None
     #: Whether `now` is not the real time of its run.
     clock_moved: bool = False
 

@@ -32,6 +32,7 @@ LAYOUTS = {
     "publications": layout("run_id model_id relation action version checksum details", integer="run_id version"),
     "results": layout("node_id result"),
     "gate_followers": layout("node_id debt"),
+    "gate_allowances": layout("product name reason actor allowed_at after_run", time="allowed_at", integer="after_run"),
     # Last, so that it only exists once all the others do.
     "ledger_format": layout(""),
 }

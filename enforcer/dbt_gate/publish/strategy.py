@@ -57,6 +57,11 @@ def short_hash(name: str) -> str:
     return hashlib.sha256(name.encode()).hexdigest()[:12]
 
 
+def ledger_seal_of(schema: str) -> str:
+    """How the seals begin that the ledger in this schema sets."""
+    return f"dbt_gate_{short_hash(schema)}"
+
+
 class Strategy(ABC):
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -65,7 +70,7 @@ class Strategy(ABC):
 
     @property
     def ledger_seal(self) -> str:
-        return f"dbt_gate_{short_hash(self.store.table('runs').schema)}"
+        return ledger_seal_of(self.store.table("runs").schema)
 
     def seal_for(self, model: Model) -> str:
         """Names the ledger and the model that a published table belongs to."""

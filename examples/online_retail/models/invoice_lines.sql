@@ -1,6 +1,7 @@
 -- Every cast is safe, because ref() gives only the rows that passed the rules on landed_lines.
 select
     day,
+    cast(line_no as integer) as line_no,
     upper(invoice_no) as invoice_no,
     line_type,
     stock_code,

@@ -11,10 +11,10 @@ models:
             max_age_hours: 26
       - dbt_gate.prohibited_fields:
           arguments: {fields: [email, phone, address]}
-      # The files have no line number. Rows that are the same in every column count as one.
+      # An item that is scanned twice gives two rows that are the same in every cell. Their numbers in the file tell them apart.
       - dbt_gate.grain:
           name: landed_lines_grain
-          arguments: {key: [invoice_no, stock_code, quantity, unit_price]}
+          arguments: {key: [day, line_no]}
       # The rules apply in order and stop at the first breach, so each pattern guards the casts below it.
       - dbt_gate.row_rules:
           name: landed_lines_row_rules
@@ -60,7 +60,7 @@ models:
     data_tests:
       - dbt_gate.grain:
           name: invoice_lines_grain
-          arguments: {key: [invoice_no, stock_code, quantity, unit_price_pence]}
+          arguments: {key: [day, line_no]}
       # The cap counts rows. This counts money, so that one large line in quarantine holds the day too.
       - dbt_gate.reconciles:
           name: invoice_lines_match_the_control_total
