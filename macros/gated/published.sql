@@ -6,7 +6,9 @@
     {% set state, usage, mistakes = dbt_gate.state_of(node), dbt_gate.usage_in_build(node, marks), [] %}
     {% set upgrading = state.publication and state.publication.format == 1 %}
 
-    {% set unrouted = node.refs and node.unique_id not in dbt_gate.shared().get('routed', {}) %}
+    {#- dbt counts the `to` of a foreign key among the refs, and never calls ref() for it. -#}
+    {% set foreign_keys = dbt_gate.take_foreign_keys(node) %}
+    {% set unrouted = node.refs | length > foreign_keys | length and node.unique_id not in dbt_gate.shared().get('routed', {}) %}
     {% if unrouted or not dbt_gate.has_macro_file() %}
         {% do dbt_gate.refuse(dbt_gate.macro_file_advice() + ([dbt_gate.upgrade_steps()] if upgrading else [])) %}
     {% endif %}
@@ -48,7 +50,7 @@
         whole=true if plan.mode == 'replace' or full_refresh or not state.has_history else false,
         full_refresh=true if full_refresh else false,
         contracted=true if config.get('contract').enforced else false,
-        foreign_keys=dbt_gate.take_foreign_keys(node),
+        foreign_keys=foreign_keys,
         had_history=true if state.has_history else false,
         old_candidate_rows=none if direct else state.old_candidate_rows,
         after_run=state.publication.run_id if state.publication else 0,

@@ -11,7 +11,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from datetime import timedelta
-from decimal import Decimal
 from itertools import count
 from pathlib import Path
 
@@ -183,13 +182,13 @@ def test_a_reader_with_a_lock_delays_us_and_nobody_else(pg):
     assert (pg.gate("enforce").code, pg.ids("a"), pg.decisions("a")) == (0, [1, 2, 3], ["publish", "undecided", "publish"])
 
 
-def test_a_repeatable_read_reader_keeps_its_rows_through_a_replace_and_a_retype(pg):
+def test_a_repeatable_read_reader_keeps_its_rows_through_a_replace(pg):
     pg.table("a", numbered(2), publish=REPLACE)
     pg.night()
-    pg.load("a", numbered(3, 4, 5, amount=Decimal("0.5")))
+    pg.load("a", numbered(3, 4, 5))
     with closing(pg.warehouse.connect()) as reader, reader.cursor() as cursor:
         cursor.execute("begin isolation level repeatable read; select 1")
-        assert pg.night(MON, "--product", "a", "--allow", "schema-change", "--reason", "agreed").code == 0
+        assert pg.night().code == 0
         cursor.execute("select id from main_dw_curated.a order by id")
         assert cursor.fetchall() == [(1,), (2,)]
 

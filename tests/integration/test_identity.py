@@ -53,7 +53,7 @@ def nights(new_workshop, engine):
     shop = new_workshop(engine)
     first_night(shop)
     first = shop.night(MON, days=2, **ZONE)
-    assert first.code == 0, first.out
+    assert first.code == 0, [each["message"] for each in first.json["products"]]
     second_night(shop)
     second = shop.night(MON, **ZONE)
     shown = {name: shop.kept(name) for name in ALLOWED}

@@ -57,7 +57,7 @@ def nights(new_workshop):
     )
     contracted(shop, numbered(2) + one(3, amount=Decimal("0.004")), numbered(2), "not_null", POSITIVE)
     first = shop.night()
-    assert first.code == 0, first.out
+    assert first.code == 0, [each["message"] for each in first.json["products"]]
     fitted = constraints(shop, "parents") + constraints(shop, "children")
 
     shop.sql(f"""
