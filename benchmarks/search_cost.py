@@ -2,15 +2,15 @@
 
 import tempfile
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import click
 
-from benchmarks import contenders
 from benchmarks.batch import Batch
 from benchmarks.project import GatedProject, gate_test
-from benchmarks.timing import in_turn
-from benchmarks.warehouse import DuckDB, Warehouse, postgres
+from benchmarks.timing import Timing, in_turn
+from benchmarks.warehouse import DuckDB, Warehouse, clear, postgres
 
 #: Sixteen digits that start with 4, and follow no order.
 LONG_ID = "4000000000000000 + learner_id * 999999937 + cast(extract(epoch from event_time) as bigint) % 86400"
@@ -22,9 +22,15 @@ COLUMNS = {
 }
 
 
+def _build(project: GatedProject) -> Timing:
+    timing = project.build()
+    clear(project.warehouse, *project.schemas)
+    return timing
+
+
 def _seconds(folder: Path, warehouse: Warehouse, rows: int, column: str, runs: int) -> tuple[float, float]:
     """The build's work without the test, and with it."""
-    expected = Batch(rows).load(warehouse)
+    Batch(rows).load(warehouse)
     warehouse.run(
         f"create table raw.wider as select *, {column} as extra from raw.events",
         "drop table raw.events",
@@ -34,7 +40,7 @@ def _seconds(folder: Path, warehouse: Warehouse, rows: int, column: str, runs: i
     plain, searching = GatedProject(folder, warehouse), GatedProject(folder, warehouse, "searching")
     plain.add_model()
     searching.add_model(more_tests=[gate_test("prohibited_fields", fields=["email", "name"])])
-    timings = in_turn({"without": contenders.gated(plain, expected), "with": contenders.gated(searching, expected)}, runs)
+    timings = in_turn({"without": partial(_build, plain), "with": partial(_build, searching)}, runs)
     return timings["without"].work, timings["with"].work
 
 
