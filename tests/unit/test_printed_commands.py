@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-GATE = "build|enforce|check|status|explain|quarantine|backfill|rollback|adopt|audit|report|contract|init(?= )"
+GATE = "build|enforce|check|status|explain|allow|quarantine|backfill|rollback|adopt|audit|report|contract|init(?= )"
 DBT = "build|run|test|retry|seed|snapshot|compile|clone|debug|ls|show"
 #: Up to the end of its quotes, its sentence or its line.
-COMMAND = re.compile(rf"(?:\bdbt-gate (?:{GATE})|(?:(?<=`)|(?<=: )|^)dbt (?:{DBT}))\b(?:(?!\. |[`\n]|</code>).)*")
+COMMAND = re.compile(rf"(?:\bdbt-gate (?:{GATE})|(?:(?<=`)|(?<=: )|^)dbt (?:{DBT})(?! \())\b(?:(?!\. |[`\n]|</code>).)*")
 
 
 def untargeted(text):

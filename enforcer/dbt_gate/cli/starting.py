@@ -82,7 +82,8 @@ def show_setup(setup: Setup) -> None:
         say("In a gated folder, change that to `gated`, or keep it and give the model `gate_publish: false` in its meta.")
         rows = [(each.model, each.materialized, each.file, "yes" if each.in_folder else "") for each in setup.self_materialized]
         show_table(("model", "materialized", "set in", "in that folder" if setup.config else ""), rows)
-    say("Next, `dbt-gate build --dry-run` shows what a publish would change, and `dbt-gate init --select FOLDER` drafts rules.")
+    say("Next, `dbt-gate build --dry-run --target TARGET` shows what a publish would change.")
+    say("`dbt-gate init --select FOLDER --target TARGET` drafts rules.")
 
 
 @click.group()

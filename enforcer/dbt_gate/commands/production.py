@@ -68,7 +68,9 @@ def _findings_on(
     node = session.project.flat_node(model.id)
     if ledger and configured_place(node["name"], node["config"]) != place.configured:
         summary = f"Its alias or schema changes, and its history is in {table.label}."
-        yield about_production(model, "production", "warn", summary, f"Have the deploy run `dbt-gate adopt {model.label}`")
+        yield about_production(
+            model, "production", "warn", summary, f"Have the deploy run `dbt-gate adopt {model.label} --target PRODUCTION`"
+        )
 
     plan = replace(stamp.plan, whole=stamp.plan.mode == "replace")
     publish, stamp = replace(publish, table=table), replace(stamp, publish=plan)

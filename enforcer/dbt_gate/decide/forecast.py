@@ -20,7 +20,7 @@ def forecast(
         if guard in allowed:
             yield about_production(model, guard, "warn", f"In production it would {harm}. That is allowed.")
         else:
-            allow = f"dbt-gate allow {model.node.product} {guard} --reason TEXT"
+            allow = f"dbt-gate allow {model.node.product} {guard} --reason TEXT --target PRODUCTION"
             advice = f"If that is meant, have the deploy run `{allow}` on production's target, and pass `--allow {guard}` here"
             yield about_production(model, guard, "fail", f"Production would hold: it would {harm}.", advice)
 

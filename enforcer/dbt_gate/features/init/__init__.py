@@ -59,7 +59,8 @@ def selected_models(project: Project, select: Sequence[str], exclude: Sequence[s
     chosen = Selection(project, (), {"select": select, "exclude": exclude, "selector": None}).nodes()
     own = frozenset(id for id in chosen if id.startswith("model.") and declared_model(project, id).own)
     if not own:
-        raise GateError(f"`{' '.join(select)}` selects none of the project's models. `dbt ls --select` shows what a selector gives.")
+        listing = project.graph.command("ls --select SELECTOR", program="dbt")
+        raise GateError(f"`{' '.join(select)}` selects none of the project's models. `{listing}` shows what a selector gives.")
     return project.graph.in_build_order(own)
 
 
