@@ -109,6 +109,7 @@ def test_followers_allowances_and_rollbacks(duck, inbox):
     assert duck.night(TUE).code == 1
     ((place, message),) = inbox.take().items()
     assert place == ("all", "orders (dev): HOLD")
+    assert "judged at 2026-03-04 05:00 UTC by gate_now" in message
     assert "orders.amount, not_null" in message and "It is read by the follower totals (bi)." in message
     follower("amount")
     duck.sql("delete from raw.orders where id > 1")
@@ -120,8 +121,8 @@ def test_followers_allowances_and_rollbacks(duck, inbox):
     assert duck.gate("rollback", "orders", "--reason", "they were real").code == 0
     ((place, message),) = inbox.take().items()
     assert place == ("all", "orders (dev): ROLLED BACK") and "Reason: they were real" in message
-    allowed = [(each["product"], each["allowed"]) for each in duck.gate("audit").json["overrides"] if each["allowed"]]
-    assert allowed == [("orders", "shrink")]
+    audit = duck.text("audit").out
+    assert "shrink. Reason: test orders" in audit and audit.count("gate_now") == 2
 
 
 def test_errors_alert_once_even_when_the_warehouse_is_out_of_reach(duck, inbox):

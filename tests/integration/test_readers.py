@@ -131,6 +131,7 @@ def test_a_trouble_says_what_the_console_did(week, report):
     look, *_, rebuild = (step["command"] for step in today["steps"])
     assert look.startswith("dbt-gate explain spike") and look in week.last_night["spike"].finding("quarantine_cap")["message"]
     assert rebuild == week.last_night["spike"]["next_step"]
+    assert today["notes"] == ["It was judged at 2026-03-09 05:00 UTC by gate_now, and not by the real clock."]
     assert report["spike"]["touches"] == [
         {"kind": "exposure", "name": "board", "owner": "Sales"},
         {"kind": "follower", "name": "totals", "owner": "finance"},
