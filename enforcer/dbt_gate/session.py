@@ -57,4 +57,4 @@ def check_setup(session: Session) -> None:
 
 def check_vars(project: Project) -> None:
     """A bad var is no one product's fault, so it is refused before any is decided."""
-    _ = project.clock, project.queue_limit
+    _ = project.clock, project.queue_limit, project.steps_kept

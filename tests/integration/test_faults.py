@@ -17,17 +17,17 @@ from pathlib import Path
 import pytest
 from workshop import ANY_SHARE, DAILY, KEY, MERGE, MON, REPLACE, must, numbered, one
 
+from dbt_gate.commands.rollback import Request, rollback
 from dbt_gate.dbt.artifacts import read_runs
 from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.project import Project
 from dbt_gate.enforce import enforce
 from dbt_gate.errors import GateError
 from dbt_gate.facts.verdict import Policy
-from dbt_gate.ledger.store import Store
-from dbt_gate.session import Session
-from dbt_gate.warehouse.postgres import Postgres
+from dbt_gate.session import connected
 
 COMMAND = Path(sys.executable).with_name("dbt-gate")
+PATIENCE = timedelta(seconds=30)
 
 
 class Wire:
@@ -62,56 +62,81 @@ def two_tables(shop, rows):
 
 
 def state(shop):
-    """All that a publish changes."""
+    """All that a publish or a rollback changes."""
     status = shop.rows("main_dw_curated.gate_status", "published_at")
+    changes = [decision for decision in shop.decisions("p") if decision != "undecided"]
     queue = shop.kept("days__queue", "id, _gate_state")
-    return shop.published("days"), shop.published("keys"), queue, status, shop.decisions("p").count("publish")
+    return shop.published("days"), shop.published("keys"), queue, status, changes
 
 
-def enforce_in_a_child(project, runs):
+def in_a_child(work):
     """A fork of this process, so that dbt is imported and the project parsed once for all kill points."""
     if child := os.fork():
         return child
     code = 2
     try:
         with suppress(GateError):
-            engine = Postgres(project.connection, project.dialect, timedelta(seconds=30))
-            with engine.connected():
-                code = enforce(Session(project, engine, Store(engine)), runs, Policy()).exit_code
+            code = work()
         os._exit(code)
     finally:
         os._exit(99)
 
 
-@pytest.mark.parametrize("fault", ["kill", "cut"])
-def test_a_fault_at_every_statement_of_a_publish(pg, fault, record_property):
+def enforce_in_a_child(project, runs):
+    def work():
+        with connected(project, PATIENCE) as session:
+            return enforce(session, runs, Policy()).exit_code
+
+    return in_a_child(work)
+
+
+def roll_back_in_a_child(project, to_run):
+    def work():
+        rollback(project, Request("p", "a mistake", to_run), with_followers=False, lock_timeout=PATIENCE, progress=print)
+        return 0
+
+    return in_a_child(work)
+
+
+def strike_until_it_commits(shop, wire, start_a_child):
+    """Kill it and cut it off in turn, one statement later each time. Give the statement after which anything has changed."""
+    before = state(shop)
+    for statement in count(1):
+        child, kills = start_a_child(), statement % 2
+        assert wire.carry(statement, lambda child=child, kills=kills: kills and os.kill(child, signal.SIGKILL))
+        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == (-signal.SIGKILL if kills else 2)
+        if state(shop) != before:
+            return statement
+
+
+def test_a_fault_at_every_statement_of_a_publish_and_of_a_rollback(pg, record_property):
     wire = Wire(pg.warehouse.login["port"])
     two_tables(pg, numbered(3, day=MON) + one(4, day=MON, amount=0))
     assert pg.night().code == 0
+    first = state(pg)
+    two_tables(pg, numbered(3, day=MON, amount=20))
+    assert pg.night().code == 0
     two_tables(pg, numbered(2, 4, 5, day=MON, note="a new column") + one(6, day=MON, amount=0, note=None))
     pg.dbt("build")
-    before = state(pg)
 
     pg.profile(port=wire.port, sslmode="disable", retries=0)
     with pg.inside():
         runs = read_runs(pg.folder / "target")
         project = Project(Location().like(runs[-1].args))
         project.product("p")
-        for statement in count(1):
-            child = enforce_in_a_child(project, runs)
-            assert wire.carry(statement, lambda child=child: fault == "kill" and os.kill(child, signal.SIGKILL))
-            assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == (-signal.SIGKILL if fault == "kill" else 2)
-            if (after := state(pg)) != before:
-                break
+        publishing = strike_until_it_commits(pg, wire, lambda: enforce_in_a_child(project, runs))
+        published = state(pg)
+        rolling_back = strike_until_it_commits(pg, wire, lambda: roll_back_in_a_child(project, to_run=1))
 
     # Only the very last statement, the commit, changes anything, and then it changes everything.
-    record_property("fault_points", statement)
-    assert statement > 60
-    assert [[row[0] for row in table] for table in after[:2]] == [[2, 4, 5], [1, 2, 3, 4, 5, 6]]
-    assert after[2] == [(4, "open"), (6, "open")] and after[3] > before[3] and after[4] == 2
+    record_property("fault_points", publishing + rolling_back)
+    assert min(publishing, rolling_back) > 60
+    assert [[row[0] for row in table] for table in published[:2]] == [[2, 4, 5], [1, 2, 3, 4, 5, 6]]
+    assert published[2] == [(4, "released"), (6, "open")] and published[3] > first[3] and published[4] == ["publish"] * 3
+    assert state(pg) == (*first[:4], ["publish"] * 3 + ["rollback"] * 2)
     pg.profile()
     assert "already published" in pg.gate("enforce")["p"]["message"]
-    assert state(pg) == after
+    assert "already have" in pg.gate("rollback", "p", "--to", 1, "--reason", "again").json["error"]
 
 
 def test_enforcers_that_race_publish_once(pg):

@@ -43,7 +43,7 @@ class _Adoption:
         self.product = str(model.node.product)
 
     def move(self, old: Table) -> str:
-        """The ledger's entry stays as it was in all but the name, so the last publish can still be rolled back."""
+        """The ledger's entry stays as it was in all but the name, so earlier publishes can still be rolled back."""
         engine, store, table = self.engine, self.session.store, self.table
         if engine.seal_on(old) != self.strategy.seal_for(self.model):
             raise GateError(f"{old.label} has been replaced since {self.model.label} was published there. Drop or rename it.")
