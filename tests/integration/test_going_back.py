@@ -1,4 +1,4 @@
-"""Rollbacks of several steps. The same four nights serve every case."""
+"""Rollbacks of several steps. The same four nights serve every case. test_faults.py has one on PostgreSQL."""
 
 from decimal import Decimal
 
@@ -43,9 +43,9 @@ def nights(shop):
 
 
 @pytest.fixture(scope="module")
-def season(new_workshop, engine):
+def season(new_workshop):
     """The project, and what readers had of each product after each night."""
-    shop, had = new_workshop(engine), []
+    shop, had = new_workshop("duckdb"), []
     allowing = [*(f"--product={name}" for name in PRODUCTS), "--allow=schema-change", "--allow=rewind", *WHY]
     for day in nights(shop):
         reply = shop.night(day, *allowing, gate_keep=3)
@@ -93,7 +93,7 @@ def test_only_the_steps_that_are_kept_can_be_restored(season):
     shop.sql(f"insert into main_dw_curated.days values (4, 10, '{WED}')")
 
     done = shop.gate("rollback", "days", "--to", first, *WHY)
-    assert (readers_of(shop, "days"), shop.kept("days__queue")) == (had[0]["days"], [])
+    assert (readers_of(shop, "days"), shop.kept("days__queue", "id", "_gate_product = 'days'")) == (had[0]["days"], [])
     assert "until rebuilt: below" in done.json["message"]
     assert "gate_keep" in shop.gate("rollback", "days", *WHY).json["error"]
     assert not [table for table in shop.tables() if "days__replaced" in table or "days__added" in table]

@@ -117,7 +117,7 @@ def _reversals(strategy: Strategy, product: Product, publishes: Sequence[Publish
             grants=own[0].grants,
             undo=None,
         )
-        reversals.append(Reversal(model, publish.table, [each for each in own if each.is_step], restored, product.graph.views))
+        reversals.append(Reversal(model, publish.table, [each for each in own if each.is_step], own[0], restored, product.graph.views))
     return reversals
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from dbt_gate.facts.tables import Column, Constraint
+from dbt_gate.facts.tables import Column, Constraint, Index
 from dbt_gate.facts.window import Window
 
 
@@ -91,6 +91,8 @@ class Publication:
     identity: Identity | None = None
     #: Those of the model's contract.
     constraints: tuple[Constraint, ...] = ()
+    #: Those that the publish asked for.
+    indexes: tuple[Index, ...] = ()
     #: The roles that were given each privilege.
     grants: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     undo: RowsUndo | VersionUndo | None = None

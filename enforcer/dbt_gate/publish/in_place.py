@@ -39,7 +39,13 @@ class InPlace(Undoing):
     def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], record: Record) -> None:
         # What a rollback needs is saved first, so that an altered table is locked for as short a time as can be.
         publications = [
-            replace(each, undo=self.save_undo(change, each), grants=change.publish.fittings.grants, constraints=constraints_of(change))
+            replace(
+                each,
+                undo=self.save_undo(change, each),
+                grants=change.publish.fittings.grants,
+                constraints=constraints_of(change),
+                indexes=tuple(indexes_of(change)),
+            )
             for change, each in changes
         ]
         for (change, _), publication in zip(changes, publications, strict=True):

@@ -12,7 +12,7 @@ from dbt_gate.facts.publication import Publication, RowsUndo
 from dbt_gate.facts.tables import Column, Table, names_of, without
 from dbt_gate.ledger.undo_tables import ADDED, REPLACED, identity_of, undo_table
 from dbt_gate.publish.comparison import Comparison
-from dbt_gate.publish.rows import Exchange
+from dbt_gate.publish.rows import Exchange, Going
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.publish.strategy import Reversal
 from dbt_gate.warehouse.transactional import TransactionalEngine
@@ -20,14 +20,11 @@ from dbt_gate.warehouse.transactional import TransactionalEngine
 
 @dataclass(frozen=True)
 class Rewind:
-    reversal: Reversal
-    schema: SchemaChange
-    views_to_clear: Sequence[str]
-    #: SQL: the published `old_row` goes.
-    is_removed: str
     exchange: Exchange
+    going: Sequence[Going] = ()
+    views_to_clear: Sequence[str] = ()
     #: What was kept for these steps.
-    used_up: Sequence[Table]
+    used_up: Sequence[Table] = ()
 
 
 @dataclass(frozen=True)
@@ -38,38 +35,52 @@ class _Rows:
 
 
 def rewind_of(engine: TransactionalEngine, reversal: Reversal) -> Rewind:
-    steps = [_Step(engine, reversal, published) for published in reversal.steps]
-    needed = [table for step in steps for table in step.tables]
-    if missing := sorted(table.label for table in set(needed) - engine.existing(needed)):
+    table, steps = reversal.table, [_Step(engine, reversal, published) for published in reversal.steps]
+    columns = engine.dialect.collated_columns_of(table)
+    if not steps:
+        return Rewind(Exchange(engine, table, None, columns, None, columns, SchemaChange()))
+    needed = [kept for step in steps for kept in step.tables]
+    if missing := sorted(kept.label for kept in set(needed) - engine.existing(needed)):
         raise GateError(f"{missing[0]} is gone, so the version before cannot be restored. Nothing was changed.")
 
-    table = reversal.table
-    columns = engine.dialect.collated_columns_of(table)
     touched = _touched_by(steps, columns)
     now = _Rows(table.sql if touched is None else engine.scratch("touched", f"select * from {table} as new_row where {touched}"), columns)
     before = now
     for step in steps:
         before = step.reversed_on(before)
 
-    comparison = Comparison.between(engine.dialect, columns, before.columns)
-    differing = engine.scratch("differing", comparison.surplus(now.sql, before.sql))
-    is_removed, is_added = (comparison.is_in(alias, differing) for alias in ("old_row", "new_row"))
-    removed = engine.scratch("removed", f"select * from {now.sql} as old_row where {is_removed}")
-    going = engine.scratch("going", comparison.surplus(removed, f"(select * from {before.sql} where false)"))
-    added = engine.scratch("added", f"select * from {before.sql} as new_row where {is_added}")
-    schema = SchemaChange.between(columns, before.columns, (), removes=True, identity=reversal.steps[0].identity)
+    removed, added = _difference(engine, now, before)
+    schema = SchemaChange.between(columns, before.columns, (), True, reversal.current.identity)
+    within = " or ".join(dict.fromkeys(step.undo.scope for step in steps)) if touched else "1 = 1"
     return Rewind(
-        reversal=reversal,
-        schema=schema,
-        views_to_clear=schema.views_in_the_way(engine, table, reversal.model.node.next_version),
-        is_removed=comparison.is_in("old_row", going),
         exchange=Exchange(engine, table, removed, columns, added, before.columns, schema),
+        going=[Going(f"({within}) and {_is_among(engine, _Rows(removed, columns))}", "new_row")] if removed else [],
+        views_to_clear=schema.views_in_the_way(engine, table, reversal.model.node.next_version),
         used_up=needed,
     )
 
 
+def _difference(engine: TransactionalEngine, old: _Rows, new: _Rows) -> tuple[str | None, str | None]:
+    """Tables of the rows that go and of those that come, where there are any."""
+    comparison = Comparison.between(engine.dialect, old.columns, new.columns)
+    differing = engine.scratch("differing", comparison.surplus(old.sql, new.sql))
+
+    def differing_in(rows: _Rows, alias: str) -> str | None:
+        found = engine.scratch(alias, f"select * from {rows.sql} as {alias} where {comparison.is_in(alias, differing)}")
+        return found if engine.has_rows(found) else None
+
+    return differing_in(old, "old_row"), differing_in(new, "new_row")
+
+
+def _is_among(engine: TransactionalEngine, rows: _Rows) -> str:
+    """SQL: `new_row` equals one of these."""
+    comparison = Comparison.between(engine.dialect, rows.columns, rows.columns)
+    values = engine.scratch("values", comparison.surplus(rows.sql, f"(select * from {rows.sql} where false)"))
+    return comparison.is_in("new_row", values)
+
+
 def _touched_by(steps: Sequence["_Step"], columns: Sequence[Column]) -> str | None:
-    """SQL: a step added the published `new_row`, or removed a copy of it. None where that takes the whole table."""
+    """SQL: a step may have added the published `new_row`. None where that takes the whole table."""
     types = {(column.name, column.type) for column in columns}
     if any((column.name, column.type) not in types for step in steps for column in step.undo.columns):
         return None

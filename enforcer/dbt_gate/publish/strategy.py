@@ -42,12 +42,14 @@ class Record:
 
 @dataclass(frozen=True)
 class Reversal:
-    """One table's part in a rollback: the publications to take back, and the one that then stands."""
+    """One table's part in a rollback: the publications to take back."""
 
     model: Model
     table: Table
     #: Newest first. Empty where none changed the table, so that only the ledger goes back.
     steps: Sequence[Publication]
+    #: The table's state before the rollback, and after it.
+    current: Publication
     restored: Publication
     #: The views that dbt builds, and so can build again.
     dbt_views: Container[str] = ()

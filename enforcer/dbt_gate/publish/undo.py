@@ -8,13 +8,11 @@ from dbt_gate.decide.guards import orphaning
 from dbt_gate.errors import GateError
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication, RowsUndo
-from dbt_gate.facts.tables import Column, Table, names_of, only, without
-from dbt_gate.ledger.publications import publication_of
+from dbt_gate.facts.tables import Column, Index, Table, names_of, only, without
 from dbt_gate.ledger.store import Store
 from dbt_gate.ledger.undo_tables import ADDED, REPLACED, undo_table, undo_tables_of
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.rewind import Rewind, rewind_of
-from dbt_gate.publish.rows import Going
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.publish.strategy import Kept, Record, Reversal, Strategy
 from dbt_gate.warehouse.transactional import TransactionalEngine
@@ -83,42 +81,44 @@ class Undoing(Strategy):
         rewinds = self._prepare(reversals)
         for reversal in reversals:
             self._loosen(reversal)
-        for rewind in rewinds:
-            self._apply(rewind)
+        for reversal, rewind in zip(reversals, rewinds, strict=True):
+            self._apply(reversal, rewind)
+        # A foreign key between two of the tables holds only once both have their rows.
         for reversal in reversals:
             self.engine.add_constraints(reversal.table, reversal.restored.constraints)
-        for reversal in (each for each in reversals if not each.steps):
-            with self.changing(reversal.model, reversal.table, SchemaChange()):
-                pass
+            self.engine.sync_indexes(reversal.table, self._indexes_after(reversal), create=bool(reversal.restored.indexes))
         self.write_status(record)
         self.write_ledger(record, [reversal.restored for reversal in reversals])
 
     def _prepare(self, reversals: Sequence[Reversal]) -> list[Rewind]:
-        rewinds = [rewind_of(self.engine, reversal) for reversal in reversals if reversal.steps]
-        for rewind in rewinds:
-            if theirs := [view for view in rewind.views_to_clear if view.lower() not in rewind.reversal.dbt_views]:
-                views = ", ".join(theirs)
+        rewinds = [rewind_of(self.engine, reversal) for reversal in reversals]
+        beside = {reversal.table.label for reversal in reversals}
+        for reversal, rewind in zip(reversals, rewinds, strict=True):
+            if views := ", ".join(view for view in rewind.views_to_clear if view.lower() not in reversal.dbt_views):
                 raise GateError(f"The rollback would drop or retype a column that these views read: {views}. Nothing was changed.")
-            for other, count in rewind.exchange.orphans({each.table.label for each in reversals}).items():
+            for other, count in rewind.exchange.orphans(beside).items():
                 raise GateError(f"The rollback {orphaning(other, count)} Nothing was changed.")
         return rewinds
 
     def _loosen(self, reversal: Reversal) -> None:
         """The rows that come back were not published under today's grain and contract."""
-        now, restored = publication_of(self.store, reversal.model.id), reversal.restored
-        assert now and reversal.model.publish
-        if restored.identity:
-            self.engine.drop_constraints(reversal.table, [each for each in now.constraints if each not in restored.constraints])
-        if now.identity and now.identity.grains != (restored.identity.grains if restored.identity else ()):
-            self.engine.sync_indexes(reversal.table, reversal.model.publish.fittings.indexes, create=False)
+        if reversal.restored.identity:
+            later = [each for each in reversal.current.constraints if each not in reversal.restored.constraints]
+            self.engine.drop_constraints(reversal.table, later)
+        self.engine.sync_indexes(reversal.table, self._indexes_after(reversal), create=False)
 
-    def _apply(self, rewind: Rewind) -> None:
-        engine, table = self.engine, rewind.reversal.table
+    def _apply(self, reversal: Reversal, rewind: Rewind) -> None:
+        engine, table = self.engine, reversal.table
         self.clear_views(rewind.views_to_clear)
-        with self.changing(rewind.reversal.model, table, rewind.schema):
-            rewind.exchange.apply([Going(rewind.is_removed)])
+        with self.changing(reversal.model, table, rewind.exchange.schema):
+            rewind.exchange.apply(rewind.going)
         for used in rewind.used_up:
             engine.run(f"drop table {used}")
+
+    def _indexes_after(self, reversal: Reversal) -> Sequence[Index]:
+        """Where the ledger does not know what the table had, it keeps the indexes that can refuse no row."""
+        asked = reversal.model.publish.fittings.indexes if reversal.model.publish else ()
+        return reversal.restored.indexes or [index for index in reversal.current.indexes or asked if not index.unique]
 
 
 def _identity_of(change: ChangeSet) -> tuple[list[Column], list[Column]]:
