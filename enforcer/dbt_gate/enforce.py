@@ -125,6 +125,7 @@ class Enforcer:
             verdict = replace(verdict.objecting(*planned.objections), impacts=tuple(planned.impacts))
             served = read_readers(store, product).served(verdict.window)
             notes = notes_on(evidence, policy, planned.unchanged(verdict.window))
+            notes += queues.late_row_notes(evidence.stamps) if verdict.publish else ()
             verdict = replace(verdict, headline=headline(verdict, served, policy.dry_run, notes))
 
             if not policy.dry_run:

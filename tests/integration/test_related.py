@@ -28,6 +28,8 @@ def test_items_follow_their_order_into_the_quarantine_and_come_back_with_it(shop
     for name, (where, tests, config) in kinds.items():
         sql = select_from(raw("items"), where + after("orders"))
         shop.model(name, *tests, ANY_SHARE, sql=sql, columns=points_at("orders", PROMOTED), publish=True, product="sales", **config)
+    log = select_from("ref('orders')", "{% if is_incremental() %} where order_id > (select max(order_id) from {{ this }}) {% endif %}")
+    shop.model("log", sql=log, materialized="incremental", product=None)
 
     assert shop.night().code == 0
     assert {name: shop.ids(name) for name in kinds} == {name: [4] for name in kinds}
@@ -37,9 +39,10 @@ def test_items_follow_their_order_into_the_quarantine_and_come_back_with_it(shop
     assert shop.gate("quarantine", "repair", "orders", "--where", "order_id = 1", "--set", "total=5", "--reason", "sign").code == 0
     once = [(1, 1), (2, 1), (3, 2), (4, 2)]
     expected = {"whole": once, "keyed": once, "merged": sorted([*once, (2, 1)]), "appended": sorted([*once, (2, 1), (3, 1)])}
-    for _ in range(2):
+    for is_first in (True, False):
         night = shop.night()
         assert night.code == 0, night
+        assert ("queue (1), and the incremental filter of log may have passed them" in night["sales"]["message"]) is is_first
         assert {name: shop.published(name, "id, order_id") for name in kinds} == expected
     assert shop.kept("keyed__queue", "id", "_gate_state = 'open'") == [(5,)]
 

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import pytest
-from night import dbt_test, model, night, reads, result
+from night import cases, dbt_test, gate_test, model, night, reads, result, stamp
 
-from dbt_gate.decide.related import with_causes
+from dbt_gate.decide.related import late_rows_note, readers_past, with_causes
 from dbt_gate.facts.related import Orphans, Retries
+from dbt_gate.facts.stamp import Mark
 
 MEND = "Mend those rows (dbt-gate explain orders --target prod)"
 CANNOT = f"{MEND}. items cannot wait for orders, which is built from it"
@@ -107,3 +108,35 @@ def test_the_cause_follows_the_count_of_a_failure_only():
     assert finding(orphans(), "orders").summary == "Failing rows: 3. 2 of them point at rows that orders set aside."
     assert finding(Retries("orders"), "raw").summary.endswith("came more than once, which the grain of orders would collapse.")
     assert finding(orphans(), "orders", status="pass").summary == "It passed."
+
+
+def follows_orders(night):
+    gate_test("points", "items", promoted=True)(night)
+    night.tests["points"] = replace(night.tests["points"], node=replace(night.tests["points"].node, reads=("items", "orders")))
+
+
+WATERMARKED = (model("items", "gated", "orders"), stamp("items", marks=(Mark(watermark=True),)))
+
+
+@cases(
+    {
+        "a table": ([model("report", "table", "orders")], []),
+        "a gated model that reads everything": ([model("items", "gated", "orders")], []),
+        "an incremental model beside it": ([model("log", "incremental", "raw")], []),
+        "one far below": ([model("report", "view", "orders"), model("log", "incremental", "report")], ["log"]),
+        "itself": ([stamp("orders", marks=(Mark(watermark=True),))], []),
+        "a watermark": (WATERMARKED, ["items"]),
+        "a watermark whose rows follow": ([*WATERMARKED, follows_orders], []),
+    }
+)
+def test_who_may_miss_a_row_that_comes_back(steps, expected):
+    built = night(*steps)
+    assert readers_past(built.product(), built.stamps, "orders") == expected
+
+
+def test_they_are_given_a_full_refresh():
+    graph = night(*WATERMARKED, model("log", "incremental", "orders")).product().graph
+    assert late_rows_note(graph, "orders", 1200, ["items", "log"]) == (
+        "Rows of orders came back from its queue (1,200), and the incremental filter of items, log may have passed them. "
+        "If so: dbt-gate build --full-refresh --select items+ log+ --target prod"
+    )

@@ -1,11 +1,12 @@
-"""Say why one of dbt's own tests fails on account of another model, and give the way out. No decision changes."""
+"""Say what one model's set-aside rows mean for another: why its test fails, or what it may miss. No decision changes."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
-from dbt_gate.facts.graph import TestNode
+from dbt_gate.facts.graph import Graph, TestNode
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.related import Orphans, Retries
+from dbt_gate.facts.stamp import Stamp
 from dbt_gate.facts.verdict import Finding, Verdict
 
 
@@ -100,3 +101,20 @@ def _of_retries(product: Product, test: TestNode, retries: Retries) -> tuple[str
             f"Others read {model} too. Have them all read one gated model with a dbt_gate.grain, and give this test `severity: warn`",
         )
     return why, f"Collapse them for all that read {model}: give it `materialized: gated`, and a dbt_gate.grain on {test.column}"
+
+
+def readers_past(product: Product, stamps: Mapping[str, Stamp], id: str) -> list[str]:
+    """The models below one that read only what is new. One whose own rows follow that model's takes them back by itself."""
+    graph = product.graph
+    following = {test.node.subjects[0] for test in product.tests if test.rule and test.rule.promoted and id in test.node.reads}
+    watermarked = {node for node, stamp in stamps.items() if any(mark.watermark for mark in stamp.marks)} - following
+    below = graph.with_descendants([id], set(graph.nodes)) - {id}
+    return sorted(node for node in below if graph.nodes[node].incremental or node in watermarked)
+
+
+def late_rows_note(graph: Graph, id: str, rows: int, readers: list[str]) -> str:
+    refresh = graph.command(f"build --full-refresh --select {' '.join(f'{graph.nodes[node].selector}+' for node in readers)}")
+    return (
+        f"Rows of {graph.nodes[id].label} came back from its queue ({rows:,}), and the incremental filter of "
+        f"{', '.join(graph.nodes[node].label for node in readers)} may have passed them. If so: {refresh}"
+    )

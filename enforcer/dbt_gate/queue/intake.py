@@ -35,6 +35,12 @@ class Intake:
         count = self.engine.count(rows)
         return self.engine.count(f"{rows} where {is_absent('waiting', self._released)}") if count and publishing else count
 
+    def releasing(self) -> int:
+        """The open rows that publishing this build would release."""
+        if self.tables.queue not in self.tables.present or not self.engine.has_rows(f"{self.tables.queue} where {self._open}"):
+            return 0
+        return self.engine.count(f"({self._released}) as released")
+
     def publish(self, run_id: int) -> None:
         tables = self.tables
         had_queue = tables.queue in tables.present

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 
+from dbt_gate.decide.related import late_rows_note, readers_past
 from dbt_gate.facts.evidence import Evidence
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.stamp import Stamp
@@ -55,6 +56,14 @@ class Queues:
                 advice = "Repair or reject them: " + self.product.graph.command(f"quarantine list {model.label} --state open")
                 name, outcome = f"{model.id}/queue_age", "warn" if model.owner else "fail"
                 yield Finding(name, "queue_age", model.label, outcome, count, summary, model.owner, model.runbook, advice, slot=name)
+
+    def late_row_notes(self, stamps: Mapping[str, Stamp]) -> Iterator[str]:
+        """A row that a publish releases comes late, and the incremental models below it may have moved on."""
+        for intake in self.intakes:
+            model = intake.tables.model
+            readers = readers_past(self.product, stamps, model.id)
+            if readers and (count := intake.releasing()):
+                yield late_rows_note(self.product.graph, model.id, count, readers)
 
     def update(self, run_id: int, publishing: bool) -> None:
         for intake in self.intakes:
