@@ -21,7 +21,8 @@ def items(*rows):
 
 def test_items_follow_their_order_into_the_quarantine_and_come_back_with_it(shop):
     shop.table("orders", [{"order_id": 1, "total": -5}, {"order_id": 2, "total": 5}], must("total > 0"), ANY_SHARE, product="sales")
-    landed = items((1, 1, 1), (2, 2, 1), (2, 2, 1), (3, 3, 1), (4, 4, 2), (5, 5, 9))
+    # The last two lie past the watermark, so the next night reads them again.
+    landed = items((1, 1, 1), (2, 2, 1), (2, 2, 1), (3, 3, 1), (4, 4, 2), (5, 5, 9), (6, 6, 1))
     shop.load("items", landed)
     kinds = {"whole": ("", [KEY], {}), "keyed": (PAST_WATERMARK, [KEY], {"unique_key": "id"}), "appended": (PAST_WATERMARK, [], {})}
     kinds["merged"] = (PAST_WATERMARK, [], {"unique_key": "id"})
@@ -35,9 +36,9 @@ def test_items_follow_their_order_into_the_quarantine_and_come_back_with_it(shop
     assert {name: shop.ids(name) for name in kinds} == {name: [4] for name in kinds}
 
     # Item 3 moves to another order as its first one is mended, and the queue's older version must not undo that.
-    shop.load("items", [*landed[:3], *landed[4:], *items((6, 3, 2))])
+    shop.load("items", [*landed[:3], *landed[4:], *items((7, 3, 2))])
     assert shop.gate("quarantine", "repair", "orders", "--where", "order_id = 1", "--set", "total=5", "--reason", "sign").code == 0
-    once = [(1, 1), (2, 1), (3, 2), (4, 2)]
+    once = [(1, 1), (2, 1), (3, 2), (4, 2), (6, 1)]
     expected = {"whole": once, "keyed": once, "merged": sorted([*once, (2, 1)]), "appended": sorted([*once, (2, 1), (3, 1)])}
     for is_first in (True, False):
         night = shop.night()
@@ -48,8 +49,8 @@ def test_items_follow_their_order_into_the_quarantine_and_come_back_with_it(shop
 
 
 @pytest.fixture(scope="module")
-def advised(new_workshop, engine):
-    shop = new_workshop(engine)
+def advised(new_workshop):
+    shop = new_workshop("postgres")
     shop.load("orders", [{"order_id": 1, "total": -5}, {"order_id": 2, "total": 5}])
     shop.load("items", items((1, 1, 1), (2, 2, 1), (3, 3, 2), (4, 4, 9)))
     shop.load("events", numbered(1, 1, 2))

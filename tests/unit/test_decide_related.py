@@ -140,3 +140,4 @@ def test_they_are_given_a_full_refresh():
         "Rows of orders came back from its queue (1,200), and the incremental filter of items, log may have passed them. "
         "If so: dbt-gate build --full-refresh --select items+ log+ --target prod"
     )
+    assert late_rows_note(graph, "orders", 1, ["log"]).endswith("If so: dbt build --full-refresh --select log+ --target prod")

@@ -113,7 +113,9 @@ def readers_past(product: Product, stamps: Mapping[str, Stamp], id: str) -> list
 
 
 def late_rows_note(graph: Graph, id: str, rows: int, readers: list[str]) -> str:
-    refresh = graph.command(f"build --full-refresh --select {' '.join(f'{graph.nodes[node].selector}+' for node in readers)}")
+    selectors = " ".join(f"{graph.nodes[node].selector}+" for node in readers)
+    has_verdict = any(graph.nodes[node].gated for node in graph.with_descendants(readers, set(graph.nodes)))
+    refresh = graph.command(f"build --full-refresh --select {selectors}", "dbt-gate" if has_verdict else "dbt")
     return (
         f"Rows of {graph.nodes[id].label} came back from its queue ({rows:,}), and the incremental filter of "
         f"{', '.join(graph.nodes[node].label for node in readers)} may have passed them. If so: {refresh}"
