@@ -7,13 +7,13 @@ from decimal import Decimal
 from workshop import ANY_SHARE, KEY, MON, must, one
 
 
-def test_an_exported_file_comes_back_as_repairs(shop):
+def test_an_exported_file_comes_back_as_repairs(duck):
     values = {"code": "007", "note": "=1+1", "day": MON, "at": datetime(2026, 3, 2, 10, 30, 15), "price": Decimal("1.5")}
     rows = one(1, **values) + [one(id, amount=-id, **values)[0] for id in (2, 3, 4)]
-    shop.table("a", rows, KEY, must("amount > 0"), ANY_SHARE)
-    shop.night()
-    file = shop.folder / "a.csv"
-    assert shop.gate("quarantine", "export", "a", "--output", file).json["rows"] == 3
+    duck.table("a", rows, KEY, must("amount > 0"), ANY_SHARE)
+    duck.night()
+    file = duck.folder / "a.csv"
+    assert duck.gate("quarantine", "export", "a", "--output", file).json["rows"] == 3
     exported = list(csv.DictReader(file.read_text(encoding="utf-8-sig").splitlines()))
     assert [exported[0][name] for name in ("amount", *values)] == ["-2", "007", "'=1+1", "2026-03-02", "2026-03-02 10:30:15", "1.5"]
 
@@ -24,7 +24,7 @@ def test_an_exported_file_comes_back_as_repairs(shop):
             writer = csv.DictWriter(saved, exported[0], delimiter=";")
             writer.writeheader()
             writer.writerows(row | respelt | edit for row, edit in zip(exported, edits, strict=False))
-        return shop.gate("quarantine", "repair", "a", "--file", file, "--reason", "checked", *options).json
+        return duck.gate("quarantine", "repair", "a", "--file", file, "--reason", "checked", *options).json
 
     refusal = repair({"amount": "2"}, {"amount": "2,5"}, {"day": "04.03.2026"})["error"]
     assert "row 3, column `amount` does not fit" in refusal and "row 4, column `day` could have the day or the month first" in refusal
@@ -33,10 +33,10 @@ def test_an_exported_file_comes_back_as_repairs(shop):
     assert [(each["row"], each["column"], each["after"]) for each in preview["changes"]] == [
         *[(2, "amount", "2"), (3, "amount", "3"), (3, "note", None), (3, "price", "2.25")]
     ]
-    assert "row 2, column `code`" in preview["message"] and shop.kept("a__repairs") == []
+    assert "rows 2, 3, 4, column `code`" in preview["message"] and duck.kept("a__repairs") == []
     assert repair(*edits)["rows"] == 2
 
-    shop.load("a", rows[:3] + one(4, amount=-40, **values))
-    assert shop.night().code == 0
-    assert shop.published("a")[1:] == [(2, 2, *values.values()), (3, 3, *(values | {"note": None, "price": Decimal("2.25")}).values())]
+    duck.load("a", rows[:3] + one(4, amount=-40, **values))
+    assert duck.night().code == 0
+    assert duck.published("a")[1:] == [(2, 2, *values.values()), (3, 3, *(values | {"note": None, "price": Decimal("2.25")}).values())]
     assert "row 4, column `amount` has changed in the queue" in repair(*edits[:2], {"amount": "4"})["error"]

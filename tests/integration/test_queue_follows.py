@@ -29,50 +29,50 @@ def priced(cost, **amounts):
     return [{"id": int(name[1:]) or None, "amount": amount, "cost": cost} for name, amount in amounts.items()]
 
 
-def test_rows_are_followed_through_new_values_and_new_columns(shop):
+def test_rows_are_followed_through_new_values_and_new_columns(pg):
     stamped = columns_of("keyed", "*, current_timestamp as built_at, '{{ invocation_id }}' as run")
-    shop.table("keyed", priced(1, n1=1, n2=-2, n3=-3, n4=-4, n5=-5, n6=-6, n0=7), *RULES, sql=stamped)
+    pg.table("keyed", priced(1, n1=1, n2=-2, n3=-3, n4=-4, n5=-5, n6=-6, n0=7), *RULES, sql=stamped)
     sides = [*one(1, note="a"), *one(2, note="real"), *one(2, note="test")]
-    shop.table("sides", [row | {"cost": 1} for row in sides], KEY, ANY_SHARE)
+    pg.table("sides", [row | {"cost": 1} for row in sides], KEY, ANY_SHARE)
     texts = [{"id": 1, "amount": "1"}, {"id": 2, "amount": "n/a"}, {"id": 3, "amount": "-3"}, {"id": 4, "amount": "4.0x"}]
-    shop.table("retyped", texts, KEY, must("amount in ('1', '3', '4')"), ANY_SHARE)
-    shop.night()
-    mend(shop, "repair", "keyed", "id in (2, 3)", "--set", "amount=20")
-    mend(shop, "reject", "keyed", "id in (4, 5)")
-    mend(shop, "reject", "sides", "note = 'test'")
-    mend(shop, "repair", "retyped", "id = 3", "--set", "amount=3")
+    pg.table("retyped", texts, KEY, must("amount in ('1', '3', '4')"), ANY_SHARE)
+    pg.night()
+    mend(pg, "repair", "keyed", "id in (2, 3)", "--set", "amount=20")
+    mend(pg, "reject", "keyed", "id in (4, 5)")
+    mend(pg, "reject", "sides", "note = 'test'")
+    mend(pg, "repair", "retyped", "id = 3", "--set", "amount=3")
 
     # Every cost changes. The source corrects 3 and 5, and sends 6 wrong in another way.
-    shop.load("keyed", priced(2, n1=1, n2=-2, n3=700, n4=-4, n5=500, n6=-60) + priced(1, n0=7))
-    shop.load("sides", [row | {"cost": 2} for row in sides])
-    shop.model("sides", KEY, ANY_SHARE, sql=columns_of("sides", "id, amount, cost, note as remark"), publish=REPLACE)
-    shop.load("retyped", [{"id": 1, "amount": 1}, {"id": 3, "amount": -3}])
-    assert shop.night(MON, *allowing("keyed", "sides", "retyped")).code == 0
-    assert shop.published("keyed", "id, amount, cost") == [(1, 1, 2), (2, 20, 2), (3, 700, 2), (5, 500, 2)]
-    assert queue(shop, "keyed", "id, amount, _gate_state") == [
+    pg.load("keyed", priced(2, n1=1, n2=-2, n3=700, n4=-4, n5=500, n6=-60) + priced(1, n0=7))
+    pg.load("sides", [row | {"cost": 2} for row in sides])
+    pg.model("sides", KEY, ANY_SHARE, sql=columns_of("sides", "id, amount, cost, note as remark"), publish=REPLACE)
+    pg.load("retyped", [{"id": 1, "amount": 1}, {"id": 3, "amount": -3}])
+    assert pg.night(MON, *allowing("keyed", "sides", "retyped")).code == 0
+    assert pg.published("keyed", "id, amount, cost") == [(1, 1, 2), (2, 20, 2), (3, 700, 2), (5, 500, 2)]
+    assert queue(pg, "keyed", "id, amount, _gate_state") == [
         *[(2, -2, "released"), (3, -3, "released"), (4, -4, "rejected"), (5, -5, "rejected"), (6, -60, "open"), (None, 7, "open")]
     ]
-    assert shop.kept("keyed__repairs", "distinct id, _gate_state", "_gate_action = 'repair'") == [(2, "published"), (3, "lapsed")]
-    assert shop.published("sides", "id, remark") == [(1, "a"), (2, "real")]
-    assert shop.published("retyped") == [(1, 1), (3, 3)]
-    assert mend(shop, "reject", "retyped", "id = 2 or amount < 0")["rows"] == 1
-    second = queue(shop, "keyed", "*")
+    assert pg.kept("keyed__repairs", "distinct id, _gate_state", "_gate_action = 'repair'") == [(2, "published"), (3, "lapsed")]
+    assert pg.published("sides", "id, remark") == [(1, "a"), (2, "real")]
+    assert pg.published("retyped") == [(1, 1), (3, 3)]
+    assert mend(pg, "reject", "retyped", "id = 2 or amount < 0")["rows"] == 1
+    second = queue(pg, "keyed", "*")
 
     # The rule goes with a column, and what was rejected stays out. Without the column that told them apart, the sides are one row.
-    shop.load("keyed", priced(3, n1=1, n2=-2, n3=700, n4=-4, n5=500, n6=-600))
-    shop.model("keyed", KEY, must("amount > -100"), ANY_SHARE, sql=columns_of("keyed", "id, amount"), publish=REPLACE)
-    shop.model("sides", KEY, ANY_SHARE, sql=columns_of("sides", "id, amount, cost"), publish=REPLACE)
-    assert shop.night(MON, "--select", "keyed", "sides", *allowing("keyed", "sides")).code == 0
-    assert (shop.published("keyed"), shop.ids("sides")) == ([(1, 1), (2, 20), (3, 700), (5, 500)], [1, 2])
-    assert (6, -600) in queue(shop, "keyed", "id, amount")
-    assert shop.gate("rollback", "keyed", "--reason", "too soon").code == 0
-    assert queue(shop, "keyed", "*") == second
+    pg.load("keyed", priced(3, n1=1, n2=-2, n3=700, n4=-4, n5=500, n6=-600))
+    pg.model("keyed", KEY, must("amount > -100"), ANY_SHARE, sql=columns_of("keyed", "id, amount"), publish=REPLACE)
+    pg.model("sides", KEY, ANY_SHARE, sql=columns_of("sides", "id, amount, cost"), publish=REPLACE)
+    assert pg.night(MON, "--select", "keyed", "sides", *allowing("keyed", "sides")).code == 0
+    assert (pg.published("keyed"), pg.ids("sides")) == ([(1, 1), (2, 20), (3, 700), (5, 500)], [1, 2])
+    assert (6, -600) in queue(pg, "keyed", "id, amount")
+    assert pg.gate("rollback", "keyed", "--reason", "too soon").code == 0
+    assert queue(pg, "keyed", "*") == second
 
 
-def test_what_format_1_stored_keeps_working(shop):
+def test_what_format_1_stored_keeps_working(duck):
     """These tables are as release 0.1.0 left them: 2 repaired and published, 3 rejected, 4 repaired since, and 5 open."""
-    shop.table("old", priced(1, n1=1), *RULES)
-    shop.night()
+    duck.table("old", priced(1, n1=1), *RULES)
+    duck.night()
     hashes = {
         2: "1fda0425f91bc7d25db41c7a769659b3",
         3: "33f1578a7f308974c1d075a6ebeeec30",
@@ -95,7 +95,7 @@ def test_what_format_1_stored_keeps_working(shop):
             ("4, 4, 1", 4, 3, "repair", "after", '["amount"]', "pending"),
         ]
     ]
-    shop.sql(f"""
+    duck.sql(f"""
         create table main_dw_gate.old__queue (
             {shared}, _gate_reason text, _gate_state text, _gate_product text, _gate_deliveries bigint, _gate_pin text,
             _gate_rule_version text, _gate_queued_at timestamptz, _gate_queued_by bigint, _gate_changed_by bigint,
@@ -107,10 +107,10 @@ def test_what_format_1_stored_keeps_working(shop):
         );
         insert into main_dw_gate.old__queue values {", ".join(queued)};
         insert into main_dw_gate.old__repairs values {", ".join(fixes)}""")
-    assert shop.gate("quarantine", "export", "old", "--output", "old.csv").json["rows"] == 2
+    assert duck.gate("quarantine", "export", "old", "--output", "old.csv").json["rows"] == 2
 
-    shop.load("old", priced(1, n1=1, n3=-3) + priced(2, n2=-2, n4=-4, n5=-5))
-    assert (shop.night().code, shop.published("old")) == (0, [(1, 1, 1), (2, 2, 2), (4, 4, 2)])
-    shop.model("old", KEY, ANY_SHARE, sql=columns_of("old", "id, amount"), publish=REPLACE)
-    assert (shop.night(MON, *allowing("old")).code, shop.ids("old")) == (0, [1, 2, 4, 5])
-    assert queue(shop, "old", "_gate_row_hash, _gate_state") == sorted((hashes[id], "rejected" if id == 3 else "released") for id in hashes)
+    duck.load("old", priced(1, n1=1, n3=-3) + priced(2, n2=-2, n4=-4, n5=-5))
+    assert (duck.night().code, duck.published("old")) == (0, [(1, 1, 1), (2, 2, 2), (4, 4, 2)])
+    duck.model("old", KEY, ANY_SHARE, sql=columns_of("old", "id, amount"), publish=REPLACE)
+    assert (duck.night(MON, *allowing("old")).code, duck.ids("old")) == (0, [1, 2, 4, 5])
+    assert queue(duck, "old", "_gate_row_hash, _gate_state") == sorted((hashes[id], "rejected" if id == 3 else "released") for id in hashes)

@@ -30,7 +30,7 @@ def meaning(file, kind, original, cell, separator=","):
         f'_gate_row_hash{separator}Unit Price{separator}_gate_exported\n{NAME}{separator}"{quoted}"{separator}{digests}', "utf-8"
     )
     reading = read_edits(read_sheet(file, ["Unit Price"]), {NAME: {Column("Unit Price", "", "", kind): original}})
-    assert all("row 2, column `Unit Price`" in each for each in reading.faults + reading.respelt)
+    assert all("row 2, column `Unit Price`" in each for each in [*reading.faults, reading.note] if each)
     return [*reading.faults, *(edit.after for edit in reading.edits), *(RESPELT for _ in reading.respelt), SAME][0]
 
 

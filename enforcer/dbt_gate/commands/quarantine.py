@@ -95,7 +95,7 @@ def fix(session: Session, name: str, done: str, action: Callable[[Fixes], Fixed]
         "model": tables.model.label,
         "rows": fixed.rows,
         "changes": list(fixed.changes),
-        "message": f"{said} {fixed.note}".strip(),
+        "message": f"{said}\n{fixed.note}".strip(),
         "rebuild": [] if dry_run else rebuild_commands(session, tables, fixed.days),
     }
 

@@ -15,7 +15,7 @@ from dbt_gate.queue.sheet import LIMITS, MAX_ROWS, Line, Sheet, read_sheet, writ
 from dbt_gate.queue.tables import ModelTables
 from dbt_gate.queue.values import fitting, misfit
 
-CELLS_NAMED = 10
+FAULTS_NAMED, ROWS_NAMED = 10, 3
 
 
 @dataclass(frozen=True)
@@ -35,18 +35,16 @@ class Reading:
     """What a file asks for."""
 
     edits: list[Edit] = field(default_factory=list)
-    #: The places of cells that are left alone.
-    respelt: list[str] = field(default_factory=list)
+    #: By column, the rows of the cells that are left alone.
+    respelt: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     faults: list[str] = field(default_factory=list)
 
     @property
     def note(self) -> str:
         if not self.respelt:
             return ""
-        return (
-            f"Left alone, since a spreadsheet may have respelt them: {_some(self.respelt, '; ')}. "
-            "If one is meant, save it with an apostrophe in front."
-        )
+        places = [f"row{'s' * (len(rows) > 1)} {_some(rows, ', ', ROWS_NAMED)}, column `{name}`" for name, rows in self.respelt.items()]
+        return f"Left alone, as a spreadsheet's own spelling: {'; '.join(places)}. If one is meant, save it with an apostrophe in front."
 
 
 def export(tables: ModelTables, window: Window | None, where: str, path: Path) -> int:
@@ -84,7 +82,7 @@ def repair_from(fixes: Fixes, path: Path, why: str) -> Fixed:
     reading = read_edits(sheet, current)
     spellings = _spellings(tables, reading)
     if reading.faults:
-        raise GateError(f"Nothing was changed. In {sheet.label}: {_some(reading.faults, ' ')}")
+        raise GateError(f"Nothing was changed. In {sheet.label}: {_some(reading.faults, ' ', FAULTS_NAMED)}")
     if not reading.edits:
         raise GateError(f"No cell of {sheet.label} asks for a change, so nothing was changed. {reading.note}".strip())
 
@@ -121,7 +119,7 @@ def _read_cell(reading: Reading, line: Line, column: Column, now: str | None, de
     if is_same(cell, original, column.kind):
         return
     if is_respelt(cell, original):
-        reading.respelt.append(place)
+        reading.respelt[column.name].append(str(line.number))
     elif not line.was_exported(column.name, original):
         reading.faults.append(f"The value of {place} has changed in the queue since this file was exported. Export it again.")
     else:
@@ -174,6 +172,5 @@ def _place(line: Line, column: Column) -> str:
     return f"row {line.number}, column `{column.name}`"
 
 
-def _some(items: list[str], separator: str) -> str:
-    more = [f"and {len(items) - CELLS_NAMED:,} more"] if len(items) > CELLS_NAMED else []
-    return separator.join(items[:CELLS_NAMED] + more)
+def _some(items: list[str], separator: str, limit: int) -> str:
+    return separator.join(items[:limit]) + (f" and {len(items) - limit:,} more" if len(items) > limit else "")
