@@ -95,9 +95,11 @@ def sizes(change: ChangeSet) -> dict[date | None, tuple[int, int]]:
         return {}
     if change.plan.whole:
         return {None: (sum(change.scopes.values()), change.arriving_count)}
-    if change.plan.mode != "window" and change.removed_count > change.added_count:
+    # An owner who withdraws a repair has asked for its row to go.
+    lost = change.removed_count - change.added_count - sum(count for scope, count in change.scopes.items() if scope.name == "retracted")
+    if change.plan.mode != "window" and lost > 0:
         rows = change.engine.count(change.old_rows)
-        return {None: (rows, rows - change.removed_count + change.added_count)}
+        return {None: (rows, rows - lost)}
     if change.plan.mode != "window":
         return {}
 
