@@ -17,7 +17,7 @@ PROJECT = os.environ.get("DBT_GATE_PROJECT", "/opt/dbt")
     schedule=CronTriggerTimetable("0 5 * * *", timezone="UTC"),
     start_date=datetime(2026, 1, 1, tzinfo=timezone.utc),
     catchup=False,
-    # Two builds of one project would overwrite each other's candidates.
+    # Two builds of one project would overwrite each other's batches.
     max_active_runs=1,
 )
 def gated_night() -> None:

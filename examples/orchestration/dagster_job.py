@@ -9,13 +9,13 @@ from dbt_gate.api import Decision, as_markdown, build
 PROJECT = os.environ.get("DBT_GATE_PROJECT", "/opt/dbt")
 
 
-# Two builds of one project would overwrite each other's candidates: give this pool a limit of 1.
+# Two builds of one project would overwrite each other's batches: give this pool a limit of 1.
 @dg.op(retry_policy=dg.RetryPolicy(max_retries=2, delay=600), pool="dbt")
 def build_day(context: dg.OpExecutionContext) -> list[str]:
     outcome = build(day=context.partition_key, project_dir=PROJECT, profiles_dir=PROJECT)
     metadata = {"verdicts": dg.MetadataValue.md(as_markdown(outcome))}
-    if not outcome.publish:
-        summary = outcome.error or " ".join(f"{each.product}: {each.message}" for each in outcome.verdicts)
+    if outcome.exit_code:
+        summary = outcome.error or " ".join([*(f"{each.product}: {each.message}" for each in outcome.verdicts), *outcome.troubles])
         # The same rows would be held again, so only an undecided run is retried.
         raise dg.Failure(summary, metadata, allow_retries=outcome.exit_code == Decision.undecided)
     context.add_output_metadata(metadata)

@@ -14,7 +14,7 @@ on:
 permissions:
   contents: read
 
-# Two builds of one project would overwrite each other's candidates.
+# Two builds of one project would overwrite each other's batches.
 concurrency: nightly
 
 jobs:
