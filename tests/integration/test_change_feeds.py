@@ -1,4 +1,4 @@
-"""Change feeds as connectors write them. The rules of order are in test_other_rows.py."""
+"""Change feeds as connectors write them, on PostgreSQL. The example runs on DuckDB, and test_other_rows.py has the rules of order."""
 
 from datetime import datetime
 
@@ -29,8 +29,8 @@ def synced(*hours):
 
 
 @pytest.fixture(scope="module")
-def story(new_workshop, engine):
-    shop = new_workshop(engine)
+def story(new_workshop):
+    shop = new_workshop("postgres")
     shop.table("current", [change(id, 100, "c") for id in range(1, 7)], KEY, LOG, ANY_SHARE, publish=MERGE, types={"doc": "json"})
     shop.table("history", [change(1, 100, "c")], rule("grain", key=["id", "lsn"]), LOG, ANY_SHARE, publish=APPEND)
     shop.table("retyped", [change(str(id), "0/64", terms="5") for id in (1, 2, 3, 4)], KEY, LOG, ANY_SHARE, publish=MERGE)
