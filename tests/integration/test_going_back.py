@@ -6,7 +6,7 @@ import pytest
 from workshop import ANY_SHARE, DAILY, KEY, MERGE, MON, REPLACE, TUE, WED, must, numbered, one, raw, rule, select_from
 
 WHY = ("--reason", "a mistake")
-PERSON, CARD = "erase.me@x.org", "card 5555555555554444"
+PERSON, CARD, OTHER_CARD = "erase.me@x.org", "card 5555555555554444", "card 4111111111111111"
 APPENDING = select_from(raw("copies"), "{% if is_incremental() %} where amount > 0 {% endif %}")
 PRODUCTS = ("columns", "copies", "days", "people", "cards", "below")
 
@@ -21,7 +21,7 @@ def nights(shop):
     shop.model("below", sql=select_from("ref('days')"), publish=REPLACE)
     yield MON
 
-    shop.load("columns", numbered(2, note="a", amount=Decimal(10), extra=None) + one(4, note="b", amount=Decimal("0.5"), extra="x"))
+    shop.load("columns", numbered(2, note="a", amount=Decimal(10), extra=None) + one(4, note=OTHER_CARD, amount=Decimal("0.5"), extra="x"))
     shop.load("days", numbered(3, 4, day=WED) + one(5, day=WED, amount=0))
     shop.load("people", one(2, amount=20, email="a@x.org", loaded=2) + one(3, email=PERSON, loaded=2))
     shop.load("cards", numbered(2, note="hi") + one(3, note=CARD))
@@ -66,8 +66,10 @@ def publishes(shop, name):
     return [run_id for (run_id,) in shop.kept("runs", "run_id", f"product = '{name}' and decision = 'publish'")]
 
 
-def test_columns_go_back_with_their_rows(season):
+def test_columns_go_back_with_their_rows_and_a_new_rule_applies_at_once(season):
     shop, had = season
+    shop.model("columns", KEY, rule("prohibited_fields"), publish=REPLACE)
+    assert (shop.gate("rollback", "columns", *WHY).code, shop.published("columns", "id, note")) == (0, [(1, "a"), (2, "a"), (4, None)])
     done = shop.gate("rollback", "columns", "--to", publishes(shop, "columns")[0], *WHY)
     assert (done.code, readers_of(shop, "columns")) == (0, had[0]["columns"]), done.out
     undone = shop.kept("runs", "publish_id", "product = 'columns' and decision = 'rollback'")

@@ -22,6 +22,7 @@ from dbt_gate.ledger.undo import Published, state_before, way_back
 from dbt_gate.publish import strategy_for
 from dbt_gate.publish.strategy import Record, Reversal, Strategy
 from dbt_gate.queue.intake import take_back
+from dbt_gate.queue.scrubbing import screen_rollback_store
 from dbt_gate.queue.upkeep import tables_of
 from dbt_gate.session import Session, check_setup, connected
 
@@ -90,6 +91,7 @@ def _take_back(session: Session, request: Request) -> tuple[Json, set[str]]:
             return result, set()
 
         for tables in tables_of(engine, product, read_stamps(engine, product.gated)):
+            screen_rollback_store(store, tables)
             for published in publishes:
                 take_back(tables, published.entry.run_id)
         incremental = _owe_followers(session, reversals)

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict
 
-from dbt_gate.facts.product import Model
+from dbt_gate.facts.product import Model, Rule
 from dbt_gate.facts.publication import RowsUndo
 from dbt_gate.facts.tables import Column, Table, names_of, without
 from dbt_gate.ledger.publications import steps_before
@@ -30,6 +30,20 @@ def discount(engine: Engine, model: Model, rows: int) -> None:
     for name in ("input", "accepted"):
         stamp["counts"][name] -= rows
     engine.run(f"update {table} set stamp = {engine.literal(stamp)}")
+
+
+def screening_rules(model: Model) -> list[Rule]:
+    """Those that forbid values. None can be applied while the model's rules have a mistake."""
+    tests = model.rules.values()
+    if any(test.mistakes for test in tests):
+        return []
+    return [test.rule for test in tests if test.rule and test.rule.asserts == "privacy"]
+
+
+def screen_rollback_store(store: Store, tables: ModelTables) -> None:
+    """For a rollback, which may be the first command to meet a new rule."""
+    for table in rollback_store(tables) if screening_rules(tables.model) else ():
+        blank_prohibited(store, tables, table)
 
 
 def blank_prohibited(store: Store, tables: ModelTables, table: Table) -> None:

@@ -16,7 +16,7 @@ from dbt_gate.ledger.store import Store
 from dbt_gate.queue.ageing import expire
 from dbt_gate.queue.intake import Intake
 from dbt_gate.queue.purge import drop_erased
-from dbt_gate.queue.scrubbing import blank_prohibited, discount, rollback_store
+from dbt_gate.queue.scrubbing import blank_prohibited, discount, rollback_store, screening_rules
 from dbt_gate.queue.tables import ModelTables, belongs_to
 from dbt_gate.warehouse.base import Engine
 from dbt_gate.warehouse.transactional import TransactionalEngine
@@ -84,8 +84,8 @@ class Queues:
 
     def _unscreened(self, store: Store, tables: ModelTables, run_id: int, published: bool) -> list[Table]:
         """The copies that may have rows from before the model's screening rules were as they are."""
-        screens = [test.rule for test in tables.model.rules.values() if test.rule and test.rule.asserts == "privacy"]
-        if not screens or any(test.mistakes for test in tables.model.rules.values()):
+        screens = screening_rules(tables.model)
+        if not screens:
             return []
         last = runs.newest(store, self.product.name, "publish", f"run_id < {run_id}")
         in_force = {rule["fingerprint"] for rule in last.rules.values()} if last else set()
