@@ -30,6 +30,7 @@ from dbt_gate.publish.strategy import Strategy
 from dbt_gate.queue.upkeep import Queues
 from dbt_gate.related import causes_of
 from dbt_gate.session import Session, check_setup
+from dbt_gate.undated import undated_in_plain_models
 
 
 def enforce(
@@ -58,7 +59,8 @@ def enforce(
         raise GateError("There is nothing to decide: the run has no model or test of any product. Check its --select.")
     deferred = [product.name for product in products if not owed.isdisjoint(product.scope.lineage)]
 
-    enforcer = Enforcer(session, strategy_for(session.store), dbt_runs[-1], given, policy, progress)
+    compiled = {node: sql for run in dbt_runs for node, sql in run.compiled.items()}
+    enforcer = Enforcer(session, strategy_for(session.store), dbt_runs[-1], given, compiled, policy, progress)
     verdicts = [
         enforcer.settle(product) if product.name in in_the_run else unrecorded(product, doubt("The run has none of its models or tests."))
         for product in in_order([product for product in products if product.name not in deferred], stamps)
@@ -84,6 +86,8 @@ class Enforcer:
     strategy: Strategy | None
     run: Invocation
     given: Mapping[str, Result]
+    #: The SQL behind those results.
+    compiled: Mapping[str, str]
     policy: Policy
     progress: Callable[[str], None]
     #: The builds that a dry run would have published so far.
@@ -106,11 +110,13 @@ class Enforcer:
         """With objections that are `known` beforehand, it only records them."""
         store, engine = self.session.store, self.session.engine
         causes = causes_of(self.session, product, self.given)
+        undated = undated_in_plain_models(self.session, product, self.given, self.compiled)
         with store.locked(keep=not self.policy.dry_run):
             policy = with_allowances(store, product.name, self.policy)
             if self.strategy and not policy.dry_run:
                 self.strategy.recover(product.name)
             evidence = gather(store, product, self.session.project.clock, self.run.invocation_id, self.given, self.run.results)
+            evidence = replace(evidence, undated=undated)
             verdict = decide(product, evidence, policy, real_now(), self.would_publish).objecting(*known)
             verdict = with_causes(verdict, product, causes)
 

@@ -5,7 +5,7 @@
 {% macro note_undated_rows(build, sql) %}
     {% set found = [] %}
     {% for filter, column in (dbt_gate.shared().get('window_filters', {}).items() | list) if filter in sql and not build.subject.trial %}
-        {% set undated = '(\n' ~ sql | replace(filter, '((' ~ column ~ '\n) is null)') ~ '\n)' %}
+        {% set undated = '(\n' ~ sql | replace(filter, dbt_gate.undated_filter(column)) ~ '\n)' %}
         {% set rows = dbt_gate.count_rows(undated) %}
         {#- A total, or the other half of a union, is there whatever the filter says. -#}
         {% set anyway = '(\n' ~ sql | replace(filter, '(1 = 0)') ~ '\n)' %}

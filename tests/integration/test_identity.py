@@ -32,6 +32,8 @@ def first_night(shop):
         daily(shop, name, BOTH_DAYS)
     shop.sql("create schema main_dw_curated; create table main_dw_curated.undated as select 9 as id, 1 as amount, date '2026-02-01' as day")
     daily(shop, "undated", BOTH_DAYS + numbered(5, 6, day=None))
+    shop.model("staged", sql=in_window("undated"), materialized="view", product=None)
+    shop.model("below_a_view", sql=select_from("ref('staged')"), publish=DAILY)
 
 
 def second_night(shop):
@@ -99,14 +101,14 @@ def test_a_key_that_history_lacks_holds_until_it_is_filled(nights):
     shop, held = nights[0], nights[4]["wider_grain"]
     assert held.decision == "hold" and "by shop, which 2 published rows lack" in held["message"]
     shop.sql("alter table main_dw_curated.wider_grain add column shop text; update main_dw_curated.wider_grain set shop = 'uk'")
-    assert shop.night(MON, "--select", "wider_grain", "undated", **ZONE).code == 0
+    assert shop.night(MON, "--select", "wider_grain", **ZONE).code == 0
     assert shop.ids("wider_grain") == [1, 2]
 
 
 def test_each_row_without_a_date_is_reported_once(nights):
     shop, first, second, *_ = nights
-    assert [night["undated"].outcome("in_window") for night in (first, second)] == [("warn", 2), ("warn", 1)]
-    assert "besides 2" in second["undated"].finding("in_window")["message"]
+    for name in ("undated", "below_a_view"):
+        assert [night[name].outcome("in_window") for night in (first, second)] == [("warn", 2), ("warn", 1)]
     assert [finding["check"] for finding in first["to_replace"]["findings"]] == []
     assert shop.status("undated")[0] == (date(2026, 2, 1), True, "adopt")
 

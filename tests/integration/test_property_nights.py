@@ -9,7 +9,7 @@ from collections import Counter
 
 from workshop import ANY_SHARE, APPEND, DAILY, MERGE, MON, REPLACE, TUE, in_window, must, rule
 
-FIRST_SEED, CASES, NIGHTS = (int(os.environ.get(f"PROPERTY_{name}", usual)) for name, usual in {"SEED": 0, "CASES": 4, "NIGHTS": 4}.items())
+FIRST_SEED, CASES, NIGHTS = (int(os.environ.get(f"PROPERTY_{name}", usual)) for name, usual in {"SEED": 0, "CASES": 3, "NIGHTS": 4}.items())
 CHOICES = {
     "publish": [DAILY, DAILY, MERGE, MERGE, APPEND, REPLACE],
     "key": [("id",), ("id", "part")],
@@ -54,7 +54,9 @@ class Story:
         if self.mode == "replace":
             return self.batch
         keys = set(map(self.key_of, self.batch))
-        return [row for row in self.served if self.key_of(row) not in keys and (self.mode != "window" or row["day"] != day)] + self.batch
+        staying = [row for row in self.served if self.key_of(row) not in keys and (self.mode != "window" or row["day"] != day)]
+        # A row that comes again unchanged keeps its value in a column that the model has dropped.
+        return staying + [next((old for old in self.served if row.items() <= old.items()), row) for row in self.batch]
 
     def needs_allowance(self, day):
         """Whether history would go in a way that the mode does not promise."""

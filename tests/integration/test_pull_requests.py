@@ -12,30 +12,30 @@ def models(shop, amount, key):
     shop.table("contracted", [{"id": 1, amount: 10}], columns=columns, contract={"enforced": True})
 
 
-def test_check_names_the_guards_and_an_allowance_lasts_one_publish(shop):
-    models(shop, "amount", ["id"])
-    assert shop.night().code == 0
-    shutil.copytree(shop.folder / "target", shop.folder / "prod")
+def test_check_names_the_guards_and_an_allowance_lasts_one_publish(duck):
+    models(duck, "amount", ["id"])
+    assert duck.night().code == 0
+    shutil.copytree(duck.folder / "target", duck.folder / "prod")
 
     def check(*arguments):
-        shop.profile(schema="ci")
-        reply = shop.gate("check", *arguments)
-        shop.profile()
+        duck.profile(schema="ci")
+        reply = duck.gate("check", *arguments)
+        duck.profile()
         found = {(each["model"], each["check"], each["outcome"]) for each in reply.json["findings"] if each["check"] != "grain"}
         return reply.code, found - {("rekeyed", "production", "fail"), ("rekeyed", "shrink", "warn")}, reply.out
 
-    models(shop, "net", ["id", "shop"])
-    shop.profile(schema="ci")
-    shop.dbt("build", "--empty", "--state", "prod")
+    models(duck, "net", ["id", "shop"])
+    duck.profile(schema="ci")
+    duck.dbt("build", "--empty", "--state", "prod")
     code, found, printed = check()
     assert (code, found) == (1, {("renamed", "schema-change", "fail")})
     assert "drop the column amount" in printed and "by shop, which 1 published rows lack" in printed
 
-    assert shop.gate("allow", "renamed", "schema-change", "--reason", "amount is now net").code == 0
+    assert duck.gate("allow", "renamed", "schema-change", "--reason", "amount is now net").code == 0
     assert check("--state", "prod")[1] == {("renamed", "schema-change", "warn")}
-    reply = shop.night()
+    reply = duck.night()
     assert [reply[name].decision for name in ("renamed", "contracted", "rekeyed")] == ["publish", "publish", "hold"]
-    assert shop.kept("runs", "allowed, reason like 'amount is now net (%'", "allowed is not null") == [("schema-change", True)]
+    assert duck.kept("runs", "allowed, reason like 'amount is now net (%'", "allowed is not null") == [("schema-change", True)]
 
-    shop.load("renamed", numbered(2))
-    assert "drop the column net" in shop.night(MON, "--select", "renamed")["renamed"]["message"]
+    duck.load("renamed", numbered(2))
+    assert "drop the column net" in duck.night(MON, "--select", "renamed")["renamed"]["message"]

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from night import MONDAY, asked, cases, night, plan, published, publishes, stamp
+from night import MONDAY, asked, cases, known, night, plan, published, publishes, stamp
 from test_decide_guards import guarded
 
 from dbt_gate.decide.forecast import forecast
@@ -20,6 +20,7 @@ OTHER_ZONE = ("rewrite", OTHER_DAYS.format("in America/Chicago", "in UTC"))
 DOUBLES = "now finds its rows by {}, which 3 published rows lack, so it would double them. "
 DOUBLES += "Add or rename that column in analytics.orders, fill it, and rebuild."
 ORPHANS = "removes rows that {}. Remove or repoint those first, or drop their foreign key."
+UNDATED = "2 rows are in no window, since their day is NULL."
 
 
 def change(before, now, **impact):
@@ -103,14 +104,14 @@ def test_what_production_would_say(steps, expected):
 @cases(
     {
         "none": ([], []),
-        "new ones": ([stamp("orders", undated=Undated(("day",), 2, 2))], ["2 rows are in no window, since their day is NULL."]),
-        "old ones": ([stamp("orders", undated=Undated(("day",), 2, 0))], []),
-        "both": (
-            [stamp("orders", undated=Undated(("day",), 3, 1))],
-            ["1 rows are in no window, since their day is NULL, besides 2 that were reported before."],
+        "new ones": ([stamp("orders", undated=Undated(("day",), 2, 2))], [("warn", 2, UNDATED)]),
+        "old ones": ([stamp("orders", undated=Undated(("day",), 2, 0))], [("pass", 0, f"{UNDATED} 2 of them were reported before.")]),
+        "in a plain model": (
+            [known(undated={"raw": Undated(("day",), 2, 1)})],
+            [("warn", 1, f"{UNDATED} 1 of them were reported before.")],
         ),
     }
 )
 def test_undated_rows_warn_and_never_hold(steps, expected):
     verdict = night(*steps).verdict
-    assert (verdict.publish, [finding.summary for finding in verdict.findings]) == (True, expected)
+    assert (verdict.publish, [(each.outcome, each.failures, each.summary) for each in verdict.findings]) == (True, expected)

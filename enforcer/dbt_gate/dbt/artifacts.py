@@ -35,7 +35,7 @@ class Invocation:
     results: Mapping[str, Result]
     #: The tables that its nodes' names meant.
     relations: Mapping[str, str | None] = field(default_factory=dict)
-    #: The SQL that each test ran.
+    #: The SQL that each test and each model ran.
     compiled: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -82,7 +82,7 @@ def read_run(path: Path) -> Invocation:
             dict(stored["args"]),
             {entry["unique_id"]: read_result(entry, metadata["invocation_id"], ended) for entry in stored["results"]},
             {entry["unique_id"]: entry["relation_name"] for entry in stored["results"] if entry.get("relation_name")},
-            {entry["unique_id"]: entry.get("compiled_code") or "" for entry in stored["results"] if entry["unique_id"].startswith("test.")},
+            {entry["unique_id"]: entry.get("compiled_code") or "" for entry in stored["results"]},
         )
     except (KeyError, TypeError, ValueError, AttributeError):
         raise GateError(f"{path} is not a whole run_results.json. Run {BUILD} again.") from None

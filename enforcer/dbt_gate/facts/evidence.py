@@ -1,11 +1,11 @@
 """What is known of a product's builds and tests: from dbt's artifacts, the warehouse and the ledger."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from dbt_gate.facts.publication import Publication
-from dbt_gate.facts.stamp import Judgement, Mark, Stamp
+from dbt_gate.facts.stamp import Judgement, Mark, Stamp, Undated
 from dbt_gate.facts.window import Moment, Window
 
 
@@ -82,3 +82,5 @@ class Evidence:
     awaits_upgrade: bool = False
     #: Whether `now` is not the real time of the invocation.
     clock_moved: bool = False
+    #: For the plain models that have any, the rows that are in no window. A gated model's are in its stamp.
+    undated: Mapping[str, Undated] = field(default_factory=dict)

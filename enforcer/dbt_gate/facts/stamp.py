@@ -13,6 +13,8 @@ class Mark:
     """What a helper noted in a model's SQL: a window, or a published table that was read."""
 
     window: Window | None = None
+    #: What a plain model filters by that window.
+    column: str | None = None
     #: The model whose published table was read, and its version then. 0 stands for no table.
     read: str | None = None
     version: int = 0

@@ -5,7 +5,7 @@ and a swap would strand readers' views and grants.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 
 from dbt_gate.facts.impact import Ownership
@@ -48,11 +48,15 @@ class InPlace(Undoing):
             )
             for change, each in changes
         ]
-        for (change, _), publication in zip(changes, publications, strict=True):
-            self.apply(change, publication.constraints)
-        # A foreign key between two of the tables holds only once both have their rows.
-        for (change, _), publication in zip(changes, publications, strict=True):
-            self.fit(change, publication.constraints)
+        with ExitStack() as to_finish:
+            for (change, _), publication in zip(changes, publications, strict=True):
+                self.clear_views(change.views_to_clear)
+                to_finish.enter_context(self.changing(change.model, change.table, change.schema))
+                to_finish.enter_context(self.owning(change))
+                self.apply(change, publication.constraints)
+            # A foreign key between two of the tables holds only once both have their rows.
+            for (change, _), publication in zip(changes, publications, strict=True):
+                self.fit(change, publication.constraints)
         self.write_status(record)
         readers = sorted({role for each in publications for role in each.grants.get("select", ())})
         for table in record.status.tables if record.status else ():
@@ -66,11 +70,9 @@ class InPlace(Undoing):
             Going(scope.inside if change.clears_scope else f"{scope.inside} and {change.is_removed}", by_key=scope.by_key)
             for scope in change.scopes
         ]
-        self.clear_views(change.views_to_clear)
-        with self.changing(change.model, table, change.schema), self.owning(change):
-            engine.drop_constraints(table, outdated_constraints(change, constraints))
-            engine.sync_indexes(table, indexes_of(change), create=False)
-            change.exchange.apply(going)
+        engine.drop_constraints(table, outdated_constraints(change, constraints))
+        engine.sync_indexes(table, indexes_of(change), create=False)
+        change.exchange.apply(going)
 
     def fit(self, change: ChangeSet, constraints: Sequence[Constraint]) -> None:
         engine, table = self.engine, change.table
