@@ -24,9 +24,9 @@ def test_items_follow_their_order_into_the_quarantine_and_come_back_with_it(shop
     # The last two lie past the watermark, so the next night reads them again.
     landed = items((1, 1, 1), (2, 2, 1), (2, 2, 1), (3, 3, 1), (4, 4, 2), (5, 5, 9), (6, 6, 1))
     shop.load("items", landed)
-    # In `grouped` every row has one key, so a row that came back alone would replace all the others.
+    # In `grouped` the first rows share a key, so one that came back would replace item 4.
     kinds = {"keyed": ([KEY], {"unique_key": "id"}), "appended": ([], {}), "grouped": ([], {"unique_key": "box"})}
-    sql = select_from(raw("items"), PAST_WATERMARK + after("orders")).replace("*", "*, 1 as box", 1)
+    sql = select_from(raw("items"), PAST_WATERMARK + after("orders")).replace("*", "*, greatest(seq, 4) as box", 1)
     for name, (tests, config) in kinds.items():
         shop.model(name, *tests, ANY_SHARE, sql=sql, columns=points_at("orders", PROMOTED), publish=True, product="sales", **config)
     log = select_from("ref('orders')", "{% if is_incremental() %} where order_id > (select max(order_id) from {{ this }}) {% endif %}")
@@ -39,7 +39,7 @@ def test_items_follow_their_order_into_the_quarantine_and_come_back_with_it(shop
     shop.load("items", [*landed[:3], *landed[4:], *items((7, 3, 2))])
     assert shop.gate("quarantine", "repair", "orders", "--where", "order_id = 1", "--set", "total=5", "--reason", "sign").code == 0
     once = [(1, 1), (2, 1), (3, 2), (4, 2), (6, 1)]
-    expected = {"keyed": once, "appended": sorted([*once, (2, 1), (3, 1)]), "grouped": [(3, 2), (6, 1)]}
+    expected = {"keyed": once, "appended": sorted([*once, (2, 1), (3, 1)]), "grouped": [(3, 2), (4, 2), (6, 1)]}
     for is_first in (True, False):
         night = shop.night()
         assert night.code == 0, night
