@@ -64,6 +64,10 @@ def on_source(*ran):
             [model("far", "table", product="other", built=(-9, -8)), dbt_test("key", "far", "orders")],
             None,
         ),
+        "a table does not show its parent's later rows": (
+            [model("raw", "view", built=(-9, -8)), PLAIN],
+            None,
+        ),
         "too old": (
             [model("totals", "view", built=(-999, -998)), dbt_test("key", "totals", ran=(-MAX_AGE - 1, -MAX_AGE))],
             "ran longer ago than --max-age",
