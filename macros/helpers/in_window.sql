@@ -1,5 +1,6 @@
 {% macro in_window(column) -%}
     {%- if not execute %}{{ return('1 = 1') }}{% endif -%}
+    {%- do dbt_gate.hand_back(model) -%}
     {#- Whoever looks for rows without a date must know the column: a gated build for itself, and the enforcer for a plain model. -#}
     {%- set is_plain = model is mapping and model.get('resource_type') == 'model' and model.config.materialized != 'gated' -%}
     {%- set filter = dbt_gate.marked_window_filter(column | string, dbt_gate.clock().window, is_plain) -%}

@@ -4,6 +4,7 @@
     {% if model.get('resource_type') != 'model' %}{{ return(dbt.is_incremental()) }}{% endif %}
 
     {% if not dbt_gate.is_gated(model) %}
+        {% do dbt_gate.hand_back(model) %}
         {#- A model that left before its first publish has an empty table, and must fill it from the start. -#}
         {{ return(dbt.is_incremental() and not dbt_gate.is_placeholder(this)) }}
     {% endif %}

@@ -7,8 +7,11 @@
     {% if not execute or not graph.get('nodes') or invocation_args_dict.get('introspect') is false %}{{ return(relation) }}{% endif %}
     {% set index, reader = dbt_gate.project_index(), model.get('unique_id') %}
     {% set routed = dbt_gate.shared().setdefault('routed', {}) %}
-    {% if reader in index.followers and reader not in routed %}{% do dbt_gate.refuse_early_follower(model) %}{% endif %}
-    {% do routed.update({reader: none}) %}
+    {% if reader not in routed %}
+        {% do routed.update({reader: none}) %}
+        {% do dbt_gate.hand_back(model) %}
+        {% if reader in index.followers %}{% do dbt_gate.refuse_early_follower(model) %}{% endif %}
+    {% endif %}
 
     {% set node = dbt_gate.published_model_at(relation) %}
     {% if not node %}{{ return(relation) }}{% endif %}

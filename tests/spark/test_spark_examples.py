@@ -10,6 +10,8 @@ from workshop import ROOT, Workshop
 
 from dbt_gate.commands.demo import LEFT_BY_RUNS, NIGHTS
 
+STATUS = "product, day, published_at is not null, last_decision"
+
 
 def with_example(shop: Workshop, name):
     shutil.copytree(ROOT / "examples" / name, shop.folder, ignore=LEFT_BY_RUNS, dirs_exist_ok=True)
@@ -37,7 +39,9 @@ def play_learning(shop):
         if night.operation:
             assert shop.dbt("run-operation", night.operation).code == 0
         reply = shop.gate("build", "--day", night.day, *night.selection)
-        nights.append((told(reply), shop.published("completion"), shop.published("purchase_lines"), shop.status("progress")))
+        nights.append(
+            (told(reply), shop.rows("main_dw.completion"), shop.rows("main_dw.purchase_lines"), shop.rows("main_dw.gate_status", STATUS))
+        )
     return nights
 
 
@@ -45,6 +49,7 @@ def test_learning_plays_its_three_nights(new_spark_shop, pg):
     on_spark, on_postgres = (play_learning(with_example(shop, "learning")) for shop in (new_spark_shop(), pg))
 
     assert [code for (code, _), *_ in on_spark] == [night.expected for night in NIGHTS]
+    assert all(on_spark[-1][1:])
     for night, expected in zip(on_spark, on_postgres, strict=True):
         assert night == expected
 
@@ -56,7 +61,7 @@ def play_retail(shop, deliveries, columns):
     shop.load("closed_days", [{"day": date(2010, 12, 18)}])
     shop.write("models/sources.yml", (ROOT / "examples/online_retail/models/sources.yml").read_text().replace("retail_raw", "raw"))
     nights = [told(shop.gate("build", "--day", each.day)) for each in deliveries]
-    return nights, shop.published("invoice_lines", "day, invoice_no, stock_code, description, quantity, unit_price_pence, customer_id")
+    return nights, shop.rows("main_dw.invoice_lines", "day, invoice_no, stock_code, description, quantity, unit_price_pence, customer_id")
 
 
 @pytest.mark.skipif(

@@ -93,7 +93,7 @@ def test_models_can_read_what_is_published_and_the_history(shop):
     (shop.folder / "models/counted.yml").unlink()
 
     assert built.code == 0, built.out
-    assert shop.rows("main_dw.counted") == [(4, 6)]
+    assert shop.rows("main_dw.counted") == [(4, 4)]
     assert shop.rows("main_dw.gate_runs", "run_id, is_rolled_back", "decision = 'publish'") == [(1, False), (3, True)]
     assert shop.rows("main_dw.gate_product_days", "day(day), holds") == [(1, 0), (2, 0), (3, 1)]
     assert shop.rows("main_dw.gate_quarantine_trend", "input_rows", "model = 'log' and run_id = 1") == [(3,)]
@@ -138,7 +138,6 @@ def test_the_commands_that_only_read(shop):
 @pytest.mark.parametrize(
     "command",
     [
-        ["adopt", "daily"],
         ["quarantine", "list", "daily"],
         ["quarantine", "reject", "daily", "--where", "true", "--reason", "x"],
         ["quarantine", "purge", "daily", "--where", "true", "--reason", "x"],

@@ -1,9 +1,9 @@
 """Make a table a model's published history: one under the model's old name, or one that has another seal."""
 
-from contextlib import nullcontext
 from dataclasses import replace
 from datetime import date
 
+from dbt_gate.dbt.dialect import table_of
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.product import Model, Publish
@@ -14,22 +14,23 @@ from dbt_gate.ledger import runs, status
 from dbt_gate.ledger.days import has_window
 from dbt_gate.ledger.publications import publication_of
 from dbt_gate.publish.days import days_in
-from dbt_gate.publish.in_place import InPlace
-from dbt_gate.publish.strategy import Record
 from dbt_gate.queue.purge import inherit_erasures
+from dbt_gate.publish import handover_for, strategy_for
+from dbt_gate.publish.handover import StatusMove
+from dbt_gate.publish.strategy import Record, Strategy
 from dbt_gate.session import Session
-from dbt_gate.warehouse.transactional import TransactionalEngine
 
 
 def adopt(session: Session, name: str, take_over: bool) -> Json:
-    model, engine = session.project.find(name), session.engine
-    if not isinstance(engine, TransactionalEngine):
-        raise GateError(f"`adopt` does not work on {engine.name}, and nothing was changed. See docs/engines.md.")
+    model, engine, strategy = session.project.find(name), session.engine, strategy_for(session.store)
+    if strategy is None:
+        raise GateError(f"Nothing is published on {engine.name}, so nothing can be adopted. See docs/engines.md.")
     if model.mistakes or not model.publish or not model.node.product:
         raise GateError(" ".join(model.mistakes) or f"{model.label} is not published. Make it gated, with `gate_publish`, first.")
 
-    adoption = _Adoption(session, InPlace(session.store), model, model.publish)
+    adoption = _Adoption(session, strategy, model, model.publish)
     with session.store.locked():
+        strategy.recover(model.node.product)
         elsewhere = engine.dialect.history_elsewhere(model)
         message = adoption.move(elsewhere) if elsewhere else adoption.seal(take_over)
         rows = engine.count(model.publish.table)
@@ -37,29 +38,26 @@ def adopt(session: Session, name: str, take_over: bool) -> Json:
 
 
 class _Adoption:
-    def __init__(self, session: Session, strategy: InPlace, model: Model, publish: Publish) -> None:
-        self.session, self.strategy, self.engine = session, strategy, strategy.engine
+    def __init__(self, session: Session, strategy: Strategy, model: Model, publish: Publish) -> None:
+        self.session, self.strategy, self.engine = session, strategy, session.engine
         self.model, self.publish, self.table = model, publish, publish.table
         self.product = str(model.node.product)
 
     def move(self, old: Table) -> str:
         """The ledger's entry stays as it was in all but the name, so earlier publishes can still be rolled back."""
-        engine, store, table = self.engine, self.session.store, self.table
-        if engine.seal_on(old) != self.strategy.seal_for(self.model):
+        table = self.table
+        if self.engine.seal_on(old) != self.strategy.seal_for(self.model):
             raise GateError(f"{old.label} has been replaced since {self.model.label} was published there. Drop or rename it.")
         if self._holds_rows_of_its_own():
             both = f"Both {old.label} and {table.label} could be the history of {self.model.label}."
             raise GateError(f"{both} Gather it in one of them, and rename or drop the other.")
-        with engine.vacating(table) if engine.exists(table) else nullcontext():
-            engine.move(old, table)
-        self._move_status(old)
-        self._drop_old_next_version()
 
         message = f"The history of {self.model.label} has moved from {old.label} to {table.label}. A view is left at the old name."
-        entry, last = self._entry(message), publication_of(store, self.model.id)
+        entry, last = self._entry(message), publication_of(self.session.store, self.model.id)
         assert last
         moved = replace(last, run_id=entry.run_id, relation=table.sql, action="rollback" if last.action == "rollback" else "move")
-        self.strategy.write_ledger(Record(entry), [moved])
+        self._drop_old_next_version()
+        handover_for(self.strategy).move(old, table, self._status_move(old), Record(entry), moved)
         return message
 
     def seal(self, take_over: bool) -> str:
@@ -72,17 +70,14 @@ class _Adoption:
         if ownership in ("none", "view", "placeholder") or self._is_old_candidate():
             raise GateError(f"There is nothing to adopt: {table.label} is not a table with history.")
 
-        columns = engine.dialect.columns_of(table)
-        engine.set_seal(table, self.strategy.seal_for(model))
         inherit_erasures(self.session.store, model, table)
+        columns, zone = engine.dialect.columns_of(table), self.session.project.clock.window.zone
         message = f"The {engine.count(table):,} rows of {table.label} are the published history of {model.label}."
         entry = self._entry(message)
         days = dict.fromkeys(self._days(columns), entry.decided_at)
         update = status.StatusUpdate([self._status_beside(table)], self.product, days, "adopt", message)
-        record = Record(entry, status=update if days else None)
-        self.strategy.write_status(record)
         adopted = Publication(entry.run_id, model.id, table.sql, "adopt", entry.run_id, 0, columns=tuple(names_of(columns)))
-        self.strategy.write_ledger(record, [adopted])
+        handover_for(self.strategy).seal(model, table, zone, Record(entry, status=update if days else None), adopted)
         return message
 
     def _holds_rows_of_its_own(self) -> bool:
@@ -100,25 +95,16 @@ class _Adoption:
         dialect = self.engine.dialect
         view = dialect.call("next_version_in", dialect.call("stamp_of", dialect.call("node_of", self.model.id)))
         if view and str(view) != str(self.model.node.next_version):
-            self.engine.run(f"drop view {view} cascade")
+            self.engine.drop_view(table_of(view))
 
-    def _move_status(self, old: Table) -> None:
-        """`gate_status` is beside the published tables. The old one keeps its rows until the product's last table has left it."""
-        engine, source, destination = self.engine, self._status_beside(old), self._status_beside(self.table)
-        if source == destination or not engine.exists(source):
-            return
-        if not engine.exists(destination):
-            engine.create(destination, status.COLUMNS, ["product, day"])
-        mine = f"product = {engine.literal(self.product)}"
-        days = f"select 1 from {source} as kept where {mine} and kept.day is not distinct from here.day and kept.published_at is not null"
-        engine.run(f"delete from {destination} as here where {mine} and published_at is null and exists ({days})")
-        known = f"select 1 from {destination} as here where {mine} and kept.day is not distinct from here.day"
-        engine.run(f"insert into {destination} select * from {source} as kept where {mine} and not exists ({known})")
-
+    def _status_move(self, old: Table) -> StatusMove | None:
+        """`gate_status` is beside the published tables."""
+        source, destination = self._status_beside(old), self._status_beside(self.table)
+        if source == destination or not self.engine.exists(source):
+            return None
         others = [(model, publish) for model, publish in self.session.project.product(self.product).published if model != self.model]
-        places = [engine.dialect.history_elsewhere(model) or publish.table for model, publish in others]
-        if source not in map(self._status_beside, places):
-            engine.run(f"delete from {source} where {mine}")
+        places = [self.engine.dialect.history_elsewhere(model) or publish.table for model, publish in others]
+        return StatusMove(self.product, source, destination, keep_source=source in map(self._status_beside, places))
 
     def _status_beside(self, table: Table) -> Table:
         return self.engine.dialect.table(table.database, table.schema, "gate_status")

@@ -1,9 +1,11 @@
 """Work out what a publish changes, and make that change."""
 
 from dbt_gate.ledger.store import Store
+from dbt_gate.publish.handover import Handover, InPlaceHandover
 from dbt_gate.publish.in_place import InPlace
 from dbt_gate.publish.strategy import Strategy
 from dbt_gate.publish.versioned import Versioned
+from dbt_gate.publish.versioned.handover import VersionedHandover
 
 STRATEGIES: dict[str | None, type[Strategy]] = {"in_place": InPlace, "versioned": Versioned}
 
@@ -11,3 +13,10 @@ STRATEGIES: dict[str | None, type[Strategy]] = {"in_place": InPlace, "versioned"
 def strategy_for(store: Store) -> Strategy | None:
     strategy = STRATEGIES.get(store.engine.strategy)
     return strategy(store) if strategy else None
+
+
+def handover_for(strategy: Strategy) -> Handover:
+    if isinstance(strategy, Versioned):
+        return VersionedHandover(strategy)
+    assert isinstance(strategy, InPlace)
+    return InPlaceHandover(strategy)

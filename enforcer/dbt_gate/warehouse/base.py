@@ -212,6 +212,9 @@ class Engine:
     def foreign_keys_to(self, table: Table) -> list[ForeignKey]:
         return []
 
+    def drop_view(self, view: Table) -> None:
+        self.run(f"drop view {view}")
+
     def seal_on(self, table: Table) -> str | None:
         return self.dialect.occupant_of(table).seal
 

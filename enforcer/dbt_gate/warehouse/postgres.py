@@ -92,6 +92,9 @@ class Postgres(PostgresFittings):
             order by 1""")
         return [label for (label,) in found]
 
+    def drop_view(self, view: Table) -> None:
+        self.run(f"drop view {view} cascade")
+
     def drop_views(self, labels: Sequence[str]) -> None:
         for kind, name in self.rows(f"""
             select case relkind when 'm' then 'materialized view' else 'view' end, format('%I.%I', nspname, relname)

@@ -30,6 +30,10 @@ class Spark(VersioningEngine):
         except DatabaseError:
             raise GateError(cannot_connect("Spark did not start, or another process has its embedded metastore open")) from None
 
+    @property
+    def may_resend(self) -> bool:
+        return not self.in_process
+
     def fetch(self, sql: str) -> list[Row]:
         # The driver's own cursor: dbt would guess each column's type from its values.
         self.cursor = self.handle.cursor()
@@ -124,12 +128,16 @@ class Spark(VersioningEngine):
 
     def insert(self, table: Table, rows: Sequence[Mapping[str, object]]) -> None:
         if rows:
-            self.insert_select(table, [Column(name, name, "", "") for name in rows[0]], self.select_of(rows), small=True)
+            same = [f"{name} <=> {self.literal(value)}" for name, value in rows[0].items()]
+            self.insert_select(
+                table, [Column(name, name, "", "") for name in rows[0]], self.select_of(rows), " and ".join(same), small=True
+            )
 
-    def insert_select(self, table: Table, columns: Sequence[Column], select: str, small: bool = False) -> None:
-        """A small insert is one file, which appears in one step."""
+    def insert_select(self, table: Table, columns: Sequence[Column], select: str, written: str, small: bool = False) -> None:
+        """A small insert is one file, which appears in one step. Over Thrift, dbt sends a statement again after a lost connection."""
         hint = "/*+ coalesce(1) */ " if small else ""
-        self.run(f"insert into {table} ({column_list(columns)})\nselect {hint}* from (\n{select}\n) as inserted")
+        once = f"\nwhere not exists (select 1 from {table} where {written})" if self.may_resend else ""
+        self.run(f"insert into {table} ({column_list(columns)})\nselect {hint}* from (\n{select}\n) as inserted{once}")
 
     def parts_of(self, table: Table) -> list[dict[str, str]]:
         paths = [[step.split("=") for step in path.split("/")] for (path,) in self.rows(f"show partitions {table}")]
@@ -159,6 +167,14 @@ class Spark(VersioningEngine):
     def alter_view_sql(self, view: Table, select: str) -> str:
         """`create or replace` drops the view first."""
         return f"alter view {view} as\n{select}"
+
+    def is_view(self, table: Table) -> bool:
+        views = self.rows(f"show views in {self.schema_sql(table)} like {self.literal(table.name)}")
+        return any(not temporary for _, _, temporary in views)
+
+    def set_seal(self, view: Table, seal: str | None) -> None:
+        change = f"set tblproperties ('{SEAL}' = '{seal}')" if seal else f"unset tblproperties if exists ('{SEAL}')"
+        self.run(f"alter view {view} {change}")
 
     def describe_view(self, view: Table, description: str) -> None:
         self.run(f"alter view {view} set tblproperties ('comment' = {self.literal(description)})")

@@ -38,7 +38,7 @@ class VersioningEngine(ViewEngine):
         self.create(successor, {}, payload=columns)
         self.comment_as_personal(successor)
         given = self.select_of([{column.name: row[column.name] for column in columns} for row in rows])
-        self.insert_select(successor, columns, f"select * from {table} where not ({where}) union all {given}", small=True)
+        self.insert_select(successor, columns, f"select * from {table} where not ({where}) union all {given}", "true", small=True)
         self.lease.confirm()
         self.run(f"drop table {table}")
         self.finish_swap(table)
@@ -63,7 +63,14 @@ class VersioningEngine(ViewEngine):
         """A table with the text column PART too, laid out so that a filter on that or on `filtered_by` skips other rows."""
 
     @abstractmethod
-    def insert_select(self, table: Table, columns: Sequence[Column], select: str, small: bool = False) -> None: ...
+    def insert_select(self, table: Table, columns: Sequence[Column], select: str, written: str, small: bool = False) -> None:
+        """`written` is a condition that the table's rows meet only once this insert is done. With it, sending it twice does no harm."""
+
+    @abstractmethod
+    def is_view(self, table: Table) -> bool: ...
+
+    @abstractmethod
+    def set_seal(self, view: Table, seal: str | None) -> None: ...
 
     @abstractmethod
     def parts_of(self, table: Table) -> list[dict[str, str]]:

@@ -6,26 +6,27 @@ A kill before the switch changes nothing that readers see, and one after it leav
 """
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
 from dbt_gate.errors import DatabaseError, GateError
+from dbt_gate.facts import Json
 from dbt_gate.facts.impact import Ownership
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication, VersionUndo
 from dbt_gate.facts.tables import Table
-from dbt_gate.ledger import runs
+from dbt_gate.ledger import runs, status
 from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.publications import record_publications
 from dbt_gate.ledger.store import Store
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.strategy import Record, Reversal, Strategy
-from dbt_gate.publish.versioned.catalog import JOURNAL, Catalog, Journal, Version, new_id
-from dbt_gate.publish.versioned.drafts import PendingVersion, draft_of, emptied, status_draft
+from dbt_gate.publish.versioned.catalog import JOURNAL, Catalog, Journal, NextVersion, Version, new_id
+from dbt_gate.publish.versioned.drafts import Drafting, PendingVersion, draft_of, emptied, status_draft, status_rows
 from dbt_gate.publish.versioned.journal import Owed, is_paid, pay
-from dbt_gate.publish.versioned.views import show
+from dbt_gate.publish.versioned.views import finish_taking_name, settle, show, take_name, vacate
 from dbt_gate.warehouse.versioning import VersioningEngine
 
 #: How long a replaced version is kept for queries that began on it. The last one is kept in any case, for a rollback.
@@ -54,13 +55,41 @@ class Versioned(Strategy):
             self.write_ledger(record)
 
     def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], record: Record) -> None:
+        olds = [self.version_before(change, record.entry.run_id) for change, _ in changes]
         id, drafts, publications = new_id(record.entry.run_id), [], []
-        for change, publication in changes:
-            old = self.catalog.current(change.table.label) if change.exists else None
+        for (change, publication), old in zip(changes, olds, strict=True):
             if change.changes_table:
                 drafts.append(draft_of(change, self.engine, old, id, self.seal_for(change.model)))
             publications.append(replace(publication, undo=VersionUndo(old.id if old else None)))
-        self.commit(id, record, publications, drafts, read=[change for change, _ in changes])
+        read = [change for change, _ in changes]
+        settled = self.next_versions_of((change.model, change.stamp.build_id) for change in read)
+        self.commit(id, record, publications, drafts, read=read, next_versions=settled)
+
+    def version_before(self, change: ChangeSet, run_id: int) -> Version | None:
+        """What readers have, as a version. The rows of a table that is being taken over are made one."""
+        if change.ownership in ("unclaimed", "view"):
+            stamp = change.stamp
+            self.claim(change.model, change.table, stamp.traits.window_column, stamp.window.zone, run_id)
+        elif change.ownership != "ours":
+            return None
+        return self.catalog.current(change.table.label)
+
+    def claim(self, model: Model, table: Table, dated_by: str | None, zone: str, run_id: int) -> None:
+        """Readers keep the same rows throughout, so the ledger is owed nothing."""
+        engine, catalog, id = self.engine, self.catalog, new_id(run_id)
+        copy = Drafting(engine, model, table, engine.dialect.columns_of(table), dated_by, zone, id, self.seal_for(model)).copy_of_table()
+        journal = replace(self.journal_for(id, run_id, [copy.version]), claimed=(table.label,))
+        catalog.announce([copy.version], journal)
+        copy.write(engine)
+        catalog.switch([copy.version], journal)
+        take_name(catalog, copy.version)
+
+    def next_versions_of(self, builds: Iterable[tuple[Model, str | None]]) -> list[NextVersion]:
+        return [
+            NextVersion(model.node.next_version, model.publish.table, self.engine.dialect.gate_table("stamp", model), build_id)
+            for model, build_id in builds
+            if model.node.next_version and model.publish
+        ]
 
     def rehearse(self, reversals: Sequence[Reversal]) -> None:
         for reversal in (each for each in reversals if each.steps):
@@ -82,7 +111,14 @@ class Versioned(Strategy):
                 drafts.append(PendingVersion(emptied(current, id), self.engine.dialect.gate_table(next(iter(current.parts)))))
             elif before != current.id:
                 restored.append(self.catalog.version(name, before))
-        self.commit(id, record, [reversal.restored for reversal in reversals], drafts, restored)
+        self.commit(
+            id,
+            record,
+            [reversal.restored for reversal in reversals],
+            drafts,
+            restored,
+            next_versions=self.next_versions_of((each.model, None) for each in reversals),
+        )
 
     def commit(
         self,
@@ -92,38 +128,65 @@ class Versioned(Strategy):
         drafts: Sequence[PendingVersion] = (),
         restored: Sequence[Version] = (),
         read: Sequence[ChangeSet] = (),
+        next_versions: Sequence[NextVersion] = (),
     ) -> None:
-        catalog, owed = self.catalog, Owed(self.store)
+        catalog = self.catalog
         drafts = [*drafts, *self.status_drafts(record, id)]
         versions = [*(draft.version for draft in drafts), *restored]
-        record_publications(owed, publications)
-        runs.record(owed, record.entry, record.findings, record.earlier)
-        journal = Journal(id, record.entry.run_id, owed.rows, tuple(version.name for version in versions), self.retired_by(versions))
+        journal = self.journal_for(id, record.entry.run_id, versions)
+        journal = replace(journal, ledger=self.owed_rows(record, publications), next_versions=tuple(next_versions))
 
         catalog.announce([draft.version for draft in drafts], journal)
         for draft in drafts:
             draft.write(self.engine)
         self.refuse_rebuilt(read)
+        for change in read:
+            if change.ownership == "placeholder":
+                vacate(self.engine, change.table)
         widened = [version for version in versions if self.make_room_for(version)]
         for change in read:
             if description := change.publish.fittings.description:
                 self.engine.describe_view(change.table, description)
 
         catalog.switch(versions, journal)
-
         for version in widened:
             show(catalog, version)
-        pay(self.store, journal, in_part_already=False)
+        self.finish(in_part_already=False)
         self.clear_away(catalog.unwanted())
 
+    def journal_for(self, id: str, run_id: int, versions: Sequence[Version]) -> Journal:
+        names = tuple(version.name for version in versions)
+        moved = {old: new for old, new in self.catalog.journal.moved.items() if old not in names}
+        return Journal(id, run_id, switched=names, retired=self.retired_by(versions), moved=moved)
+
+    def owed_rows(self, record: Record, publications: Sequence[Publication]) -> dict[str, list[Json]]:
+        owed = Owed(self.store)
+        record_publications(owed, publications)
+        runs.record(owed, record.entry, record.findings, record.earlier)
+        return owed.rows
+
+    def finish(self, in_part_already: bool) -> None:
+        """What follows a switch. The ledger comes last, so its rows say that the rest is done."""
+        journal = self.catalog.journal
+        for next_version in journal.next_versions:
+            settle(self.engine, next_version)
+        pay(self.store, journal, in_part_already)
+
     def status_drafts(self, record: Record, id: str) -> list[PendingVersion]:
-        drafts, seal = [], f"{self.ledger_seal}_status"
-        for view in record.status.tables if record.status else ():
-            assert record.status
-            if self.engine.exists(view) and self.engine.seal_on(view) != seal:
-                raise DatabaseError(f"{view.label} is not this target's, and is never overwritten. Move it, or publish to another schema.")
-            drafts.append(status_draft(self.engine, view, record.status, self.catalog.current(view.label), id, seal))
-        return drafts
+        update, engine = record.status, self.engine
+        if update is None:
+            return []
+        others = f"not coalesce({update.replaced(engine)}, false)"
+        return [
+            self.status_draft(view, [engine.select_of(update.rows), *status_rows(engine, self.catalog.current(view.label), others)], id)
+            for view in update.tables
+        ]
+
+    def status_draft(self, view: Table, selects: Sequence[str], id: str) -> PendingVersion:
+        seal = f"{self.ledger_seal}_status"
+        if self.engine.exists(view) and self.engine.seal_on(view) != seal:
+            raise DatabaseError(f"{view.label} is not this target's, and is never overwritten. Move it, or publish to another schema.")
+        return status_draft(self.engine, view, selects, id, seal)
 
     def retired_by(self, versions: Sequence[Version]) -> dict[str, Mapping[str, float]]:
         now, retired = time.time(), dict(self.catalog.journal.retired)
@@ -154,11 +217,22 @@ class Versioned(Strategy):
         """The pointer is the whole ledger's, so this mends every product."""
         catalog = self.catalog
         unwanted, paid = catalog.unwanted(), is_paid(self.store, catalog.journal)
+        for name in catalog.journal.claimed:
+            finish_taking_name(self.engine, catalog.version(name, catalog.pointed[name]))
+        for name in unwanted.keys() & catalog.journal.moved.keys():
+            self.leave_view(catalog.version(name, min(unwanted[name])))
         for name in {*unwanted, *(() if paid else catalog.journal.switched)} - {JOURNAL}:
             self.narrow(name, unwanted.get(name, set()))
         if not paid:
-            pay(self.store, catalog.journal, in_part_already=True)
+            self.finish(in_part_already=True)
         self.clear_away(unwanted)
+
+    def leave_view(self, old: Version) -> None:
+        """At the name that a table has moved from, a plain view of it."""
+        engine, new = self.engine, self.catalog.current(self.catalog.journal.moved[old.name])
+        if new and engine.seal_on(old.view) == old.mark:
+            engine.run(engine.alter_view_sql(old.view, f"select * from {new.view}"))
+            engine.set_seal(old.view, None)
 
     def narrow(self, name: str, unwanted: set[str]) -> None:
         if current := self.catalog.current(name):
@@ -175,7 +249,9 @@ class Versioned(Strategy):
                 # To a run that has lost its turn, the next one's versions look like leftovers.
                 engine.lease.confirm()
                 if name != JOURNAL:
-                    self.drop_rows([catalog.version(name, id) for id in ids], [catalog.version(name, id) for id in catalog.kept(name)])
+                    sharing = {name, catalog.journal.moved.get(name, name)}
+                    kept = [catalog.version(each, id) for each in sharing for id in catalog.kept(each)]
+                    self.drop_rows([catalog.version(name, id) for id in ids], kept)
                 catalog.forget(name, ids)
 
     def drop_rows(self, unwanted: Sequence[Version], kept: Sequence[Version]) -> None:

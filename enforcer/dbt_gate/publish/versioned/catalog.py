@@ -58,6 +58,17 @@ class Version:
 
 
 @dataclass(frozen=True)
+class NextVersion:
+    """A model's next version, which must show its table alone once a switch has been made."""
+
+    view: Table
+    table: Table
+    #: The model's stamp, and the build that was published. After another build, the view is that one's. None for a rollback.
+    stamp: Table
+    build_id: str | None
+
+
+@dataclass(frozen=True)
 class Journal:
     """What goes with the last switch."""
 
@@ -69,6 +80,11 @@ class Journal:
     switched: tuple[str, ...] = ()
     #: By table: earlier versions that are still kept, oldest first, each with the epoch second at which it was replaced.
     retired: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    next_versions: tuple[NextVersion, ...] = ()
+    #: The tables whose rows it copied, so that a view of that version can take their names.
+    claimed: tuple[str, ...] = ()
+    #: By its old name, the new name of each table that was ever moved. The two share their parts.
+    moved: Mapping[str, str] = field(default_factory=dict)
 
 
 class Catalog:
@@ -137,7 +153,8 @@ class Catalog:
         engine.insert(self.versions, [dict(zip([*KINDS, PART], (FORMAT, *row), strict=True)) for row in rows])
 
     def switch(self, versions: Iterable[Version], journal: Journal) -> None:
-        pointed = self.pointed | {version.name: version.id for version in versions} | {JOURNAL: journal.id}
+        pointed = {name: id for name, id in self.pointed.items() if name not in journal.moved}
+        pointed |= {version.name: version.id for version in versions} | {JOURNAL: journal.id}
         select = self.engine.select_of([{"name": name, "version": id} for name, id in sorted(pointed.items())])
         self.engine.lease.confirm()
         self.engine.run(self.engine.alter_view_sql(self.pointer, select))

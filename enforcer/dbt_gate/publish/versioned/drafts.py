@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dbt_gate.errors import DatabaseError
+from dbt_gate.facts.product import Model
 from dbt_gate.facts.tables import Column, Table, column_list, names_of, only, without
 from dbt_gate.ledger import status
 from dbt_gate.publish.changes import ChangeSet
@@ -29,41 +30,69 @@ class PendingVersion:
             engine.create_in_parts(self.holder, self.version.columns, self.filtered_by)
             engine.comment_as_personal(self.holder)
         if self.select:
-            engine.insert_select(self.holder, [*self.version.columns, Column(PART, PART, "", "")], self.select, self.small)
+            written = f"endswith({PART}, {engine.literal(self.version.id)})"
+            engine.insert_select(self.holder, [*self.version.columns, Column(PART, PART, "", "")], self.select, written, self.small)
+
+
+@dataclass(frozen=True)
+class Drafting:
+    """How the rows of one new version are laid out."""
+
+    engine: VersioningEngine
+    model: Model
+    table: Table
+    columns: Sequence[Column]
+    #: The column that a `window` mode goes by, and the zone of its days.
+    dated_by: str | None
+    zone: str
+    id: str
+    seal: str
+
+    @property
+    def filtered_by(self) -> list[Column]:
+        return [column for column in only(self.columns, [self.dated_by]) if column.kind == "date"]
+
+    def as_parts(self, rows: str, present: Sequence[Column], slice: str | None = None) -> str:
+        """A part is a slice of the table as one publish left it: a day, or else the rows that came together."""
+        engine = self.engine
+        typed = f"select {', '.join(select_list(self.columns, present))}, {slice or engine.literal(self.id)} as _gate_slice from {rows}"
+        day = "null"
+        for column in only(self.columns, [self.dated_by]):
+            day = f"cast({engine.dialect.day_of(column, self.zone)} as {engine.types['text']})"
+        return f"select {column_list(self.columns)}, concat(coalesce({day}, _gate_slice), '_{self.id}') as {PART} from ({typed}) as typed"
+
+    def pending(self, selects: Sequence[str], expected: int, shared: Mapping[str, list[str]]) -> PendingVersion:
+        """`shared` are the parts that stay as they are."""
+        # A new column starts a new table, so the rows before it need not be written again.
+        holder = self.engine.dialect.gate_table(f"rows_{digest([self.table.label, self.columns, self.filtered_by])}", self.model)
+        select = "\nunion all\n".join(selects)
+        written = dict(self.engine.rows(f"select {PART}, count(*) from ({select}) as drafted group by {PART}"))
+        if sum(written.values()) != expected:
+            raise DatabaseError(f"The rows of {self.model.label} changed while they were being published.")
+        parts = {name: parts for name, parts in shared.items() if parts}
+        parts[holder.name] = sorted([*parts.get(holder.name, []), *written])
+        version = Version(self.id, self.table, self.seal, tuple(self.columns), parts)
+        return PendingVersion(version, holder, self.filtered_by, select if written else None)
+
+    def copy_of_table(self) -> PendingVersion:
+        """The rows that the table has now."""
+        return self.pending([self.as_parts(self.table.sql, self.columns)], self.engine.count(self.table), {})
 
 
 def draft_of(change: ChangeSet, engine: VersioningEngine, old: Version | None, id: str, seal: str) -> PendingVersion:
-    columns = columns_after(change)
-    dated = only(columns, [change.stamp.traits.window_column] if change.plan.mode == "window" else [])
-    filtered_by = [column for column in dated if column.kind == "date"]
-    # A new column starts a new table, so the rows before it need not be written again.
-    holder = engine.dialect.gate_table(f"rows_{digest([change.table.label, columns, filtered_by])}", change.model)
-
-    def as_parts(rows: str, present: Sequence[Column], slice: str) -> str:
-        """A part is a slice of the table as one publish left it: a day, or else the rows that came together."""
-        typed = f"select {', '.join(select_list(columns, present))}, {slice} as _gate_slice from {rows}"
-        day = f"cast({engine.dialect.day_of(dated[0], change.stamp.window.zone)} as {engine.types['text']})" if dated else "null"
-        return f"select {column_list(columns)}, concat(coalesce({day}, _gate_slice), '_{id}') as {PART} from ({typed}) as typed"
-
+    stamp = change.stamp
+    columns = columns_after(change) if old else change.columns
+    drafting = Drafting(engine, change.model, change.table, columns, stamp.traits.window_column, stamp.window.zone, id, seal)
     if old is None or change.plan.whole:
-        shared, expected = {}, change.arriving_count
-        selects = [as_parts(change.arriving, change.columns, f"'{id}'")]
-    else:
-        sizes = parts_to_rewrite(change, engine, old)
-        shared = {name: [part for part in parts if part not in sizes] for name, parts in old.parts.items()}
-        expected = sum(sizes.values()) - change.removed_count + change.added_count
-        selects = [as_parts(change.added, change.columns, f"'{id}'")]
-        if sum(sizes.values()) > change.removed_count:
-            stay = f"{rows_of(engine, old, list(sizes))} as old_row where not coalesce({is_removed(change)}, false)"
-            selects.append(as_parts(stay, old.columns, f"split_part({PART}, '_', 1)"))
+        return drafting.pending([drafting.as_parts(change.arriving, change.columns)], change.arriving_count, {})
 
-    select = "\nunion all\n".join(selects)
-    written = dict(engine.rows(f"select {PART}, count(*) from ({select}) as drafted group by {PART}"))
-    if sum(written.values()) != expected:
-        raise DatabaseError(f"The rows of {change.model.label} changed while they were being published.")
-    parts = {name: parts for name, parts in shared.items() if parts}
-    parts[holder.name] = sorted([*parts.get(holder.name, []), *written])
-    return PendingVersion(Version(id, change.table, seal, tuple(columns), parts), holder, filtered_by, select if written else None)
+    sizes = parts_to_rewrite(change, engine, old)
+    shared = {name: [part for part in parts if part not in sizes] for name, parts in old.parts.items()}
+    selects = [drafting.as_parts(change.added, change.columns)]
+    if sum(sizes.values()) > change.removed_count:
+        stay = f"{rows_of(engine, old, list(sizes))} as old_row where not coalesce({is_removed(change)}, false)"
+        selects.append(drafting.as_parts(stay, old.columns, f"split_part({PART}, '_', 1)"))
+    return drafting.pending(selects, sum(sizes.values()) - change.removed_count + change.added_count, shared)
 
 
 def columns_after(change: ChangeSet) -> list[Column]:
@@ -96,15 +125,17 @@ def emptied(version: Version, id: str) -> Version:
     return replace(version, id=id, parts={name: [] for name in version.parts})
 
 
-def status_draft(
-    engine: VersioningEngine, view: Table, update: status.StatusUpdate, old: Version | None, id: str, seal: str
-) -> PendingVersion:
-    """`gate_status` is a row a product and day, so each version is a whole copy."""
+def status_draft(engine: VersioningEngine, view: Table, selects: Sequence[str], id: str, seal: str) -> PendingVersion:
+    """`gate_status` is a row a product and day, so each version is a whole copy of what `selects` give."""
     columns = tuple(Column(name, name, engine.types[kind], kind) for name, kind in status.COLUMNS.items())
     holder = engine.dialect.gate_table(f"gate_status__rows_{digest(view.label)}")
-    rows = [engine.select_of(update.rows)]
-    if old:
-        updated = update.replaced(engine)
-        rows.append(f"select {column_list(columns)} from {holder} where {PART} = '{old.id}' and not coalesce({updated}, false)")
-    select = f"select *, '{id}' as {PART} from ({' union all '.join(rows)}) as status"
+    select = f"select *, '{id}' as {PART} from ({' union all '.join(selects)}) as status"
     return PendingVersion(Version(id, view, seal, columns, {holder.name: [id]}), holder, select=select, small=True)
+
+
+def status_rows(engine: VersioningEngine, version: Version | None, where: str) -> list[str]:
+    """A select of those rows of a `gate_status` that meet a condition, if there is such a table."""
+    if version is None:
+        return []
+    holder = engine.dialect.gate_table(next(iter(version.parts)))
+    return [f"select {column_list(version.columns)} from {holder} where {PART} = '{version.id}' and {where}"]

@@ -1,0 +1,24 @@
+{#-
+    Where readers get a view of versions, dbt would take that for a model that was a view, and start an incremental model from nothing.
+    So such a model's first build after it has left the gate makes the view a table. Each helper that its SQL may call comes here.
+-#}
+{% macro hand_back(node) %}
+    {% if node.get('resource_type') != 'model' or node.config.materialized != 'incremental' %}{{ return(none) }}{% endif %}
+    {% if not dbt_gate.engine().get('publishes_views') or flags.WHICH not in ('build', 'run', 'retry') %}{{ return(none) }}{% endif %}
+    {% set checked = dbt_gate.shared().setdefault('handed_back', {}) %}
+    {% if node.unique_id in checked %}{{ return(none) }}{% endif %}
+    {% do checked.update({node.unique_id: none}) %}
+
+    {% set table, existing = this.incorporate(type='table'), load_relation(this) %}
+    {% set copy = table.incorporate(path={'identifier': dbt_gate.fitted(this.identifier, '__gate_left')}) %}
+    {% if existing and existing.is_view and dbt_gate.is_ledger_seal(dbt_gate.occupant_of(this).seal) %}
+        {% do dbt_gate.drop_own_table(copy) %}
+        {% call statement('dbt_gate_hand_back') %}{{ create_table_as(false, copy, 'select * from ' ~ this) }}{% endcall %}
+        {% do adapter.drop_relation(existing) %}
+    {% elif existing or not load_relation(copy) %}
+        {{ return(none) }}
+    {% endif %}
+    {#- A kill just before this leaves the copy alone, and the next build goes on from here. -#}
+    {% do adapter.rename_relation(copy, table) %}
+    {% do adapter.cache_added(table) %}
+{% endmacro %}
