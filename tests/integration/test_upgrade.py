@@ -24,4 +24,4 @@ def test_an_old_candidate_is_not_history_and_an_upgrade_can_be_allowed(duck, tmp
     assert (reply["never_published"].decision, duck.rows("main_dw.never_published", "id")) == ("publish", [(1,), (2,), (3,)])
     assert "sums reads parent through ref()" in reply["parent"]["message"]
     assert duck.gate("enforce", "--product", "parent", "--allow", "upgrade", "--reason", "it filters").code == 0
-    assert duck.night().code == 0
+    assert duck.night(MON, "--select", "parent+").code == 0

@@ -3,8 +3,9 @@
 import pytest
 from test_spark_kills import Killed, after_each_write
 from upgrade import play_upgrade
-from workshop import numbered, one, raw, select_from
+from workshop import numbered, one, raw, rule, select_from
 
+from dbt_gate.publish import versioned
 from dbt_gate.warehouse import lease
 from dbt_gate.warehouse.spark import Spark
 
@@ -61,6 +62,22 @@ def sent_twice(patch):
 
     patch.setattr(Spark, "may_resend", True)
     patch.setattr(Spark, "fetch", twice)
+
+
+def test_several_publishes_are_kept_but_for_one_with_a_prohibited_value(new_spark_shop, monkeypatch):
+    monkeypatch.setattr(versioned, "GRACE_SECONDS", 0)
+    shop, card = new_spark_shop(), "5555555555554444"
+    for note in (f"card {card}", "masked"):
+        shop.table("notes", one(1, note=note))
+        assert shop.night().code == 0
+    for note in ("third", "fourth"):
+        shop.table("notes", one(1, note=note), rule("prohibited_fields"))
+        assert shop.night().code == 0
+    assert shop.holders_of(card) == []
+
+    assert "is gone" in shop.gate("rollback", "notes", "--to", "1", "--reason", "wrong").json["error"]
+    assert shop.gate("rollback", "notes", "--to", "2", "--reason", "wrong").code == 0
+    assert shop.published("notes", "note") == [("masked",)]
 
 
 def test_a_warehouse_of_format_1(new_spark_shop, tmp_path):

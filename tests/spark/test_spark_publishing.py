@@ -107,7 +107,7 @@ def test_a_year_of_days_changes_no_view_and_old_versions_are_cleared(shop, monke
     shop.load("log", numbered(3))
     shop.load("state", numbered(3))
     text = view_text(shop, "main_dw_curated.daily")
-    reply = shop.night(MON, days=365)
+    reply = shop.night(MON, days=365, gate_keep=1)
 
     assert reply["shop"].decision == "publish", reply.out
     assert shop.ids("daily") == [3, 4, *range(10, 375)]

@@ -13,11 +13,11 @@ from dbt_gate.facts.window import real_now
 from dbt_gate.ledger import runs, status
 from dbt_gate.ledger.days import has_window
 from dbt_gate.ledger.publications import publication_of
-from dbt_gate.publish.days import days_in
-from dbt_gate.queue.purge import inherit_erasures
 from dbt_gate.publish import handover_for, strategy_for
+from dbt_gate.publish.days import days_in
 from dbt_gate.publish.handover import StatusMove
 from dbt_gate.publish.strategy import Record, Strategy
+from dbt_gate.queue.purge import inherit_erasures
 from dbt_gate.session import Session
 
 

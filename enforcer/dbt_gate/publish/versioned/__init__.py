@@ -17,7 +17,7 @@ from dbt_gate.facts.impact import Ownership
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication, VersionUndo
 from dbt_gate.facts.tables import Table
-from dbt_gate.ledger import runs, status
+from dbt_gate.ledger import runs
 from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.publications import record_publications
 from dbt_gate.ledger.store import Store
@@ -26,10 +26,11 @@ from dbt_gate.publish.strategy import Record, Reversal, Strategy
 from dbt_gate.publish.versioned.catalog import JOURNAL, Catalog, Journal, NextVersion, Version, new_id
 from dbt_gate.publish.versioned.drafts import Drafting, PendingVersion, draft_of, emptied, status_draft, status_rows
 from dbt_gate.publish.versioned.journal import Owed, is_paid, pay
+from dbt_gate.publish.versioned.keeping import keeping
 from dbt_gate.publish.versioned.views import finish_taking_name, settle, show, take_name, vacate
 from dbt_gate.warehouse.versioning import VersioningEngine
 
-#: How long a replaced version is kept for queries that began on it. The last one is kept in any case, for a rollback.
+#: How long a replaced version is kept for queries that began on it. One that a rollback may restore is kept in any case.
 GRACE_SECONDS = 3600.0
 
 
@@ -135,6 +136,7 @@ class Versioned(Strategy):
         versions = [*(draft.version for draft in drafts), *restored]
         journal = self.journal_for(id, record.entry.run_id, versions)
         journal = replace(journal, ledger=self.owed_rows(record, publications), next_versions=tuple(next_versions))
+        journal = keeping(catalog, journal, record.kept, publications)
 
         catalog.announce([draft.version for draft in drafts], journal)
         for draft in drafts:
@@ -156,8 +158,10 @@ class Versioned(Strategy):
 
     def journal_for(self, id: str, run_id: int, versions: Sequence[Version]) -> Journal:
         names = tuple(version.name for version in versions)
-        moved = {old: new for old, new in self.catalog.journal.moved.items() if old not in names}
-        return Journal(id, run_id, switched=names, retired=self.retired_by(versions), moved=moved)
+        last = self.catalog.journal
+        moved = {old: new for old, new in last.moved.items() if old not in names}
+        retired = self.retired_by(versions)
+        return Journal(id, run_id, switched=names, retired=retired, restorable=last.restorable, screened=last.screened, moved=moved)
 
     def owed_rows(self, record: Record, publications: Sequence[Publication]) -> dict[str, list[Json]]:
         owed = Owed(self.store)

@@ -80,6 +80,10 @@ class Journal:
     switched: tuple[str, ...] = ()
     #: By table: earlier versions that are still kept, oldest first, each with the epoch second at which it was replaced.
     retired: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    #: By table: the versions that a rollback may still restore, however old they are.
+    restorable: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: By table: a digest of the screening rules that all its kept versions have passed.
+    screened: Mapping[str, str] = field(default_factory=dict)
     next_versions: tuple[NextVersion, ...] = ()
     #: The tables whose rows it copied, so that a view of that version can take their names.
     claimed: tuple[str, ...] = ()
@@ -126,7 +130,8 @@ class Catalog:
         return dict(json.loads(rows[0][1]))
 
     def kept(self, name: str) -> set[str]:
-        return {*self.journal.retired.get(name, ()), *([self.pointed[name]] if name in self.pointed else [])}
+        current = [self.pointed[name]] if name in self.pointed else []
+        return {*current, *self.journal.retired.get(name, ()), *self.journal.restorable.get(name, ())}
 
     def unwanted(self) -> dict[str, set[str]]:
         """By table: versions that have had their time, and those of a run that died before its switch."""

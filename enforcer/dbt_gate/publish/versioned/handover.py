@@ -26,10 +26,11 @@ class VersionedHandover(Handover):
         versions = [replace(last, view=table), *(draft.version for draft in drafts)]
 
         journal = strategy.journal_for(id, record.entry.run_id, versions)
-        retired = dict(journal.retired)
+        retired, restorable = dict(journal.retired), dict(journal.restorable)
         retired[table.label] = retired.pop(old.label, {})
+        restorable[table.label] = restorable.pop(old.label, ())
         moved = {**journal.moved, old.label: table.label}
-        journal = replace(journal, ledger=strategy.owed_rows(record, [publication]), retired=retired, moved=moved)
+        journal = replace(journal, ledger=strategy.owed_rows(record, [publication]), retired=retired, restorable=restorable, moved=moved)
         catalog.announce([*kept, *(draft.version for draft in drafts)], journal)
         for draft in drafts:
             draft.write(self.engine)

@@ -1,0 +1,41 @@
+"""Which earlier versions outlast a publish."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dbt_gate.facts.product import Model
+from dbt_gate.facts.publication import Publication, VersionUndo
+from dbt_gate.publish.strategy import Kept
+from dbt_gate.publish.versioned.catalog import Catalog, Journal, Version, digest
+from dbt_gate.publish.versioned.drafts import rows_of
+
+
+def keeping(catalog: Catalog, journal: Journal, kept: Sequence[Kept], made: Sequence[Publication]) -> Journal:
+    """`made` are this publish's own publications, which have their `undo`."""
+    restorable, retired, screened = dict(journal.restorable), dict(journal.retired), dict(journal.screened)
+    undo_of = {(each.model_id, each.run_id): each.undo for each in made}
+    for each in kept:
+        name = each.table.label
+        undos = [undo_of.get((step.model_id, step.run_id), step.undo) for step in each.steps]
+        ids = {undo.version for undo in undos if isinstance(undo, VersionUndo) and undo.version} & catalog.kept(name)
+
+        # A prohibited value must not linger from before its test was added. Parts are never changed, so the version goes.
+        rules = _screening_rules(each.model)
+        if rules and screened.get(name) != rules:
+            earlier = ids | retired.get(name, {}).keys()
+            tainted = {id for id in earlier if _is_tainted(catalog, each.model, catalog.version(name, id))}
+            ids -= tainted
+            retired[name] = {id: at for id, at in retired.get(name, {}).items() if id not in tainted}
+        screened[name] = rules
+        restorable[name] = tuple(sorted(ids))
+    return replace(journal, restorable=restorable, retired=retired, screened=screened)
+
+
+def _screening_rules(model: Model) -> str:
+    fingerprints = sorted(test.rule.fingerprint for test in model.rules.values() if test.rule and test.rule.asserts == "privacy")
+    return digest(fingerprints) if fingerprints else ""
+
+
+def _is_tainted(catalog: Catalog, model: Model, version: Version) -> bool:
+    parts = [part for each in version.parts.values() for part in each]
+    return bool(catalog.engine.dialect.call("screen", model.id, rows_of(catalog.engine, version, parts)))
