@@ -87,7 +87,7 @@ def gated(project: GatedProject, expected: Counts) -> Contender:
 
     def run() -> Timing:
         timing = project.build(exit_code=int(over_the_cap))
-        check_split(project.warehouse, f"{project.schema}.accepted", f"{project.schema}_gate.accepted__quarantine", expected)
+        check_split(project.warehouse, f"{project.schema}_gate.accepted__batch", f"{project.schema}_gate.accepted__quarantine", expected)
         clear(project.warehouse, *project.schemas)
         return timing
 

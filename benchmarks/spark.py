@@ -103,15 +103,15 @@ def build(project: Project) -> Timing:
 
 
 def contenders(spark: Cluster, by_hand: Project, gated: GatedProject, expected: Counts) -> Contenders:
-    def timed(project: Project, quarantine: str) -> Timing:
+    def timed(project: Project, accepted: str, quarantine: str) -> Timing:
         spark.clear(project.schema, f"{project.schema}_gate", f"{project.schema}_curated")
         timing = build(project)
-        check_split(spark, f"{project.schema}.accepted", quarantine, expected)
+        check_split(spark, accepted, quarantine, expected)
         return timing
 
     return {
-        "hand-built": lambda: timed(by_hand, "hand_built.quarantine"),
-        "dbt_gate": lambda: timed(gated, "gated_gate.accepted__quarantine"),
+        "hand-built": lambda: timed(by_hand, "hand_built.accepted", "hand_built.quarantine"),
+        "dbt_gate": lambda: timed(gated, "gated_gate.accepted__batch", "gated_gate.accepted__quarantine"),
     }
 
 

@@ -8,7 +8,7 @@ with findings as (
 ),
 
 runs as (
-    select * from {{ ref('dbt_gate', 'gate_runs') }}
+    select * from {{ ref('gate_runs') }}
 )
 
 select runs.product, runs.decision, runs.decided_at, runs.window_start, runs.window_end, findings.*

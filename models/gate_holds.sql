@@ -1,7 +1,7 @@
 {%- set accumulates = dbt_gate.accumulates(dbt_gate.published_products(), 'product') -%}
 
 with runs as (
-    select * from {{ ref('dbt_gate', 'gate_runs') }} where decision in ('hold', 'publish') and not is_rolled_back
+    select * from {{ ref('gate_runs') }} where decision in ('hold', 'publish') and not is_rolled_back
 ),
 
 -- Only a publish of the held day ends a hold. A product whose days do not add up has one series, under a NULL day.

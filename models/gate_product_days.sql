@@ -8,7 +8,7 @@ with status as (
 
 decided_days as (
     select product, decision, decided_at, is_rolled_back, {{ dbt_gate.each_day('window_start', 'window_end') }} as day
-    from {{ ref('dbt_gate', 'gate_runs') }}
+    from {{ ref('gate_runs') }}
     where window_start is not null
 ),
 

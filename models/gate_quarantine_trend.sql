@@ -1,9 +1,9 @@
 with runs as (
-    select * from {{ ref('dbt_gate', 'gate_runs') }}
+    select * from {{ ref('gate_runs') }}
 ),
 
 judged_models as (
-    select distinct run_id, model from {{ ref('dbt_gate', 'gate_findings') }}
+    select distinct run_id, model from {{ ref('gate_findings') }}
 ),
 
 counted as (

@@ -40,7 +40,7 @@ def publish_each_night(setup: Setup, warehouse: Warehouse) -> list[float]:
         warehouse.run("checkpoint")
         taken.append(project.enforce())
         progress(f"  {name}: {taken[-1]:.1f} s")
-        totals = "select count(*), sum(learner_id) from {}.accepted"
-        [(_, learners)] = warehouse.run(totals.format("gated"))
-        insist("the publish", warehouse.run(totals.format("gated_curated")), [(expected.accepted, learners)])
+        totals = "select count(*), sum(learner_id) from {}"
+        [(_, learners)] = warehouse.run(totals.format("gated_gate.accepted__batch"))
+        insist("the publish", warehouse.run(totals.format("gated_curated.accepted")), [(expected.accepted, learners)])
     return taken

@@ -47,7 +47,7 @@ def test_the_first_publish(shop):
     assert {name: shop.ids(name) for name in TABLES} == {"whole": [1, 2, 3, 4], "daily": [1, 2, 3, 4], "log": [1, 2, 3], "state": [1, 2, 3]}
     assert shop.status("shop") == [(date(2026, 3, 1), True, "publish"), (MON, True, "publish")]
     assert ("Comment", "It's all there.") in [row[:2] for row in shop.sql("describe extended main_dw_curated.whole")]
-    shop.sql("create view main_dw.a_readers_view as select id from main_dw_curated.daily")
+    shop.sql("create view raw.a_readers_view as select id from main_dw_curated.daily")
     shop.first = served(shop)
 
 
@@ -72,7 +72,7 @@ def test_allowed_changes_keep_the_parts_that_they_do_not_touch(shop):
     assert shop.published("daily", "id, day(day), extra") == [(1, 3, "moved"), (2, 2, None), (3, 1, None), (4, 1, None), (5, 3, "new")]
     assert shop.published("log") == [(1, 10), (2, 10), (3, 11), (4, 10)]
     assert served(shop)["state"] == ([("id", "int"), ("amount", "bigint")], [(1, 10), (2, 10), (3, 2**40), (4, 10)])
-    assert shop.rows("main_dw.a_readers_view") == [(n,) for n in range(1, 6)]
+    assert shop.rows("raw.a_readers_view") == [(n,) for n in range(1, 6)]
     assert sunday and sunday == {file for file in shop.files() if "day=2026-03-01" in str(file)}
 
 

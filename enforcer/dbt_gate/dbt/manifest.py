@@ -47,9 +47,9 @@ def node_of(node: Any, label: str, tables: dict[str, Any]) -> Node:
     meta = node.meta | (node.config.get("meta") or {})
     product = meta.get("gate_product")
     product = product if isinstance(product, str) and product.strip() else None
-    keys = {key for key in meta if re.match(r"(?i)gate[_-]", str(key))} - {"gate_owner", "gate_runbook"}
-    if str(meta.get("gate_publish")).lower() == "false":
-        keys.discard("gate_publish")
+    # A model switches off what its folder set with null or false.
+    given = {key for key, value in meta.items() if str(value).lower() not in ("none", "false")}
+    keys = {key for key in given if re.match(r"(?i)gate[_-]", str(key))} - {"gate_owner", "gate_runbook"}
     orphaned = bool(keys) and product is None
     if node.resource_type == "source":
         return Node(node.unique_id, label, f"source:{label}", "source", (), node.relation_name, product, orphaned)
