@@ -182,7 +182,7 @@ def test_a_build_that_starts_during_a_publish_waits_its_turn(pg):
         pg.dbt("run", "--target-path", "second")
         released.result()
     assert (enforcer.wait(), pg.ids("a")) == (0, [1, 2, 3])
-    assert pg.rows("main_dw.a", "id") == [(2,), (3,)]
+    assert pg.kept("a__batch", "id") == [(2,), (3,)]
 
 
 def test_a_reader_with_a_lock_delays_us_and_nobody_else(pg):
@@ -227,7 +227,10 @@ def test_a_statement_that_the_database_refuses_undoes_all_and_quotes_no_row(pg):
     reply = pg.night()
     assert reply.code == 2 and "CheckViolation" in reply["p"]["message"]
     assert "private-remark" not in reply.out + reply.err
-    assert (state(pg), pg.holders_of("private-remark")) == (before, ["main_dw.days", "main_dw.keys"])
+    assert (state(pg), pg.holders_of("private-remark")) == (
+        before,
+        [f"main_dw_gate.{name}{part}" for name in ("days", "keys") for part in ("", "__batch")],
+    )
 
 
 def test_a_build_that_fails_at_its_last_step_leaves_the_one_before(pg):
@@ -236,4 +239,4 @@ def test_a_build_that_fails_at_its_last_step_leaves_the_one_before(pg):
     stamp = pg.kept("a__stamp")
     pg.table("a", numbered(3), KEY, post_hook="select 1 / 0")
     assert pg.dbt("build").code == 1
-    assert (pg.rows("main_dw.a", "id"), pg.kept("a__stamp")) == ([(1,), (2,)], stamp)
+    assert (pg.kept("a__batch", "id"), pg.kept("a__stamp")) == ([(1,), (2,)], stamp)
