@@ -32,6 +32,10 @@ def accepted(name, rows, quarantined=0):
             "was published by another model. To hand it over: dbt-gate adopt orders --target prod",
         ),
         "other ledger": ([{"ownership": "other_ledger"}], "belongs to another target's ledger. Give this target a schema of its own."),
+        "filtered": (
+            [{"ownership": "filtered"}],
+            "hides rows from this role by row-level security. Give the role a policy `using (true)`, or `bypassrls`, and rebuild.",
+        ),
         "unrecorded": (
             [{"ownership": "unrecorded"}],
             "is not in the ledger, as when the gate's schema was dropped. "
