@@ -62,7 +62,7 @@ def test_the_micro_batch_page(shop):
     assert shop.gate("quarantine", "repair", "clicks", "--where", "click_id = 2", "--set", "page=b", "--reason", "known").code == 0
     assert land((4, "a"), (7, "a")).counts() == (5, 4, 1, 0)
     assert land().decision == "publish"
-    assert shop.published("clicks", "click_id") == [(1,), (2,), (3,), (4,), (6,), (7,)]
+    assert shop.rows("main_dw.clicks", "click_id") == [(1,), (2,), (3,), (4,), (6,), (7,)]
     assert shop.kept("clicks__queue", "click_id, _gate_state") == [(2, "released"), (5, "open")]
 
 
