@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 from workshop import ANY_SHARE, DAILY, KEY, MERGE, MON, REPLACE, must, numbered, one
 
-from dbt_gate.commands.rollback import Request, rollback
+from dbt_gate.commands.rollback import RollbackRequest, rollback
 from dbt_gate.dbt.artifacts import read_runs
 from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.project import Project
@@ -92,7 +92,7 @@ def enforce_in_a_child(project, runs):
 
 def roll_back_in_a_child(project, to_run):
     def work():
-        rollback(project, Request("p", "a mistake", to_run), with_followers=False, lock_timeout=PATIENCE, progress=print)
+        rollback(project, RollbackRequest("p", "a mistake", to_run), with_followers=False, lock_timeout=PATIENCE, progress=print)
         return 0
 
     return in_a_child(work)

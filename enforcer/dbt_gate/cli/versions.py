@@ -103,7 +103,7 @@ def rollback(
     """
     if not reason and not dry_run:
         raise click.UsageError("Missing option '--reason'. It says why, for the ledger.")
-    project, request = Project(location), rolling_back.Request(product, reason, to_run, dry_run)
+    project, request = Project(location), rolling_back.RollbackRequest(product, reason, to_run, dry_run)
     result, followed = rolling_back.rollback(project, request, with_followers=followers, lock_timeout=lock_timeout, progress=progress)
     if alerts and not dry_run:
         alert_rollback(location, product, followed, progress, warn=progress)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from dbt_gate.dbt.state import Place, configured_place, places_in
+from dbt_gate.dbt.state import Place, configured_place_of, places_in
 from dbt_gate.decide.forecast import about_production, forecast
 from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts.evidence import Result
@@ -65,8 +65,7 @@ def _findings_on(
             ledger.open()
             last = publication_of(ledger, model.id)
             policy = with_allowances(ledger, str(model.node.product), policy)
-    node = session.project.flat_node(model.id)
-    if ledger and configured_place(node["name"], node["config"]) != place.configured:
+    if ledger and configured_place_of(session.project, model.id) != place.configured:
         summary = f"Its alias or schema changes, and its history is in {table.label}."
         yield about_production(
             model, "production", "warn", summary, f"Have the deploy run `dbt-gate adopt {model.label} --target PRODUCTION`"

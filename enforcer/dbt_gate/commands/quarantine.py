@@ -15,7 +15,7 @@ from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.readers import read_readers
 from dbt_gate.queue import edits
 from dbt_gate.queue.fixes import Fixed, Fixes
-from dbt_gate.queue.following import unqueued
+from dbt_gate.queue.recognising import unqueued
 from dbt_gate.queue.tables import ModelTables, with_queue
 from dbt_gate.session import Session
 

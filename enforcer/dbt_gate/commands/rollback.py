@@ -28,7 +28,7 @@ from dbt_gate.session import Session, check_setup, connected
 
 
 @dataclass(frozen=True)
-class Request:
+class RollbackRequest:
     product: str
     reason: str | None
     #: The run whose publish readers are to have again. None goes back one step.
@@ -37,7 +37,7 @@ class Request:
 
 
 def rollback(
-    project: Project, request: Request, *, with_followers: bool, lock_timeout: timedelta, progress: Callable[[str], None]
+    project: Project, request: RollbackRequest, *, with_followers: bool, lock_timeout: timedelta, progress: Callable[[str], None]
 ) -> tuple[Json, Followers]:
     graph, name = project.graph, request.product
     with connected(project, lock_timeout) as session:
@@ -68,7 +68,7 @@ def _owe_followers(session: Session, reversals: list[Reversal]) -> set[str]:
     return incremental
 
 
-def _take_back(session: Session, request: Request) -> tuple[Json, set[str]]:
+def _take_back(session: Session, request: RollbackRequest) -> tuple[Json, set[str]]:
     store, engine, product = session.store, session.engine, session.project.product(request.product)
     strategy = strategy_for(store)
     if strategy is None:

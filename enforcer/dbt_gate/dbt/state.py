@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dbt_gate.dbt.artifacts import read_json
+from dbt_gate.dbt.project import Project
 from dbt_gate.errors import GateError
 
 
@@ -20,6 +21,11 @@ class Place:
 
 def configured_place(name: str, config: dict[str, object]) -> tuple[object, ...]:
     return config.get("schema"), config.get("alias") or name
+
+
+def configured_place_of(project: Project, model_id: str) -> tuple[object, ...]:
+    node = project.flat_node(model_id)
+    return configured_place(node["name"], node["config"])
 
 
 def places_in(state: Path) -> dict[str, Place]:

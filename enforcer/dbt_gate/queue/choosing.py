@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts.tables import column_list
 from dbt_gate.facts.window import Window
-from dbt_gate.queue.following import last_set_aside, overlaid, same_key, standing
+from dbt_gate.queue.recognising import last_set_aside, overlaid, same_key, standing
 from dbt_gate.queue.tables import ModelTables, is_absent
 
 #: What every source of rows has beside the model's columns and `_gate_row_hash`.

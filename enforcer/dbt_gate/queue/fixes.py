@@ -12,7 +12,7 @@ from dbt_gate.facts.window import Window, real_now
 from dbt_gate.ledger.runs import actor
 from dbt_gate.queue import choosing
 from dbt_gate.queue.choosing import Choice, NoSuchRowError, as_mended, choose
-from dbt_gate.queue.following import standing
+from dbt_gate.queue.recognising import standing
 from dbt_gate.queue.retracting import owe_retractions
 from dbt_gate.queue.tables import IN_FORCE, ModelTables
 from dbt_gate.queue.values import typed_values

@@ -9,7 +9,7 @@ from functools import cached_property
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.tables import column_list, names_of
 from dbt_gate.facts.window import Window
-from dbt_gate.queue.following import hash_lists, hash_then, in_reach, laid_by_last_build, last_set_aside, outcomes, pairs, same_key
+from dbt_gate.queue.recognising import hash_lists, hash_then, in_reach, laid_by_last_build, last_set_aside, outcomes, pairs, same_key
 from dbt_gate.queue.retracting import only_added_to, reopened, settle_retractions, take_back_retractions
 from dbt_gate.queue.tables import IN_FORCE, QUEUE, ModelTables, belongs_to, is_absent
 

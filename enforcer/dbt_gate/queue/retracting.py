@@ -2,7 +2,7 @@
 
 from dbt_gate.errors import GateError
 from dbt_gate.facts.tables import only
-from dbt_gate.queue.following import laid_by_last_build
+from dbt_gate.queue.recognising import laid_by_last_build
 from dbt_gate.queue.tables import IDENTITY, ModelTables, is_absent
 
 
