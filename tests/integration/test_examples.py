@@ -50,7 +50,7 @@ def test_the_demo_plays_three_nights_in_a_new_folder_whatever_dbt_is_set_to(duck
     reply = duck.text("demo")
 
     assert reply.code == 0, reply
-    assert re.findall(r"^progress: ([A-Z]+)", reply.out, re.MULTILINE) == ["PUBLISH", "HOLD", "PUBLISH"]
+    assert re.findall(r"^progress: ([A-Z]+)[.]", reply.out, re.MULTILINE) == ["PUBLISH", "HOLD", "PUBLISH"]
     assert "Readers still have 2026-03-02" in reply.out
     assert "dim-2026-03-02 to dim-2026-03-03" in reply.out
     assert os.environ["DBT_TARGET"] == "production"

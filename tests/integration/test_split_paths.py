@@ -67,7 +67,9 @@ def test_each_row_goes_where_the_rules_say(built, share, kind):
     shop, cases = built
     name = f"{share}_{kind}"
     rows, grains = cases[name]
-    found = tuple([n for (n,) in shop.rows(table, "loaded")] for table in (f"main_dw.{name}", f"main_dw_gate.{name}__quarantine"))
+    found = tuple(
+        [n for (n,) in shop.rows(table, "loaded")] for table in (f"main_dw_gate.{name}__batch", f"main_dw_gate.{name}__quarantine")
+    )
 
     assert found in (split_by_hand(rows, grains), split_by_hand(rows, grains[::-1]))
     assert 0 < len(found[0]) + len(found[1]) < len(rows)
