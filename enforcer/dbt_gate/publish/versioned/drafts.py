@@ -91,7 +91,12 @@ def draft_of(change: ChangeSet, engine: VersioningEngine, old: Version | None, i
     selects = [drafting.as_parts(change.added, change.columns)]
     if sum(sizes.values()) > change.removed_count:
         stay = f"{rows_of(engine, old, list(sizes))} as old_row where not coalesce({is_removed(change)}, false)"
-        selects.append(drafting.as_parts(stay, old.columns, f"split_part({PART}, '_', 1)"))
+        present = list(old.columns)
+        if change.schema.renamed:
+            before, after = change.schema.renamed
+            stay = f"(select *, {change.schema.converted(engine, before, after)} as {after.sql} from {stay}) as filled"
+            present.append(after)
+        selects.append(drafting.as_parts(stay, present, f"split_part({PART}, '_', 1)"))
     return drafting.pending(selects, sum(sizes.values()) - change.removed_count + change.added_count, shared)
 
 
@@ -106,9 +111,9 @@ def is_removed(change: ChangeSet) -> str:
 
 
 def parts_to_rewrite(change: ChangeSet, engine: VersioningEngine, old: Version) -> Mapping[str, int]:
-    """With their sizes. A retyped column is converted in every part, as it would be in a table."""
+    """With their sizes. A column that is retyped or renamed is converted in every part, as it would be in a table."""
     parts = [part for each in old.parts.values() for part in each]
-    if not change.schema.retyped:
+    if not change.schema.retyped and not change.schema.renamed:
         losing = f"select distinct {PART} from {rows_of(engine, old, parts)} as old_row where {is_removed(change)}"
         parts = [part for (part,) in engine.rows(losing)] if change.removed_count else []
     return dict(engine.rows(f"select {PART}, count(*) from {rows_of(engine, old, parts)} as stored group by {PART}")) if parts else {}
