@@ -26,11 +26,11 @@ def pytest_configure():
 
 
 def pytest_collection_finish(session):
-    """Have dbt parse each macro once for the whole process. The unit tests alone never import it."""
+    """The unit tests alone never import dbt."""
     if any(UNIT not in item.path.parents for item in session.items):
-        from dbt_common.tests import enable_test_caching
+        from quicker_dbt import make_dbt_quicker
 
-        enable_test_caching()
+        make_dbt_quicker()
 
 
 def pytest_terminal_summary(terminalreporter):
