@@ -107,8 +107,7 @@ class ChangeSet:
     def matched_columns(self) -> list[Column]:
         """The table's columns as the batch is matched with them: a renamed window column is there under its new name too."""
         before = self.identity_before
-        # Only a table that is changed in place can be given the old column's values.
-        if before is None or self.plan.whole or self.engine.strategy != "in_place":
+        if before is None or self.plan.whole:
             return self.old_columns
         old, new = (list(map(asdict, columns)) for columns in (self.old_columns, self.columns))
         return [Column(**each) for each in self.engine.dialect.call("with_renamed", old, new, before.column, self.identity.column)]
