@@ -98,7 +98,7 @@ def last_set_aside(tables: ModelTables, window: Window | None, paired: str | Non
             count(*) over (partition by bad._gate_row_hash) as _gate_deliveries,
             {is_erased} as _gate_is_blank
         from {rows} as bad
-        left join {paired} as paired on paired._gate_built_hash = bad._gate_row_hash
+        left join (select * from {paired} as found) as paired on paired._gate_built_hash = bad._gate_row_hash
     )"""
 
 
