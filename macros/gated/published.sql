@@ -90,6 +90,7 @@
         {% do dbt_gate.step(build, 'The next version', 'create view ' ~ view ~ ' as\n' ~ select) %}
         {% do adapter.cache_added(view) %}
         {% do dbt_gate.shared().setdefault('next_versions', {}).update({view.identifier: node}) %}
+        {% do build.update({'has_next_version': true}) %}
         {% do dbt_gate.keep_a_placeholder(build) %}
     {% endif %}
     {% do dbt_gate.shared().states.pop(node.unique_id) %}

@@ -28,9 +28,21 @@
         {% if dbt_gate.writes_rows_of(sql, dbt_gate.own_table_of(build.node)) %}
             {% do dbt_gate.refuse(dbt_gate.blame(build.settings.label, [dbt_gate.hook_refusal(hook)])) %}
         {% endif %}
+        {% set sql = dbt_gate.counting_next_version(sql, build.node) if build.get('has_next_version') else sql %}
         {% set as_text = '{' ~ '% raw %' ~ '}' ~ sql ~ '{' ~ '% endraw %' ~ '}' %}
         {% do run_hooks([dict(hook, sql=as_text if sql else '')], inside_transaction) %}
     {% endfor %}
+{% endmacro %}
+
+
+{#- An audit hook counts the rows as built, as in dbt. One that copies rows or makes a view must not hand on a batch that may be held. -#}
+{% macro counting_next_version(sql, node) %}
+    {% set re = modules.re %}
+    {% if re.search('(?i)\\b(?:create|copy)\\s', sql) %}{{ return(sql) }}{% endif %}
+    {% set columns = '(?:(?!\\b(?:select|from)\\b).)*' %}
+    {% set counting = '(?is)(\\bselect\\b' ~ columns ~ '\\bcount\\s*[(]' ~ columns ~ '\\bfrom\\s+)' %}
+    {% set view = dbt_gate.next_version_of(node) | string | replace('\\', '\\\\') %}
+    {{ return(re.sub(counting ~ re.escape(dbt_gate.own_table_of(node) | string) ~ '(?![\\w.])', '\\g<1>' ~ view, sql)) }}
 {% endmacro %}
 
 

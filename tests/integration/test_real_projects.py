@@ -36,10 +36,15 @@ def nights(new_workshop, engine):
     }
     shop.model("contracted", *checks, sql=source, publish=REPLACE, columns=columns, contract={"enforced": True})
 
-    shop.load("hook_log", [{"seen": 0}])
+    for log in ("hook_log", "hook_counts", "hook_copies"):
+        shop.load(log, [{"seen": 0}])
     hooks = {
         "pre_hook": "update raw.hook_log set seen = -1",
-        "post_hook": "update raw.hook_log set seen = (select count(*) from {{ this }})",
+        "post_hook": [
+            "update raw.hook_log set seen = (select count(*) from {{ this }})",
+            "insert into raw.hook_counts select count(*) from {{ this }}",
+            "insert into raw.hook_copies select id from {{ this }}",
+        ],
     }
     shop.model("hooked", *checks, sql=f"with input as ({source}) select * from input -- the end", publish=REPLACE, **hooks)
 
@@ -75,6 +80,12 @@ def test_it_splits_and_publishes_on_both_nights(nights, product):
     for reply in nights[1]:
         assert reply[product].decision == "publish", reply[product]
         assert {"input": 4, "accepted": 2, "quarantined": 1, "duplicate": 1} in reply[product]["models"].values()
+
+
+def test_a_post_hook_counts_tonights_rows_and_copies_only_published_ones(nights):
+    shop, _ = nights
+    assert sorted(shop.rows("raw.hook_counts")) == [(0,), (2,), (2,)]
+    assert sorted(shop.rows("raw.hook_copies")) == [(0,), *((id_,) for id_ in shop.ids("hooked"))]
 
 
 def test_where_things_land(nights):
