@@ -111,6 +111,8 @@ class Enforcer:
         store, engine = self.session.store, self.session.engine
         causes = causes_of(self.session, product, self.given)
         undated = undated_in_plain_models(self.session, product, self.given, self.compiled)
+        if not self.policy.dry_run:
+            engine.reclaim_space([publish.table for _, publish in product.published])
         with store.locked(keep=not self.policy.dry_run):
             policy = with_allowances(store, product.name, self.policy)
             if self.strategy and not policy.dry_run:

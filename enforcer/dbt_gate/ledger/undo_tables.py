@@ -1,4 +1,8 @@
-"""`<model>__replaced_<run>` and `<model>__added_<run>`: the rows that a step removed, and hashes of those that it added."""
+"""What is kept of a step, as `<model>__<kind>_<run>`.
+
+`replaced` has the rows that it removed, and `added` the hashes of those that it added. `keys` has the keys of those, to find them
+without reading the whole table. A rollback can do without it, so it is simply dropped when a value must be forgotten.
+"""
 
 import re
 from collections.abc import Iterable
@@ -10,8 +14,8 @@ from dbt_gate.facts.tables import Column, Table, only
 from dbt_gate.warehouse.base import Engine
 from dbt_gate.warehouse.transactional import TransactionalEngine
 
-REPLACED, ADDED = "replaced", "added"
-_ENDING = re.compile(rf"__({REPLACED}|{ADDED})(?:_(\d+))?$")
+REPLACED, ADDED, KEYS = "replaced", "added", "keys"
+_ENDING = re.compile(rf"__({REPLACED}|{ADDED}|{KEYS})(?:_(\d+))?$")
 #: A long name is cut to make room for its ending, but never to fewer characters than this.
 _UNCUT = 8
 

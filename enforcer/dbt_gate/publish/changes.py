@@ -1,5 +1,6 @@
 """The change set: a mode says which published rows are in its scope, and all else follows from *removed* and *added*."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from dbt_gate.facts.product import Model, Publish
 from dbt_gate.facts.publication import Identity, Publication
 from dbt_gate.facts.stamp import BuiltFor, Stamp
 from dbt_gate.facts.tables import Column, Table, names_of, only, without
-from dbt_gate.publish.comparison import Comparison
+from dbt_gate.publish.difference import Difference, Rows, Sides
 from dbt_gate.publish.rows import Exchange
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.warehouse.base import Engine
@@ -155,13 +156,6 @@ class ChangeSet:
         return {scope: count for scope, count in counts.items() if count}
 
     @cached_property
-    def comparison(self) -> Comparison:
-        """A published row stays if the batch has an equal one as often."""
-        ignored = self.engine.dialect.call("ignored_by", self._for_macros["stamp"])
-        old = only(self.old_columns, names_of([*self.columns, *self.schema.removed]))
-        return Comparison.between(self.engine.dialect, without(old, ignored), without(self.columns, ignored))
-
-    @cached_property
     def in_scope(self) -> str:
         """The published rows in scope, as something that can follow `from`."""
         rows = " union all ".join(f"select * from {self.old_rows} as old_row where {scope.inside}" for scope in self.scopes)
@@ -172,42 +166,54 @@ class ChangeSet:
             return self.engine.scratch("in_scope", rows)
 
     @cached_property
-    def differing(self) -> str:
-        """A table of each row that the two sides have unequally often, and the candidate's surplus."""
-        return self.engine.scratch("differing", self.comparison.surplus(self.in_scope, self.arriving))
+    def difference(self) -> Difference:
+        arriving = Rows(self.arriving, self.arriving_count)
+        if not self.scopes:
+            return Difference(None, arriving, "1 = 0", 0, arriving.count, arriving.sql)
+        ignored = self.engine.dialect.call("ignored_by", self._for_macros["stamp"])
+        compared = without(only(self.old_columns, names_of([*self.columns, *self.schema.removed])), ignored)
+        in_scope = Rows(self.in_scope, sum(self.scopes.values()))
+        sides = Sides(self.engine, in_scope, compared, arriving, without(self.columns, ignored), self._grain)
+        # Writing a row again would lose its values in the columns that were not compared, and what refers to it.
+        return sides.difference(may_swap_all=lambda: compared == self.old_columns and not self.engine.foreign_keys_to(self.table))
 
     @cached_property
-    def removed(self) -> str | None:
-        """The published rows that go, with the table's old columns. None if there is nothing in scope."""
-        if not self.scopes:
-            return None
-        return self.engine.scratch("removed", f"select * from {self.in_scope} as old_row where {self.is_removed}")
+    def differs_in_ignored_alone(self) -> bool:
+        """Whether the rows that come are those that go, but for the columns that the grain ignores."""
+        difference, ignored = self.difference, self.stamp.traits.ignore
+        if not difference.removed or not ignored:
+            return False
+        old_columns, columns = without(only(self.old_columns, names_of(self.columns)), ignored), without(self.columns, ignored)
+        rest = Sides(self.engine, difference.removed, old_columns, difference.added, columns, self._grain).difference()
+        return not rest.gone and not rest.come
 
     @property
-    def is_removed(self) -> str:
-        """SQL: an `old_row` in scope goes."""
-        return self.comparison.is_in("old_row", self.differing)
+    def _grain(self) -> Sequence[str]:
+        return next(iter(self.stamp.traits.grains), ())
 
-    @cached_property
+    @property
+    def removed(self) -> str | None:
+        """The published rows that go, with the table's old columns. None if there are none."""
+        return self.difference.removed.sql if self.difference.removed else None
+
+    @property
     def added(self) -> str:
         """The candidate rows that come."""
-        if not self.scopes:
-            return self.arriving
-        rows = f"select * from {self.arriving} as new_row where {self.comparison.is_in('new_row', self.differing)}"
-        return self.engine.scratch("added", rows)
+        return self.difference.added.sql
 
-    @cached_property
+    @property
     def removed_count(self) -> int:
-        return self.engine.count(self.removed) if self.removed else 0
+        return self.difference.removed.count if self.difference.removed else 0
 
-    @cached_property
+    @property
     def added_count(self) -> int:
-        return self.engine.count(self.added) if self.scopes else self.arriving_count
+        return self.difference.added.count
 
     @cached_property
     def exchange(self) -> Exchange:
-        removed = self.removed if self.removed_count else None
-        return Exchange(self.engine, self.table, removed, self.old_columns, self.added, self.columns, self.schema)
+        added = self.added if self.added_count else None
+        swaps_all = self.added != self.difference.differing
+        return Exchange(self.engine, self.table, self.removed, self.old_columns, added, self.columns, self.schema, swaps_all)
 
     @property
     def clears_scope(self) -> bool:

@@ -1,6 +1,5 @@
 """Count what a change set would do, for the guards, the preview and the ledger."""
 
-import hashlib
 from collections.abc import Container
 from dataclasses import replace
 from datetime import date
@@ -9,6 +8,7 @@ from decimal import MAX_PREC, Context, Decimal, localcontext
 from dbt_gate.facts.impact import Impact
 from dbt_gate.facts.tables import Column, names_of, only, without
 from dbt_gate.publish.changes import ChangeSet
+from dbt_gate.publish.checksum import checksum_of
 from dbt_gate.publish.comparison import Comparison
 from dbt_gate.publish.identity import blank, collapsed
 
@@ -38,20 +38,19 @@ def measure(change: ChangeSet, dbt_views: Container[str], beside: Container[str]
     if impact.outside_window or impact.unkeyed:
         return impact
 
-    gone, come = net_rows(change)
     changed = changed_keys(change)
     return replace(
         impact,
-        added=come - changed,
+        added=change.difference.come - changed,
         changed=changed,
-        removed=gone - changed,
+        removed=change.difference.gone - changed,
         sizes=sizes(change),
         moved=sum(count for scope, count in change.scopes.items() if scope.name == "moved"),
         rewritten=rewritten(change),
         collapsed=collapsed(change),
         orphans=change.exchange.orphans(beside),
         lossy=lossy(change),
-        checksum=checksum(change),
+        checksum=checksum_of(change.engine, change.candidate, without(change.columns, change.stamp.traits.ignore)),
         totals=totals(change) if with_totals else {},
     )
 
@@ -74,20 +73,12 @@ def unkeyed(change: ChangeSet) -> int:
     return int(change.engine.rows(f"select coalesce(sum(size), 0) from ({groups}) as keyed")[0][0])
 
 
-def net_rows(change: ChangeSet) -> tuple[int, int]:
-    """Rows gone and come. Without a grain, one more copy of a row counts as one, though all its copies are swapped."""
-    if not change.scopes:
-        return 0, change.added_count
-    sums = "coalesce(sum(case when surplus < 0 then -surplus end), 0), coalesce(sum(case when surplus > 0 then surplus end), 0)"
-    ((gone, come),) = change.engine.rows(f"select {sums} from {change.differing}")
-    return int(gone), int(come)
-
-
 def changed_keys(change: ChangeSet) -> int:
     if not change.removed_count or not change.stamp.traits.unique:
         return 0
     same_key = change.engine.dialect.same_key(change.stamp.traits.key, change.matched_columns, change.columns)
-    return change.engine.count(f"{change.added} as new_row where exists (select 1 from {change.removed} as old_row where {same_key})")
+    had_key = f"exists (select 1 from {change.removed} as old_row where {same_key})"
+    return change.engine.count(f"{change.difference.differing} as new_row where {had_key}")
 
 
 def sizes(change: ChangeSet) -> dict[date | None, tuple[int, int]]:
@@ -143,16 +134,6 @@ def _loses_value(change: ChangeSet, old: Column, new: Column) -> str:
     there = replace(new, sql=f"({schema.converted(engine, old, new)})")
     days = [engine.dialect.day_of(column, change.identity.zone_of(new.name)) for column in (old, there)]
     return f"({schema.converted(engine, there, old)}) is distinct from {old.sql} or {days[0]} is distinct from {days[1]}"
-
-
-def checksum(change: ChangeSet) -> str:
-    """Sums do not depend on row order. `v1` is this recipe and that of the row hash."""
-    engine = change.engine
-    row_hash = engine.dialect.row_hash(without(change.columns, change.stamp.traits.ignore), "new_row")
-    sums = ", ".join(f"coalesce(sum({engine.hex_to_integer(f'substr(row_hash, {start}, 15)')}), 0)" for start in (1, 16))
-    hashed = f"select {engine.computed_once(row_hash)} as row_hash from {change.candidate} as new_row"
-    ((count, *halves),) = engine.rows(f"select count(*), {sums} from ({hashed}) as hashed")
-    return "v1:" + hashlib.sha256(" ".join(str(int(number)) for number in (count, *halves)).encode()).hexdigest()[:32]
 
 
 def totals(change: ChangeSet) -> dict[str, tuple[str | None, str | None]]:

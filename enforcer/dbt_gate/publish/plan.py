@@ -13,6 +13,7 @@ from dbt_gate.facts.tables import names_of
 from dbt_gate.facts.verdict import Objection, Policy
 from dbt_gate.facts.window import Window
 from dbt_gate.publish.changes import ChangeSet
+from dbt_gate.publish.checksum import may_be_one_batch
 from dbt_gate.publish.measure import measure
 from dbt_gate.publish.strategy import Strategy
 
@@ -61,9 +62,11 @@ def _ownership(strategy: Strategy, model: Model, publish: Publish, stamp: Stamp)
 
 
 def _replays(change: ChangeSet, impact: Impact, window: Window | None) -> bool:
+    if not change.changes_table:
+        return True
     previous = change.previous
-    same_batch = previous is not None and (previous.checksum, previous.window) == (impact.checksum, window)
-    return not change.changes_table or (same_batch and not change.schema and not impact.added and not impact.removed)
+    same_batch = previous is not None and previous.window == window and may_be_one_batch(previous.checksum, impact.checksum)
+    return same_batch and not change.schema and not impact.added and not impact.removed and change.differs_in_ignored_alone
 
 
 def _publication(change: ChangeSet, impact: Impact, run_id: int, builds: tuple[str, ...], window: Window | None) -> Publication:

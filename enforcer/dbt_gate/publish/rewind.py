@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from dbt_gate.errors import GateError
 from dbt_gate.facts.publication import Publication, RowsUndo
 from dbt_gate.facts.tables import Column, Table, names_of, without
-from dbt_gate.ledger.undo_tables import ADDED, REPLACED, identity_of, undo_table
+from dbt_gate.ledger.undo_tables import ADDED, KEYS, REPLACED, identity_of, undo_table
 from dbt_gate.publish.comparison import Comparison
 from dbt_gate.publish.rows import Exchange, Going
 from dbt_gate.publish.schema import SchemaChange
@@ -44,7 +44,14 @@ def rewind_of(engine: TransactionalEngine, reversal: Reversal) -> Rewind:
         raise GateError(f"{missing[0]} is gone, so the version before cannot be restored. Nothing was changed.")
 
     touched = _touched_by(steps, columns)
-    now = _Rows(table.sql if touched is None else engine.scratch("touched", f"select * from {table} as new_row where {touched}"), columns)
+    keys = _keys_added_by(engine, steps, columns) if touched else None
+    rows = table.sql
+    if keys:
+        with engine.seeking():
+            rows = engine.scratch("near", f"select * from {table} as new_row where {_has_key_in(engine, keys)}")
+    if touched:
+        rows = engine.scratch("touched", f"select * from {rows} as new_row where {touched}")
+    now = _Rows(rows, columns)
     before = now
     for step in steps:
         before = step.reversed_on(before)
@@ -54,9 +61,11 @@ def rewind_of(engine: TransactionalEngine, reversal: Reversal) -> Rewind:
     within = " or ".join(dict.fromkeys(step.undo.scope for step in steps)) if touched else "1 = 1"
     return Rewind(
         exchange=Exchange(engine, table, removed, columns, added, before.columns, schema),
-        going=[Going(f"({within}) and {_is_among(engine, _Rows(removed, columns))}", "new_row")] if removed else [],
+        going=[Going(f"({within}) and {_is_among(engine, _Rows(removed, columns), keys)}", "new_row", by_key=bool(keys))]
+        if removed
+        else [],
         views_to_clear=schema.views_in_the_way(engine, table, reversal.model.node.next_version),
-        used_up=needed,
+        used_up=[*needed, *engine.existing(step.keys for step in steps)],
     )
 
 
@@ -72,11 +81,30 @@ def _difference(engine: TransactionalEngine, old: _Rows, new: _Rows) -> tuple[st
     return differing_in(old, "old_row"), differing_in(new, "new_row")
 
 
-def _is_among(engine: TransactionalEngine, rows: _Rows) -> str:
-    """SQL: `new_row` equals one of these."""
+def _is_among(engine: TransactionalEngine, rows: _Rows, keys: _Rows | None) -> str:
+    """SQL: `new_row` equals one of these. With `keys`, they are all among those, and so an index can find them."""
     comparison = Comparison.between(engine.dialect, rows.columns, rows.columns)
-    values = engine.scratch("values", comparison.surplus(rows.sql, f"(select * from {rows.sql} where false)"))
-    return comparison.is_in("new_row", values)
+    if keys:
+        comparison = comparison.linked_by(engine.dialect, keys.columns)
+    return comparison.is_in("new_row", engine.scratch("values", comparison.listing(rows.sql, "old_row")))
+
+
+def _keys_added_by(engine: TransactionalEngine, steps: Sequence["_Step"], columns: Sequence[Column]) -> _Rows | None:
+    """None unless they lead to every row that the steps added."""
+    tables = [step.keys for step in steps if step.undo.added]
+    if not tables or engine.existing(tables) != set(tables):
+        return None
+    key, *others = map(engine.dialect.collated_columns_of, tables)
+    if any(other != key for other in others) or any(column not in columns for column in key):
+        return None
+    keys = engine.scratch("keys", " union all ".join(f"select * from {table}" for table in tables))
+    has_null = " or ".join(f"{column.sql} is null" for column in key)
+    return None if engine.has_rows(f"{keys} as keys where {has_null}") else _Rows(keys, key)
+
+
+def _has_key_in(engine: TransactionalEngine, keys: _Rows) -> str:
+    same_key = engine.dialect.same_key(names_of(keys.columns), keys.columns, keys.columns)
+    return f"exists (select 1 from {keys.sql} as old_row where {same_key})"
 
 
 def _touched_by(steps: Sequence["_Step"], columns: Sequence[Column]) -> str | None:
@@ -95,7 +123,9 @@ class _Step:
         assert isinstance(published.undo, RowsUndo)
         self.undo = published.undo
         self._engine, self._reversal, self._published = engine, reversal, published
-        self._replaced, self._added = (undo_table(engine, reversal.model, kind, self.undo.step) for kind in (REPLACED, ADDED))
+        self._replaced, self._added, self.keys = (
+            undo_table(engine, reversal.model, kind, self.undo.step) for kind in (REPLACED, ADDED, KEYS)
+        )
 
     @property
     def tables(self) -> list[Table]:

@@ -34,6 +34,8 @@ class Exchange:
     added: str | None
     columns: Sequence[Column]
     schema: SchemaChange
+    #: Whether to spare the pairing of rows by key. Only for a table that nothing refers to.
+    swaps_all: bool = False
 
     def orphans(self, beside: Container[str] = ()) -> dict[str, int | None]:
         """For each table, its rows that would be deleted or would lose what they refer to. None where we may not count them.
@@ -51,8 +53,9 @@ class Exchange:
         engine = self.engine
         assert isinstance(engine, TransactionalEngine)
         updates = self._updates()
+        deletes_any = self.removed and not (updates and engine.count(updates) == engine.count(self.removed))
         with ExitStack() as deletions:
-            for each in going if self.removed else ():
+            for each in going if deletes_any else ():
                 where = each.where
                 if updates:
                     where = f"({where}) and not exists (select 1 from {updates} as updated where {self._had_key(each.alias)})"
@@ -72,11 +75,15 @@ class Exchange:
         return self.engine.foreign_keys_to(self.table) if self.removed else []
 
     @cached_property
+    def _unique_keys(self) -> list[tuple[str, ...] | None]:
+        return self.engine.unique_keys(self.table)
+
+    @cached_property
     def _key(self) -> tuple[str, ...]:
         """A key that the table keeps unique: one that others refer to, or else its only one."""
-        if not self.removed or not self.added:
+        if not self.removed or not self.added or self.swaps_all:
             return ()
-        keys = self.engine.unique_keys(self.table)
+        keys = self._unique_keys
         referred_to = [tuple(sorted(key.referred)) for key in self._foreign_keys]
         choices = [key for key in referred_to if key in keys] or (keys if self._updates_all else [])
         return next((key for key in choices if key and set(key) <= set(names_of(self.columns))), ())
@@ -84,7 +91,7 @@ class Exchange:
     @cached_property
     def _updates_all(self) -> bool:
         """An update can fail where a delete and an insert cannot: if rows swap a second unique value, or do not fit a new type."""
-        return len(self.engine.unique_keys(self.table)) == 1 and not self.schema.retyped
+        return len(self._unique_keys) == 1 and not self.schema.retyped
 
     def _same(self, names: Sequence[str]) -> str:
         return self.engine.dialect.same_key(names, self.old_columns, self.columns)
@@ -149,7 +156,10 @@ class Exchange:
     def _insert(self, updates: str | None) -> None:
         columns = column_list(self.columns)
         others = f" where not exists (select 1 from {updates} as updated where {self._has_key('new_row')})" if updates else ""
-        self.engine.run(f"insert into {self.table} ({columns}) select {columns} from {self.added} as new_row{others}")
+        # In the order of its key, a unique index is read and written once, page by page.
+        key = only(self.columns, next(filter(None, self._unique_keys), ()))
+        order = f" order by {column_list(key)}" if key else ""
+        self.engine.run(f"insert into {self.table} ({columns}) select {columns} from {self.added} as new_row{others}{order}")
 
     def _alter(self, engine: TransactionalEngine) -> None:
         schema, table = self.schema, self.table

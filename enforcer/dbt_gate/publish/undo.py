@@ -8,9 +8,9 @@ from dbt_gate.decide.guards import orphaning
 from dbt_gate.errors import GateError
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication, RowsUndo
-from dbt_gate.facts.tables import Column, Index, Table, names_of, only, without
+from dbt_gate.facts.tables import Column, Index, Table, column_list, names_of, only, without
 from dbt_gate.ledger.store import Store
-from dbt_gate.ledger.undo_tables import ADDED, REPLACED, undo_table, undo_tables_of
+from dbt_gate.ledger.undo_tables import ADDED, KEYS, REPLACED, undo_table, undo_tables_of
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.rewind import Rewind, rewind_of
 from dbt_gate.publish.schema import SchemaChange
@@ -40,9 +40,9 @@ class Undoing(Strategy):
         if not publication.is_step:
             return None
         engine, step = self.engine, publication.run_id
-        replaced, added = (undo_table(engine, change.model, kind, step) for kind in (REPLACED, ADDED))
+        replaced, added, keys = (undo_table(engine, change.model, kind, step) for kind in (REPLACED, ADDED, KEYS))
         # A ledger that was lost leaves tables behind, and counts its runs anew.
-        for table in engine.existing([replaced, added]):
+        for table in engine.existing([replaced, added, keys]):
             engine.run(f"drop table {table}")
         if change.removed_count:
             engine.run(f"create table {replaced} as select * from {change.removed}")
@@ -55,6 +55,9 @@ class Undoing(Strategy):
         if hashed:
             row_hash = engine.dialect.row_hash(only(change.columns, names_of(identity)), "new_row")
             engine.run(f"create table {added} as select {row_hash} as _gate_row_hash from {change.added} as new_row")
+        if hashed and not by_window and (indexed := key or only(change.columns, change.plan.key)):
+            engine.run(f"create table {keys} as select {column_list(indexed)} from {change.added} as new_row")
+            engine.comment_as_personal(keys)
         return RowsUndo(
             scope=change.in_window("new_row") if by_window else "1 = 1",
             hashed=hashed,

@@ -8,7 +8,7 @@ from dbt_gate.facts.publication import RowsUndo
 from dbt_gate.facts.tables import Column, Table, names_of, without
 from dbt_gate.ledger.publications import steps_before
 from dbt_gate.ledger.store import Store
-from dbt_gate.ledger.undo_tables import ADDED, REPLACED, UndoTable, identity_of, undo_table, undo_tables_among, undo_tables_of
+from dbt_gate.ledger.undo_tables import ADDED, KEYS, REPLACED, UndoTable, identity_of, undo_table, undo_tables_among, undo_tables_of
 from dbt_gate.queue.tables import ModelTables
 from dbt_gate.warehouse.base import Engine
 
@@ -58,9 +58,18 @@ def blank_prohibited(store: Store, tables: ModelTables, table: Table) -> None:
         for query in forbidden.get(column.name, ()):
             values = f"select {dialect.canonical_text(column, 'found')} from ({query}) as found"
             is_forbidden = f"{dialect.canonical_text(column, 'kept')} in ({values})"
+            if not engine.has_rows(f"{table} as kept where {is_forbidden}"):
+                continue
+            drop_keys(tables)
             for each in undo_tables_among([table]):
                 _rehash_older_steps(store, tables, each, column, is_forbidden)
             engine.run(f"update {table} as kept set {column.sql} = null where {is_forbidden}")
+
+
+def drop_keys(tables: ModelTables) -> None:
+    for each in undo_tables_of(tables.engine, [tables.model])[tables.model.id]:
+        if each.kind == KEYS:
+            tables.engine.run(f"drop table {each.table}")
 
 
 def _rehash_older_steps(store: Store, tables: ModelTables, replaced: UndoTable, blanked: Column, which: str) -> None:

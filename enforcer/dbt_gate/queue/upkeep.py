@@ -8,7 +8,6 @@ from dbt_gate.decide.related import late_rows_note, readers_past
 from dbt_gate.facts.evidence import Evidence
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.stamp import Stamp
-from dbt_gate.facts.tables import Table
 from dbt_gate.facts.verdict import Finding
 from dbt_gate.facts.window import Window, moment
 from dbt_gate.ledger import runs
@@ -16,7 +15,7 @@ from dbt_gate.ledger.store import Store
 from dbt_gate.queue.ageing import expire
 from dbt_gate.queue.intake import Intake
 from dbt_gate.queue.purge import drop_erased
-from dbt_gate.queue.scrubbing import blank_prohibited, discount, rollback_store, screening_rules
+from dbt_gate.queue.scrubbing import blank_prohibited, discount, drop_keys, rollback_store, screening_rules
 from dbt_gate.queue.tables import ModelTables, belongs_to
 from dbt_gate.warehouse.base import Engine
 from dbt_gate.warehouse.transactional import TransactionalEngine
@@ -79,19 +78,19 @@ class Queues:
                     drop_erased(tables.copies, tables.model, table)
                 if tables.candidate and tables.model in (model for model, _ in self.product.published):
                     discount(tables.engine, tables.model, drop_erased(tables.copies, tables.model, tables.candidate))
-            for table in self._unscreened(store, tables, run_id, published):
-                blank_prohibited(store, tables, table)
+            if screening_rules(tables.model):
+                self._screen(store, tables, run_id, published)
 
-    def _unscreened(self, store: Store, tables: ModelTables, run_id: int, published: bool) -> list[Table]:
-        """The copies that may have rows from before the model's screening rules were as they are."""
-        screens = screening_rules(tables.model)
-        if not screens:
-            return []
+    def _screen(self, store: Store, tables: ModelTables, run_id: int, published: bool) -> None:
+        """Screen the copies that may have rows from before the model's screening rules were as they are."""
         last = runs.newest(store, self.product.name, "publish", f"run_id < {run_id}")
         in_force = {rule["fingerprint"] for rule in last.rules.values()} if last else set()
-        if any(rule.fingerprint not in in_force for rule in screens):
-            trails = tables.present & {tables.quarantine, tables.queue, tables.queue_before, tables.repairs}
-            return [*trails, *rollback_store(tables)]
         # Outside `replace`, the published table still has such rows, and this publish may have removed some.
         keeps_old_rows = tables.stamp.publish is not None and tables.stamp.publish.mode != "replace"
-        return rollback_store(tables, run_id) if published and keeps_old_rows else []
+        unscreened = rollback_store(tables, run_id) if published and keeps_old_rows else []
+        if any(rule.fingerprint not in in_force for rule in screening_rules(tables.model)):
+            trails = tables.present & {tables.quarantine, tables.queue, tables.queue_before, tables.repairs}
+            unscreened = [*trails, *rollback_store(tables)]
+            drop_keys(tables)
+        for table in unscreened:
+            blank_prohibited(store, tables, table)

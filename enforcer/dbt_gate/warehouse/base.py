@@ -177,18 +177,13 @@ class Engine:
         """Keep a query's rows until the transaction ends, and give the name to read them by."""
         raise NotImplementedError
 
+    def reclaim_space(self, tables: Sequence[Table]) -> None:
+        """Outside a transaction, before these tables change: free the room of rows that earlier changes removed."""
+
     @contextmanager
     def seeking(self) -> Iterator[None]:
         """Within a transaction, around statements that look a batch's keys up in a long table."""
         yield
-
-    def hex_to_integer(self, sql: str) -> str:
-        """SQL for up to 15 hexadecimal digits as a number that can be summed without overflow."""
-        raise NotImplementedError
-
-    def computed_once(self, sql: str) -> str:
-        """For a subquery's select list: a value that is not worked out again for each use outside."""
-        return sql
 
     def loses_value(self, sql: str, old: Column, new: Column) -> str:
         """SQL: the value does not come back the same from a cast to the new type."""

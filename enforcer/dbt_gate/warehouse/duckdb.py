@@ -61,9 +61,6 @@ class DuckDB(TransactionalEngine):
         self.scratch_tables.append(table)
         return table
 
-    def hex_to_integer(self, sql: str) -> str:
-        return f"cast('0x' || {sql} as bigint)"
-
     def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str], ours: Table | None) -> list[str]:
         """A view is only text here. It follows a retype and a `*`, and breaks at its next read if it names a column that is gone."""
 

@@ -8,6 +8,7 @@ from dbt_gate.warehouse.postgres_fittings import PostgresFittings
 from dbt_gate.warehouse.transactional import Conversion
 
 INVALID_TABLE_DEFINITION = "42P16"
+FEW_ROWS = 1000
 
 
 class Postgres(PostgresFittings):
@@ -32,13 +33,6 @@ class Postgres(PostgresFittings):
         self.run(f"create unlogged table {table} as {select}; analyze {table}")
         self.scratch_tables.append(table.sql)
         return table.sql
-
-    def hex_to_integer(self, sql: str) -> str:
-        return f"cast(cast('x' || {sql} as bit(60)) as bigint)"
-
-    def computed_once(self, sql: str) -> str:
-        """`offset 0` would do it too, and leave the query to one core."""
-        return f"unnest(array[{sql}])"
 
     def loses_value(self, sql: str, old: Column, new: Column) -> str:
         """There is no try_cast: a value that cannot be cast at all makes the statement fail, and nothing is published."""
@@ -178,6 +172,16 @@ class Postgres(PostgresFittings):
         """Last, since it locks readers out until the commit."""
         yield
         self.set_seal(table, seal)
+
+    def reclaim_space(self, tables: Sequence[Table]) -> None:
+        """Autovacuum has done this, unless publishes come faster than it does. Cutting the file short would lock readers out."""
+        wanted = f"select to_regclass(name) from unnest(cast(array[{self.literals(map(str, tables))}] as text[])) as name"
+        for (name,) in self.rows(f"""
+            select cast(cast(part as regclass) as text)
+            from ({wanted}) as wanted (whole)
+            cross join lateral (select whole union select relid from pg_partition_tree(whole)) as parts (part)
+            where pg_stat_get_dead_tuples(part) > greatest({FEW_ROWS}, pg_stat_get_live_tuples(part) / 2)"""):
+            self.run(f"vacuum (skip_locked, truncate false) {name}")
 
     def refresh_statistics(self, table: Table) -> None:
         self.run(f"analyze {table}")

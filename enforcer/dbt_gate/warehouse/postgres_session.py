@@ -67,8 +67,8 @@ class PostgresSession(TransactionalEngine, ABC):
             self._await_snapshots(table)
 
     def fetch(self, sql: str) -> list[Row]:
-        # Statements that are sent together are one transaction.
-        is_alone = self.handle.get_transaction_status() == IDLE and not sql.startswith("begin")
+        # Statements that are sent together are one transaction, and `vacuum` runs in none.
+        is_alone = self.handle.get_transaction_status() == IDLE and not sql.startswith(("begin", "vacuum"))
         return super().fetch(f"{self._settings};\n{sql}" if is_alone else sql)
 
     def run(self, sql: str) -> None:

@@ -110,9 +110,6 @@ class Spark(VersioningEngine):
     def types(self) -> Mapping[str, str]:
         return {"text": "string", "integer": "bigint", "float": "double", "time": "timestamp", "date": "date"}
 
-    def hex_to_integer(self, sql: str) -> str:
-        return f"cast(conv({sql}, 16, 10) as decimal(28, 0))"
-
     # Tables. None is made by `create table as`: a kill in the middle of one leaves a folder that blocks its name.
 
     def create(self, table: Table, columns: Mapping[str, str], indexes: Sequence[str] = (), payload: Sequence[Column] = ()) -> None:

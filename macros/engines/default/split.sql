@@ -50,8 +50,8 @@ having count(*) > 1
 
 {% macro default__payload(columns) %}{{ return([dbt_gate.row_text(columns)] if columns else []) }}{% endmacro %}
 
-{#- For engines with a "C" collation. Most columns compare as they are; past 300, the rest share a text to fit a select list. -#}
-{% macro payload_by_columns(columns) %}
+{#- Most columns compare as they are; past 300, the rest share a text to fit a select list. `bytewise` has a text compare so. -#}
+{% macro payload_by_columns(columns, bytewise=' collate "C"') %}
     {% set values, rest = [], [] %}
     {% for column in columns %}
         {% if values | length >= 300 %}
@@ -59,10 +59,10 @@ having count(*) > 1
         {% elif column.kind in ('integer', 'decimal', 'date', 'timestamp', 'timestamptz', 'boolean') %}
             {% do values.append(column.sql) %}
         {% else %}
-            {% do values.append('(' ~ dbt_gate.canonical_text(column) ~ ') collate "C"') %}
+            {% do values.append('(' ~ dbt_gate.canonical_text(column) ~ ')' ~ bytewise) %}
         {% endif %}
     {% endfor %}
-    {{ return(values + ([dbt_gate.row_text(rest) ~ ' collate "C"'] if rest else [])) }}
+    {{ return(values + ([dbt_gate.row_text(rest) ~ bytewise] if rest else [])) }}
 {% endmacro %}
 
 

@@ -107,7 +107,11 @@ def columns_after(change: ChangeSet) -> list[Column]:
 
 
 def is_removed(change: ChangeSet) -> str:
-    return f"({' or '.join(f'({scope.inside})' for scope in change.scopes)}) and {change.is_removed}" if change.removed_count else "1 = 0"
+    return (
+        f"({' or '.join(f'({scope.inside})' for scope in change.scopes)}) and {change.difference.is_removed}"
+        if change.removed_count
+        else "1 = 0"
+    )
 
 
 def parts_to_rewrite(change: ChangeSet, engine: VersioningEngine, old: Version) -> Mapping[str, int]:
