@@ -141,7 +141,7 @@ def totals(change: ChangeSet) -> dict[str, tuple[str | None, str | None]]:
         numeric = [column for column in columns if column.kind in ("integer", "decimal", "float")]
         if not rows or not numeric:
             return {}
-        (row,) = change.engine.rows(f"select {', '.join(f'sum({column.sql})' for column in numeric)} from {rows}")
+        (row,) = change.engine.rows(f"select {', '.join(f'sum({column.sql})' for column in numeric)} from {rows} as summed")
         return {column.name: Decimal(str(total or 0)) for column, total in zip(numeric, row, strict=True)}
 
     before = sums(change.old_rows if change.exists else None, change.old_columns)

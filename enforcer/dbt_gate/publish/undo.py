@@ -45,7 +45,7 @@ class Undoing(Strategy):
         for table in engine.existing([replaced, added, keys]):
             engine.run(f"drop table {table}")
         if change.removed_count:
-            engine.run(f"create table {replaced} as select * from {change.removed}")
+            engine.run(f"create table {replaced} as select * from {change.removed} as old_row")
             engine.comment_as_personal(replaced)
 
         by_window = change.plan.mode == "window" and not change.plan.whole
