@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
-from dbt_gate.dbt.harmless import harmless_in_dbt_error
+from dbt_gate.dbt.harmless import harmless_in_dbt_error, text_if_made_up
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import Result
@@ -110,6 +110,8 @@ def marks_in(sql: str) -> tuple[Mark, ...]:
 
 def refusals_in(error: str) -> tuple[str, ...]:
     """What can be shown of a dbt error: the package's own words, dbt's hint about a ref(), or a database's words that quote no row."""
+    if " Error" in error and not REFUSAL.search(error) and (whole := text_if_made_up(error)):
+        return (f"{whole}.",)
     if not error.lstrip().startswith("Compilation Error"):
         return harmless_in_dbt_error(error)
     hints = re.findall(r"^\s*(-- depends_on: .+)$", error, re.MULTILINE)

@@ -68,6 +68,18 @@ class Connection:
     def schemas_in(self, database: str | None) -> list[str]:
         return list(self._adapter.list_schemas(database))
 
+    def create_schema(self, name: str) -> None:
+        """In the target's database, as dbt does."""
+        self._adapter.create_schema(self._schema(name))
+
+    def drop_schema(self, name: str) -> None:
+        """With all that is in it."""
+        self._adapter.drop_schema(self._schema(name))
+
+    def _schema(self, name: str) -> Any:
+        config = self._adapter.config
+        return self._adapter.Relation.create(database=config.credentials.database, schema=name, quote_policy=config.quoting)
+
     def has_schema(self, table: Table) -> bool:
         return bool(self._adapter.check_schema_exists(table.database, table.schema))
 

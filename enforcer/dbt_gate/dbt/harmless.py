@@ -1,6 +1,10 @@
 """The database errors that are about a statement's own text, and so can be shown and recorded. Any other may quote a row."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from textwrap import shorten
+from threading import Event
 
 #: A name as a model would write it. Where the database quotes anything else, it may be a value that a macro put in the SQL.
 _NAME = r"[^\W\d][\w$]{0,62}(?:\.[^\W\d][\w$]{0,62}){0,3}"
@@ -42,10 +46,30 @@ _HARMLESS = [
     r"(?:Binder|Catalog) Error",
 ]
 _DBT_HEADING = re.compile(r"\A\s*(?:(?:Database|Runtime) Error(?: in \w+ (\S+).*)?\n\s*)+")
+#: dbt's threads must see it too.
+_rows_are_made_up = Event()
+
+
+@contextmanager
+def all_rows_made_up() -> Iterator[None]:
+    """Meanwhile no error can quote anyone's row, so each is shown."""
+    _rows_are_made_up.set()
+    try:
+        yield
+    finally:
+        _rows_are_made_up.clear()
+
+
+def text_if_made_up(error: str) -> str | None:
+    """On one line, and without the excerpt of the statement."""
+    words = re.split(r"\n\s*LINE \d+:", error)[0]
+    return shorten(words, 500, placeholder=" ...").rstrip(".?") if _rows_are_made_up.is_set() else None
 
 
 def harmless_text(error: str) -> str | None:
     """As much of the error's first line as is known to hold no value, or None."""
+    if whole := text_if_made_up(error):
+        return whole
     for pattern in _HARMLESS:
         if found := re.match(pattern, error.lstrip(), re.MULTILINE):
             return f"a {found[0]} does not exist" if found[0] in ("column", "relation") else found[0]

@@ -1,8 +1,9 @@
 """What dbt makes of its options, its environment variables and the project's files of settings. It is asked, and not imitated."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -27,6 +28,14 @@ def from_environment(option: str) -> str | None:
     return found.resolve_envvar_value(cli.context_class(cli)) or None
 
 
+def option_variables(apart_from: Collection[str]) -> list[str]:
+    """The names of the environment variables that set an option of `dbt build`."""
+    from dbt.cli.main import cli
+
+    named = [each.envvar for each in cli.commands["build"].params if each.envvar and each.name not in apart_from]
+    return [name for names in named for name in ([names] if isinstance(names, str) else names)]
+
+
 class Settings:
     """The rendered profile and dbt_project.yml. No model is parsed."""
 
@@ -35,6 +44,23 @@ class Settings:
 
         with _in_force(options) as flags:
             self._config = RuntimeConfig.from_args(flags)
+            self.profiles_dir = Path(flags.PROFILES_DIR).resolve()
+
+    @property
+    def profile(self) -> str:
+        return str(self._config.profile_name)
+
+    @property
+    def adapter(self) -> str:
+        return str(self._config.credentials.type)
+
+    @property
+    def quoting(self) -> Json:
+        return dict(self._config.quoting)
+
+    @property
+    def packages_path(self) -> str:
+        return str(self._config.packages_install_path)
 
     @property
     def target(self) -> str:

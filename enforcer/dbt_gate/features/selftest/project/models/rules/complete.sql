@@ -1,0 +1,3 @@
+-- The second night loses two orders.
+select * from {{ ref('orders') }}
+where id = 1 or {{ var('selftest_night') }} = 1
