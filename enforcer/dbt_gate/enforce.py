@@ -82,8 +82,7 @@ def unrecorded(product: Product, why: Objection) -> Verdict:
 @dataclass
 class Enforcer:
     session: Session
-    #: None on an engine that we do not publish on.
-    strategy: Strategy | None
+    strategy: Strategy
     run: Invocation
     given: Mapping[str, Result]
     #: The SQL behind those results.
@@ -115,7 +114,7 @@ class Enforcer:
             engine.reclaim_space([publish.table for _, publish in product.published])
         with store.locked(keep=not self.policy.dry_run):
             policy = with_allowances(store, product.name, self.policy)
-            if self.strategy and not policy.dry_run:
+            if not policy.dry_run:
                 self.strategy.recover(product.name)
             evidence = gather(store, product, self.session.project.clock, self.run.invocation_id, self.given, self.run.results)
             evidence = replace(evidence, undated=undated)
@@ -145,9 +144,6 @@ class Enforcer:
     def planned(self, product: Product, evidence: Evidence, verdict: Verdict, policy: Policy) -> Plan:
         if not verdict.publish or not product.published:
             return Plan()
-        if self.strategy is None:
-            refusal = f"Its tests pass, but dbt-gate does not publish on {self.session.engine.name}: see docs/engines.md."
-            return Plan(objections=[doubt(refusal, rebuild=False)])
         self.progress(f"{product.name}: comparing with what readers have")
         return plan(self.strategy, product, evidence, verdict.window, policy)
 
@@ -159,9 +155,7 @@ class Enforcer:
         verdict = replace(verdict, run_id=run_id)
         record = record_of(store, self.strategy, product, evidence, verdict, policy, served)
         queues.update(run_id, publishing=verdict.publish)
-        if self.strategy is None:
-            runs.record(store, record.entry, record.findings)
-        elif verdict.publish:
+        if verdict.publish:
             self.progress(f"{product.name}: publishing")
             changes = planned.publications(run_id, evidence, verdict.window)
             record = keeping(store, product, record, [publication for _, publication in changes], self.session.project.steps_kept)

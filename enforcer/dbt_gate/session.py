@@ -10,7 +10,7 @@ from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.project import Project
 from dbt_gate.errors import GateError
 from dbt_gate.ledger.store import Store
-from dbt_gate.warehouse import engine_class
+from dbt_gate.warehouse import engine_class, has_module
 from dbt_gate.warehouse.base import Engine
 
 LOCK_TIMEOUT = timedelta(seconds=10)
@@ -33,7 +33,9 @@ def open_session(location: Location, run: Invocation | None = None, lock_timeout
 
 @contextmanager
 def connected(project: Project, lock_timeout: timedelta = LOCK_TIMEOUT) -> Iterator[Session]:
-    engine = engine_class(project.connection.engine_name)(project.connection, project.dialect, lock_timeout)
+    name = project.connection.engine_name
+    project.dialect.call("refuse_other_adapter", has_module(name))
+    engine = engine_class(name)(project.connection, project.dialect, lock_timeout)
     with engine.connected():
         store = Store(engine)
         store.open()

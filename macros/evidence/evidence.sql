@@ -7,6 +7,7 @@
 {% macro evidence(arguments) %}
     {%- do config(**dbt_gate.fixed_config()) -%}
     {%- if not execute %}{{ return('select 1') }}{% endif -%}
+    {%- do dbt_gate.refuse_other_adapter() -%}
 
     {%- set node = dbt_gate.node_of(model.get('attached_node') or dbt_gate.node_named(model.test_metadata.kwargs.model, model.depends_on.nodes)) -%}
     {%- set test = dbt_gate.tests_on(node) | selectattr('id', 'eq', model.unique_id) | first -%}

@@ -1,4 +1,5 @@
 {% materialization gated, default %}
+    {% do dbt_gate.refuse_other_adapter() %}
     {% set target_relation = this.incorporate(type='table') %}
     {% do dbt_gate.mend_cache(this) %}
     {% set existing_relation = load_cached_relation(this) %}

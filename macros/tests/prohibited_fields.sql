@@ -18,12 +18,7 @@
 {% macro rule_prohibited_fields(test, subject) %}
     {% set names, allow = dbt_gate.prohibited_names(test.args.fields), test.args.allow | map('trim') | list %}
     {% set rows = dbt_gate.judged(test, subject.rows) %}
-    {% set can_search, is_ephemeral = dbt_gate.can_search_values(), subject.columns is none %}
-    {% if is_ephemeral and not can_search %}
-        {{ return({'finding': dbt_gate.finding_of(
-            'fail', 'The columns of an ephemeral model cannot be read on this adapter. Materialize the model as a view or a table.'
-        )}) }}
-    {% endif %}
+    {% set is_ephemeral = subject.columns is none %}
 
     {% set named, searched = [], [] %}
     {% for column in subject.columns or [] if column.name | lower not in allow | map('lower') %}
@@ -34,9 +29,9 @@
         {% endif %}
     {% endfor %}
     {% do dbt_gate.prepare_search() %}
-    {% set ids = dbt_gate.bulk_ids(subject, rows, searched) if can_search else {} %}
+    {% set ids = dbt_gate.bulk_ids(subject, rows, searched) %}
     {% set search = dbt_gate.suspect_cells(rows, searched, names, allow, ids) ~ ',\n\n' ~ dbt_gate.finds_in_cells(names, allow)
-        if can_search and (searched or is_ephemeral) else none %}
+        if searched or is_ephemeral else none %}
 
     {% if is_ephemeral %}
         {% set named_sql = '(select ' ~ dbt_gate.listed('column_name', "', '", 'column_name')
@@ -75,7 +70,7 @@ places as (
 
 select {{ dbt_gate.finding(
     failures='case when named_columns is null then found_rows when all_rows = 0 then 1 else all_rows end',
-    outcome=test.outcome, denominator='all_rows', message=dbt_gate.prohibited_message(can_search),
+    outcome=test.outcome, denominator='all_rows', message=dbt_gate.prohibited_message(),
 ) }}
 from totals
     {%- endset %}
@@ -95,15 +90,12 @@ where _gate_suspect_id in (select row_id from finds){{ ' or ' ~ named_sql ~ ' is
 {% endmacro %}
 
 
-{% macro prohibited_message(can_search) %}
+{% macro prohibited_message() %}
     {% set found = dbt_gate.sentence(
         '{}{}Remove or mask this in the model\'s SQL or at its source, then rebuild. If it is harmless, add its column or JSON path to `allow`.',
         dbt_gate.either('named_columns is not null', dbt_gate.sentence('Prohibited columns: {}. ', 'named_columns')),
         dbt_gate.either('found_rows > 0', dbt_gate.sentence('{} ', 'found_places')),
     ) %}
-    {% set clean = 'No prohibited name, card number or processor token.' if can_search else 'No prohibited column.' %}
-    {{ return(dbt_gate.sentence(
-        '{}' if can_search else '{} Values were not searched: this adapter is untested.',
-        dbt_gate.either('named_columns is null and found_rows = 0', dbt_gate.literal(clean), found),
-    )) }}
+    {% set clean = 'No prohibited name, card number or processor token.' %}
+    {{ return(dbt_gate.either('named_columns is null and found_rows = 0', dbt_gate.literal(clean), found)) }}
 {% endmacro %}

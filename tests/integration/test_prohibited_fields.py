@@ -263,15 +263,3 @@ def test_a_large_column_that_is_a_fifth_cards_is_not_taken_for_ids(duck):
     duck.model("mixed", PROHIBITED, sql="select * from read_csv('numbers.csv', header = false)", materialized="table")
     duck.dbt("build")
     assert evidence_by_model(duck)["mixed"].failures == 12_000
-
-
-def test_an_untested_adapter_checks_names_and_says_what_it_skipped(duck):
-    duck.settings(dispatch=[{"macro_namespace": "dbt_gate", "search_order": ["shop", "dbt_gate"]}])
-    duck.write("macros/untested.sql", "{% macro duckdb__can_search_values() %}{{ return(false) }}{% endmacro %}")
-    duck.model("named", PROHIBITED, sql="select 1 as cvv", materialized="view")
-    duck.model("plain", PROHIBITED, sql="select 'x' as note", materialized="view")
-    duck.model("unknown", PROHIBITED, sql="select 'x' as note", materialized="ephemeral")
-    duck.dbt("build")
-    found = evidence_by_model(duck)
-    assert {name: each.outcome for name, each in found.items()} == {"named": "fail", "plain": "pass", "unknown": "fail"}
-    assert "Values were not searched" in found["plain"].message

@@ -1,9 +1,6 @@
 """Names, types, settings and roles that real projects have."""
 
-import sys
-import types
 from datetime import date, datetime
-from pathlib import Path
 
 import pytest
 from workshop import ANY_SHARE, APPEND, DAILY, KEY, MON, REPLACE, TUE, in_window, must, numbered, one, raw, rule, select_from
@@ -218,46 +215,3 @@ def test_a_long_step_is_reported_and_a_models_own_log_is_not(pg):
     progress = pg.night().err
     assert "slow is building. The input: " in progress and "slow: publishing" in progress
     assert "private remark" not in progress
-
-
-@pytest.fixture
-def untested_adapter(tmp_path, monkeypatch):
-    """dbt-duckdb under another name, so that none of the package's `duckdb__` macros is found."""
-    from dbt.adapters import duckdb
-    from dbt.adapters.base import AdapterPlugin
-
-    (tmp_path / "macros").mkdir()
-    for number, file in enumerate(Path(duckdb.Plugin.include_path).rglob("*.sql")):
-        text = file.read_text().replace("duckdb__", "other__").replace('adapter="duckdb"', 'adapter="other"')
-        (tmp_path / "macros" / f"{number}.sql").write_text(text.replace("adapter='duckdb'", "adapter='other'"))
-    (tmp_path / "dbt_project.yml").write_text("name: dbt_other")
-
-    class Credentials(duckdb.DuckDBCredentials):
-        type = "other"
-
-    class Connections(duckdb.DuckDBConnectionManager):
-        TYPE = "other"
-
-    class OtherAdapter(duckdb.DuckDBAdapter):
-        ConnectionManager = Connections
-
-    plugin = AdapterPlugin(adapter=OtherAdapter, credentials=Credentials, include_path=str(tmp_path), project_name="dbt_other")
-    monkeypatch.setitem(sys.modules, "dbt.adapters.other", types.SimpleNamespace(Plugin=plugin))
-    monkeypatch.setitem(sys.modules, "dbt.adapters.other.__version__", types.SimpleNamespace(version="1.11.0"))
-    return Connections
-
-
-def test_an_untested_adapter_gets_verdicts_and_is_not_published_on(duck, untested_adapter):
-    line = {"line_type": "sale", "quantity": 1, "unit_price_cents": 10, "currency": "USD", "day": TUE}
-    tests = [KEY, must("amount > 0"), rule("refund_lines", currencies=["USD"]), rule("reconciles", expected=20), rule("prohibited_fields")]
-    tests.append(rule("fresh_commit", column="day", max_age_hours=9))
-    duck.table("good", numbered(2, **line), *tests, materialized="table", publish=None)
-    duck.table("bad", one(1, **line) * 2, *tests, materialized="table", publish=None)
-    duck.table("gated", numbered(2, **line) + one(2, **line) + one(3, **line, amount=0), *tests, ANY_SHARE)
-    duck.profile(type="other")
-    reply = duck.night()
-    untested_adapter.close_all_connections()
-
-    assert (reply["good"].decision, reply["bad"].outcome("grain"), reply["gated"].counts()) == ("publish", ("fail", 2), (4, 2, 1, 1))
-    assert reply["gated"].decision == "undecided" and "does not publish on other" in reply["gated"]["message"]
-    assert (duck.published("gated"), duck.decisions("good")) == ([], ["publish"])

@@ -1,19 +1,21 @@
-"""`dbt-gate selftest`: what it proves, how it names what is broken, and that it leaves no trace."""
+"""`dbt-gate selftest`: what it proves, how it names what is broken, and that it leaves no trace. And the adapters that only it takes."""
 
 import os
 import shutil
 import signal
+import sys
 import tempfile
+import types
 from dataclasses import replace
 
 import pytest
-from workshop import ROOT
+from workshop import KEY, ROOT, numbered
 
 from dbt_gate.features.selftest import playing
 from dbt_gate.publish.in_place import InPlace
 
 RULES = sorted(file.stem for file in ROOT.glob("macros/tests/*.sql"))
-STEPS = [*RULES, "replace", "window", "append", "merge", "hold", "repair", "rollback", "cleanup"]
+STEPS = ["engine", *RULES, "replace", "window", "append", "merge", "hold", "repair", "rollback", "cleanup"]
 
 
 @pytest.fixture
@@ -101,3 +103,52 @@ def test_a_cancelled_one_cleans_up(pg, traces, monkeypatch):
     reply = pg.gate("selftest")
     assert reply.code == 2 and "Interrupted" in reply.json["error"]
     assert made and traces(pg) == before
+
+
+@pytest.fixture
+def heir(pg, tmp_path_factory, monkeypatch):
+    """A project on an adapter that builds on dbt-postgres as dbt-redshift does, so that dispatch finds our `postgres__` macros."""
+    from dbt.adapters import postgres
+    from dbt.adapters.base import AdapterPlugin
+
+    folder = tmp_path_factory.mktemp("dbt_heir")
+    (folder / "dbt_project.yml").write_text("name: dbt_heir")
+
+    class Credentials(postgres.PostgresCredentials):
+        type = "heir"
+
+    class Connections(postgres.PostgresConnectionManager):
+        TYPE = "heir"
+
+    class HeirAdapter(postgres.PostgresAdapter):
+        ConnectionManager = Connections
+
+    plugin = AdapterPlugin(HeirAdapter, Credentials, str(folder), dependencies=["postgres"], project_name="dbt_heir")
+    monkeypatch.setitem(sys.modules, "dbt.adapters.heir", types.SimpleNamespace(Plugin=plugin))
+    monkeypatch.setitem(sys.modules, "dbt.adapters.heir.__version__", types.SimpleNamespace(version="1.11.0"))
+    pg.profile(type="heir")
+    return pg
+
+
+def test_another_adapter_is_refused_before_anything_is_built(heir):
+    heir.table("gated", numbered(2), KEY, pre_hook="create table raw.hooked (id integer)")
+    heir.table("plain", numbered(2), KEY, materialized="table", publish=None)
+    before, refusal = heir.tables(), "The adapter `heir` is not supported"
+    for reply in (heir.night(), heir.gate("status")):
+        assert reply.code == 2 and refusal in reply.json["error"]
+    assert heir.tables() == before
+
+    heir.dbt("build")
+    refused = [result["unique_id"].split(".")[2] for result in heir.dbt_results() if refusal in (result["message"] or "")]
+    assert sorted(refused) == ["dbt_gate_grain_plain_id", "gated"]
+    assert heir.tables() == before | {"main_dw.plain"}
+
+
+def test_another_adapter_is_tried_without_its_parents_engine(heir, traces):
+    before = traces(heir)
+    reply = heir.gate("selftest")
+    failed = causes(reply)
+    assert reply.code == 1 and "macros/engines/heir/engine.sql and enforcer/dbt_gate/warehouse/heir.py" in failed["engine"]
+    assert "macros/engines/heir/search.sql" in failed["prohibited_fields"] and "warehouse/heir.py" in failed["replace"]
+    assert failed.keys().isdisjoint({"grain", "reconciles", "cleanup"}), reply.out
+    assert traces(heir) == before

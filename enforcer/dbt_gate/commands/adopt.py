@@ -23,8 +23,6 @@ from dbt_gate.session import Session
 
 def adopt(session: Session, name: str, take_over: bool) -> Json:
     model, engine, strategy = session.project.find(name), session.engine, strategy_for(session.store)
-    if strategy is None:
-        raise GateError(f"Nothing is published on {engine.name}, so nothing can be adopted. See docs/engines.md.")
     if model.mistakes or not model.publish or not model.node.product:
         raise GateError(" ".join(model.mistakes) or f"{model.label} is not published. Make it gated, with `gate_publish`, first.")
 

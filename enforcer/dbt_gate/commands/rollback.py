@@ -71,8 +71,6 @@ def _owe_followers(session: Session, reversals: list[Reversal]) -> set[str]:
 def _take_back(session: Session, request: RollbackRequest) -> tuple[Json, set[str]]:
     store, engine, product = session.store, session.engine, session.project.product(request.product)
     strategy = strategy_for(store)
-    if strategy is None:
-        raise GateError(f"Nothing is published on {engine.name}, so nothing can be rolled back. See docs/engines.md.")
 
     with store.locked(keep=not request.dry_run):
         if not request.dry_run:

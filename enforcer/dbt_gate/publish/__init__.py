@@ -7,12 +7,11 @@ from dbt_gate.publish.strategy import Strategy
 from dbt_gate.publish.versioned import Versioned
 from dbt_gate.publish.versioned.handover import VersionedHandover
 
-STRATEGIES: dict[str | None, type[Strategy]] = {"in_place": InPlace, "versioned": Versioned}
+STRATEGIES: dict[str, type[Strategy]] = {"in_place": InPlace, "versioned": Versioned}
 
 
-def strategy_for(store: Store) -> Strategy | None:
-    strategy = STRATEGIES.get(store.engine.strategy)
-    return strategy(store) if strategy else None
+def strategy_for(store: Store) -> Strategy:
+    return STRATEGIES[store.engine.strategy](store)
 
 
 def handover_for(strategy: Strategy) -> Handover:

@@ -20,7 +20,7 @@ from dbt_gate.publish.strategy import Kept, Record, Strategy
 
 def record_of(
     store: Store,
-    strategy: Strategy | None,
+    strategy: Strategy,
     product: Product,
     evidence: Evidence,
     verdict: Verdict,
@@ -47,7 +47,7 @@ def record_of(
     )
 
     # Readers learn nothing from a second enforce of a published build, and another target's readers are not ours to tell.
-    if strategy is None or served is None or (verdict.repeated and verdict.decision is Decision.undecided):
+    if served is None or (verdict.repeated and verdict.decision is Decision.undecided):
         return Record(entry, verdict.findings)
     if any(strategy.ownership(model, publish.table) == "other_ledger" for model, publish in product.published):
         return Record(entry, verdict.findings)

@@ -1,24 +1,21 @@
-"""Any warehouse, through its dbt adapter and standard SQL: enough to read evidence and keep a ledger, and not to publish."""
+"""What all engines start from: dbt's adapter and standard SQL. By itself it only serves a selftest of an adapter that has no module."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, timedelta
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 from dbt_gate.dbt.connection import Connection, Row
 from dbt_gate.dbt.dialect import Dialect
 from dbt_gate.dbt.harmless import harmless_text
-from dbt_gate.errors import DatabaseError
+from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts.tables import Column, ForeignKey, Table
 from dbt_gate.facts.window import moment
 
 
 class Engine:
-    #: The publishing strategy that suits it. None refuses to publish.
-    strategy: ClassVar[str | None] = None
-
     def __init__(self, connection: Connection, dialect: Dialect, lock_timeout: timedelta) -> None:
         self.connection = connection
         self.dialect = dialect
@@ -27,6 +24,11 @@ class Engine:
     @property
     def name(self) -> str:
         return self.connection.engine_name
+
+    @property
+    def strategy(self) -> str:
+        """The way of publishing that suits it. A subclass names one."""
+        raise GateError(f"Nothing can be published without the module warehouse/{self.name}.py.")
 
     # Connection
 
@@ -171,7 +173,7 @@ class Engine:
         self.run(f"delete from {table} where {where}")
         self.insert(table, rows)
 
-    # What only an engine that publishes needs
+    # Publishing
 
     def scratch(self, name: str, select: str) -> str:
         """Keep a query's rows until the transaction ends, and give the name to read them by."""

@@ -17,6 +17,7 @@
 -#}
 {% macro engine() %}
     {% set shared = dbt_gate.shared() %}
+    {% if execute and not shared.get('engine') %}{% do dbt_gate.refuse_other_adapter() %}{% endif %}
     {{ return(shared.get('engine') or shared.setdefault('engine', adapter.dispatch('engine', 'dbt_gate')())) }}
 {% endmacro %}
 

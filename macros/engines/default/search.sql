@@ -1,10 +1,5 @@
 {#- What prohibited_fields needs to search values. Standard SQL has no regex, so only an engine's own folder can give these. -#}
 
-{% macro can_search_values() %}{{ return(adapter.dispatch('can_search_values', 'dbt_gate')()) }}{% endmacro %}
-
-{% macro default__can_search_values() %}{{ return(false) }}{% endmacro %}
-
-
 {#- Settings for the statement that searches, to last until its transaction ends. -#}
 {% macro prepare_search() %}{{ return(adapter.dispatch('prepare_search', 'dbt_gate')()) }}{% endmacro %}
 
@@ -103,7 +98,7 @@
 {% endmacro %}
 
 
-{#- Never reached while `can_search_values` is false, but dbt will not parse a dispatch that finds no macro. -#}
+{#- Every engine must give these. dbt will not parse a dispatch that finds no macro. -#}
 {% macro default__searchable_text(sql, kind) %}{{ dbt_gate.cannot_search() }}{% endmacro %}
 {% macro default__byte_length(text) %}{{ dbt_gate.cannot_search() }}{% endmacro %}
 {% macro default__first_capture(text, pattern) %}{{ dbt_gate.cannot_search() }}{% endmacro %}
@@ -111,5 +106,5 @@
 {% macro default__pieces(cells, pattern) %}{{ dbt_gate.cannot_search() }}{% endmacro %}
 
 {% macro cannot_search() %}
-    {% do dbt_gate.refuse(['values cannot be searched on ' ~ target.type ~ '. See docs/engines.md.']) %}
+    {% do dbt_gate.refuse(['Values cannot be searched until macros/engines/' ~ target.type ~ '/search.sql has all the macros that have no default.']) %}
 {% endmacro %}

@@ -1,6 +1,3 @@
-{% macro duckdb__can_search_values() %}{{ return(true) }}{% endmacro %}
-
-
 {#- Stored first: numbering the rows as they stream past would keep the whole scan on one core. -#}
 {% macro duckdb__rare_rows(rows, condition) -%}
     (

@@ -1,6 +1,3 @@
-{% macro postgres__can_search_values() %}{{ return(true) }}{% endmacro %}
-
-
 {#- The planner expects every row to reach the long expressions, and spends seconds compiling them for the few that do. -#}
 {% macro postgres__prepare_search() %}{% do dbt_gate.postgres_set_for_test('jit = off') %}{% endmacro %}
 

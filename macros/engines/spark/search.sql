@@ -1,6 +1,3 @@
-{% macro spark__can_search_values() %}{{ return(true) }}{% endmacro %}
-
-
 {#-
     The optimizer restates a filter for each combination of its columns' aliases, and runs out of memory on a view of twenty.
     It leaves alone one that is not deterministic, as a partition's number is not.

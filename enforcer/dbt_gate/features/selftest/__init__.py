@@ -43,7 +43,7 @@ def selftest(users: Location, keep: bool, progress: Callable[[str], None]) -> Pr
         scratch = new_scratch(users, Path(folder))
         with without_users_options(), all_rows_made_up():
             steps = _play(scratch, keep, progress)
-    return Proof(users.settings.target, users.settings.adapter, str(scratch.package), scratch.schemas, tuple(steps))
+    return Proof(users.settings.target, scratch.adapter, str(scratch.package), scratch.schemas, tuple(steps))
 
 
 def _play(scratch: Scratch, keep: bool, progress: Callable[[str], None]) -> list[Step]:
@@ -58,7 +58,13 @@ def _play(scratch: Scratch, keep: bool, progress: Callable[[str], None]) -> list
         if keep:
             progress(f"The schemas are kept, and so is the project with its logs: {scratch.location.root}")
         last = [] if keep else [_clean_up(scratch, progress)]
-    return [*(_step(play, name) for name in STEPS), *last]
+    return [_support(scratch), *(_step(play, name) for name in STEPS), *last]
+
+
+def _support(scratch: Scratch) -> Step:
+    if missing := scratch.missing:
+        return Step("engine", "fail", f"Every other command refuses {scratch.adapter}, until it has {' and '.join(missing)}.")
+    return Step("engine", "pass")
 
 
 def _step(play: Play, name: str) -> Step:

@@ -109,7 +109,8 @@ class Play:
                 verdicts[name] = replace(verdict, objections=()) if verdict.repeated else verdict
             except Exception as error:
                 findings = tuple(finding for finding in checked.findings if finding.model == name)
-                broken = [text for text in (*checked.broken, *checked.doubts) if name in text]
+                results = [runs[-1].results[node] for node in project.graph.scopes[name].required]
+                broken = [text for result in results for text in result.mistakes]
                 verdicts[name] = Verdict(name, None, findings, tuple(map(doubt, [*broken, cause_of(error)])), counts)
         return verdicts
 

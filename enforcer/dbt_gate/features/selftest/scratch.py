@@ -16,7 +16,7 @@ from dbt_gate.dbt.project import Project
 from dbt_gate.dbt.settings import option_variables
 from dbt_gate.errors import GateError
 from dbt_gate.features.selftest.cases import NIGHTS
-from dbt_gate.warehouse import engine_class
+from dbt_gate.warehouse import engine_class, has_module
 
 PROJECT = Path(__file__).with_name("project")
 #: dbt's options that are given outright, so their variables can stay for a profile that reads them.
@@ -28,10 +28,21 @@ class Scratch:
     location: Location
     #: Where the dbt package was copied from.
     package: Path
+    adapter: str
 
     @property
     def schemas(self) -> tuple[str, str]:
         return self.location.vars["selftest_schema"], self.location.vars["gate_schema"]
+
+    @property
+    def missing(self) -> list[str]:
+        """What the adapter needs before any other command takes it."""
+        missing = []
+        if not (self.package / "macros/engines" / self.adapter / "engine.sql").is_file():
+            missing.append(f"macros/engines/{self.adapter}/engine.sql")
+        if not has_module(self.adapter):
+            missing.append(f"enforcer/dbt_gate/warehouse/{self.adapter}.py")
+        return missing
 
     def on_night(self, index: int) -> Location:
         return replace(self.location, vars=self.location.vars | NIGHTS[index])
@@ -63,7 +74,7 @@ def new_scratch(users: Location, folder: Path) -> Scratch:
         target_path=root / "target",
         vars=for_the_profile | {"selftest_schema": schema, "gate_schema": f"{schema}_gate"},
     )
-    return Scratch(location, package.resolve())
+    return Scratch(location, package.resolve(), settings.adapter)
 
 
 def _copy_package(package: Path, copy: Path, adapter: str) -> None:
