@@ -7,7 +7,7 @@ with runs as (
 -- Only a publish of the held day ends a hold. A product whose days do not add up has one series, under a NULL day.
 decided_days as (
     select product, run_id, decision, decided_at, {{ dbt_gate.each_day('window_start', 'window_end') }} as day
-    from runs
+    from runs {{ dbt_gate.for_each_day('window_start', 'window_end') }}
     where window_start is not null and {{ accumulates }}
     union all
     select product, run_id, decision, decided_at, cast(null as date)

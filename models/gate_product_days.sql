@@ -8,7 +8,7 @@ with status as (
 
 decided_days as (
     select product, decision, decided_at, is_rolled_back, {{ dbt_gate.each_day('window_start', 'window_end') }} as day
-    from {{ ref('gate_runs') }}
+    from {{ ref('gate_runs') }} {{ dbt_gate.for_each_day('window_start', 'window_end') }}
     where window_start is not null
 ),
 
@@ -41,7 +41,7 @@ spans as (
 
 days as (
     select product, last_day, adopted_until, {{ dbt_gate.each_day('first_day', 'end_day') }} as day
-    from spans
+    from spans {{ dbt_gate.for_each_day('first_day', 'end_day') }}
 ),
 
 scheduled as (

@@ -8,7 +8,6 @@ with runs as (
     }) }}
 )
 
-select
-    runs.*,
-    decision = 'publish' and {{ dbt_gate.was_rolled_back('runs', 'runs') }} as is_rolled_back
+select runs.*, decision = 'publish' and undone_id is not null as is_rolled_back
 from runs
+left join (select distinct publish_id as undone_id from runs where decision = 'rollback') as undone on undone_id = runs.publish_id

@@ -19,7 +19,9 @@
 {#- One of the tables that the gate keeps for a model, such as `orders__quarantine`. -#}
 {% macro table_for(node, purpose) %}
     {% set package = '' if node.package_name == project_name else node.package_name ~ '__' %}
-    {{ return(dbt_gate.gate_table(dbt_gate.fitted(package ~ dbt_gate.label_of(node), '__' ~ purpose))) }}
+    {% set name = dbt_gate.fitted(package ~ dbt_gate.label_of(node), '__' ~ purpose) %}
+    {#- The enforcer must know it again in a listing of the schema. -#}
+    {{ return(dbt_gate.gate_table(name | lower if dbt_gate.engine().get('upper_case_names') else name)) }}
 {% endmacro %}
 
 

@@ -64,7 +64,7 @@
     {% set name = modules.re.sub('^(["`])(.*)\\1$', '\\2', written) %}
     {% if owner.columns is none %}
         {% set folds = modules.re.fullmatch('[A-Za-z_][A-Za-z0-9_]*', written) and written != written | lower %}
-        {{ return({'name': name, 'sql': written if folds else dbt_gate.quoted(name), 'type': none, 'kind': 'unknown'}) }}
+        {{ return({'name': name, 'sql': written if folds else dbt_gate.unfolded(name) if name == written else dbt_gate.quoted(name), 'type': none, 'kind': 'unknown'}) }}
     {% endif %}
 
     {% set found = owner.columns | selectattr('name', 'eq', name) | list %}

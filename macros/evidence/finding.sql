@@ -42,7 +42,7 @@ select {{ dbt_gate.finding_columns(
 {#- Run a finding's SQL now, and keep its values in its place. -#}
 {% macro settled(finding) %}
     {% if not finding.get('sql') %}{{ return(finding) }}{% endif %}
-    {% set row = run_query(finding.sql).rows[0] %}
+    {% set row = dbt_gate.named_rows(finding.sql)[0] %}
     {{ return(dict(
         finding, sql=none, outcome=row['outcome'], failures=row['failures'] | int, message=row['message'], measures=row['measures'],
         denominator=none if row['denominator'] is none else row['denominator'] | int,

@@ -88,7 +88,7 @@
         {% do leftovers.extend(dbt_gate.swap_in(table, this.incorporate(type='table'), existing_relation)) %}
     {% else %}
         {% do dbt_gate.step(build, 'The next version', 'create view ' ~ view ~ ' as\n' ~ select) %}
-        {% do adapter.cache_added(view) %}
+        {% do dbt_gate.tell_cache_of(view) %}
         {% do dbt_gate.shared().setdefault('next_versions', {}).update({view.identifier: node}) %}
         {% do build.update({'has_next_version': true}) %}
         {% do dbt_gate.keep_a_placeholder(build) %}

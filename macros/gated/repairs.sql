@@ -161,7 +161,7 @@ from {{ fixes }} as _gate_fix
 join {{ outcomes }} as _gate_outcomes on _gate_outcomes._gate_row_hash = _gate_fix._gate_row_hash
 {#- Without a grain, each copy that came was a row of its own. #}
 {%- if not build.traits.get('key') %}
-cross join lateral generate_series(1, coalesce(_gate_fix._gate_deliveries, 1)) as _gate_copies
+{{ dbt_gate.for_each_copy('coalesce(_gate_fix._gate_deliveries, 1)') }}
 {%- endif %}
 where _gate_outcome = 'carried' and _gate_side = 'after'
 {%- endif %}
@@ -179,7 +179,7 @@ alter table {{ stage.relation }} add column _gate_rejected boolean default false
 {{ 'delete from ' ~ stage.relation ~ ' where _gate_row_id in ' ~ replaced if numbered else dbt_gate.delete_rows_sql(stage.relation, replaced) }};
 
 insert into {{ stage.relation }} ({{ columns }}{{ ', _gate_row_id' if numbered }})
-select {{ columns }}{{ ', -row_number() over ()' if numbered }}
+select {{ columns }}{{ ', -' ~ dbt_gate.engine().new_row_id if numbered }}
 from {{ mended }}
     {%- endset %}
     {% if stage.in_place %}{% do dbt_gate.write_beside(stage.relation) %}{% endif %}

@@ -21,7 +21,7 @@
     {% set columns, numbered = dbt_gate.column_list(build.subject.columns), build.stage.row_id == '_gate_row_id' %}
     {% set insert %}
 insert into {{ build.stage.relation }} ({{ columns }}{{ ', _gate_row_id' if numbered }})
-select {{ columns }}{{ ', ' ~ build.subject['count'] ~ ' + row_number() over ()' if numbered }}
+select {{ columns }}{{ ', ' ~ build.subject['count'] ~ ' + ' ~ dbt_gate.engine().new_row_id if numbered }}
 from {{ rows }}
     {%- endset %}
     {% do dbt_gate.step(build, 'The input, with those rows', insert) %}
@@ -67,7 +67,7 @@ select {{ dbt_gate.column_list(columns) }}
 from mended as old_row
 {#- Without a grain, each copy that came was a row of its own. #}
 {%- if not build.traits.get('key') %}
-cross join lateral generate_series(1, old_row._gate_deliveries) as _gate_copies
+{{ dbt_gate.for_each_copy('old_row._gate_deliveries') }}
 {%- endif %}
 {#- Never beside itself, and never over a version that may be newer. #}
 {%- if key %}

@@ -48,8 +48,8 @@
 
 {#- build_time: the columns in which every row has this run's time or id, such as `current_timestamp as dbt_updated_at`. -#}
 {% macro note_build_time_columns(build) %}
-    {#- Only the engines that have a row id keep a queue. -#}
-    {% if 'build_time' in build.traits or dbt_gate.engine().row_id is none %}{{ return(none) }}{% endif %}
+    {% set keeps_queue = dbt_gate.engine().row_id is not none or dbt_gate.engine().get('keeps_queue') %}
+    {% if 'build_time' in build.traits or not keeps_queue %}{{ return(none) }}{% endif %}
     {% set columns = build.subject.columns
         | selectattr('kind', 'in', ['timestamp', 'timestamptz', 'text'])
         | rejectattr('name', 'in', build.traits.get('key', [])) | list %}
@@ -71,13 +71,13 @@ from (select * from {{ build.subject.rows }} limit 1) as first_row
 
 {% macro is_of_this_run(column) -%}
     {%- set started = run_started_at.astimezone(modules.pytz.utc).strftime('%Y-%m-%d %H:%M:%S') -%}
-    {%- set span = "between cast('" ~ started ~ "+00' as timestamptz) and cast('" ~ dbt_gate.real_time() ~ "' as timestamptz)" -%}
+    {%- set span = "between cast('" ~ started ~ "+00:00' as timestamptz) and cast('" ~ dbt_gate.real_time() ~ "' as timestamptz)" -%}
     {%- if column.kind == 'text' -%}
         {%- set text = dbt_gate.as_text(column.sql) -%}
         coalesce({{ text }} = '{{ invocation_id }}' or {{ text }} like '{{ started | replace(' ', '_') }}%', false)
     {%- else -%}
         {%- set moment = 'cast(' ~ column.sql ~ ' as timestamptz)' -%}
-        {%- set in_utc = '(' ~ column.sql ~ " at time zone 'UTC')" if column.kind == 'timestamp' else moment -%}
+        {%- set in_utc = dbt_gate.moment_from_utc(column.sql) if column.kind == 'timestamp' else moment -%}
         coalesce({{ moment }} = current_timestamp or {{ moment }} {{ span }} or {{ in_utc }} {{ span }}, false)
     {%- endif -%}
 {%- endmacro %}

@@ -79,5 +79,5 @@
         dbt_gate.table_for(node, 'stamp'),
         'select ' ~ dbt_gate.versions().format ~ ' as format, ' ~ dbt_gate.text_value(tojson(stamp)) ~ ' as stamp',
     )) %}
-    {% do adapter.cache_added(dbt_gate.table_for(node, 'stamp')) %}
+    {% do dbt_gate.tell_cache_of(dbt_gate.table_for(node, 'stamp')) %}
 {% endmacro %}

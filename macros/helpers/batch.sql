@@ -8,7 +8,7 @@
     {%- endif -%}
 
     {%- do dbt_gate.refuse(dbt_gate.blame(model.name, dbt_gate.mistakes_in_reading_batch(model, node, stamp))) -%}
-    {%- do adapter.cache_added(dbt_gate.candidate_of(node)) -%}
+    {%- do dbt_gate.tell_cache_of(dbt_gate.candidate_of(node)) -%}
     {{ return(dbt_gate.marked_read(
         {
             'read': node.unique_id, 'version': dbt_gate.state_of(node).version, 'build_id': stamp.build_id,

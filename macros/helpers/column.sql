@@ -24,7 +24,7 @@
     {% for piece in pieces[1:] %}
         {% set exact, alike = [], [] %}
         {% for each in columns or [] %}
-            {% set spelling = dbt_gate.quoted(each.name) %}
+            {% set spelling = each.sql %}
             {% set opening = piece[:spelling | length] %}
             {% if opening == spelling %}{% do exact.append(spelling) %}{% endif %}
             {% if opening | lower == spelling | lower %}{% do alike.append(spelling) %}{% endif %}

@@ -12,7 +12,7 @@
     {% set columns, days = test.args.columns, {} %}
     {% for day in view.days %}{% do days.update({day: {'rows': 0, 'columns': {}}}) %}{% endfor %}
 
-    {% for row in run_query(dbt_gate.profile_sql(columns, view)).rows %}
+    {% for row in dbt_gate.named_rows(dbt_gate.profile_sql(columns, view)) %}
         {% set day = days[row['row_day'] | string] %}
         {% do day.update({'rows': row['row_count'] | int}) %}
         {% for column in columns %}

@@ -58,11 +58,11 @@
         {% set place = places[loop.index0] %}
         {% set qualifier, _, column = paths[loop.index0].rpartition('.') %}
         {% if token == node.relation_name and place.after in ('from', 'join', ',') %}
-            {% do pieces.append(dbt_gate.own_rows(subject) ~ ('' if place.aliased else ' as ' ~ dbt_gate.quoted(table | lower))) %}
+            {% do pieces.append(dbt_gate.own_rows(subject) ~ ('' if place.aliased else ' as ' ~ dbt_gate.unfolded(table | lower))) %}
         {% elif qualifier in own_names and column in columns and place.after not in ('from', 'join') %}
             {% set bare = re.findall(name, token) | last %}
             {% if place.subqueries | selectattr('has_own_name') | list and qualifier != 'dbt_subquery' %}
-                {% do pieces.append(dbt_gate.quoted(table | lower) ~ '.' ~ bare) %}
+                {% do pieces.append(dbt_gate.unfolded(table | lower) ~ '.' ~ bare) %}
             {% else %}
                 {% do pieces.append(('_gate_input.' if place.subqueries else '') ~ bare) %}
             {% endif %}

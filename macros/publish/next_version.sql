@@ -12,6 +12,8 @@ from {{ dbt_gate.arriving_rows(stamp) }} as new_row
 {%- set change = {'stamp': stamp, 'columns': columns, 'old_columns': matched} -%}
 {%- set after = dbt_gate.columns_after(old_columns, columns) -%}
 {%- set unchanged = dbt_gate.is_unchanged(change) -%}
+{%- set is_redelivered = 'exists (select 1 from ' ~ stamp.candidate ~ ' as new_row where ' ~ unchanged ~ ')' -%}
+{%- set kept = dbt_gate.converted_columns(after, matched, dbt_gate.zones_of(stamp)) -%}
 with tonight as (
     select {{ dbt_gate.aligned_columns(after, columns) }}
     from {{ dbt_gate.arriving_rows(stamp) }} as new_row
@@ -20,11 +22,15 @@ with tonight as (
     {%- endif %}
 ),
 staying as (
-    select {{ dbt_gate.converted_columns(after, matched, dbt_gate.zones_of(stamp)) }}
+    select {{ kept }}
     from {{ history.sql }} as old_row
     where {{ dbt_gate.scopes_of(change) | map(attribute='outside') | join('\n        and ') or '1 = 1' }}
     {%- if unchanged %}
-        or exists (select 1 from {{ stamp.candidate }} as new_row where {{ unchanged }})
+        and not {{ is_redelivered }}
+    union all
+    select {{ kept }}
+    from {{ history.sql }} as old_row
+    where {{ is_redelivered }}
     {%- endif %}
 )
 select * from staying
@@ -91,7 +97,7 @@ select * from tonight
     {% set known = dbt_gate.shared().setdefault('next_versions', {}) %}
     {% set view = dbt_gate.next_version_of(node) %}
     {% if view.identifier not in known and dbt_gate.next_version_in(dbt_gate.stamp_of(node)) | string == view | string %}
-        {% do adapter.cache_added(view) %}
+        {% do dbt_gate.tell_cache_of(view) %}
         {% do known.update({view.identifier: node}) %}
     {% endif %}
     {{ return(view if view.identifier in known else none) }}

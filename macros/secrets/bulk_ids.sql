@@ -59,7 +59,7 @@ select
     {%- endfor %}
 from (select {{ dbt_gate.column_list(columns) }} from {{ rows }} as all_rows limit 1000) as searched
     {%- endset %}
-    {% set counts, found = run_query(sql).rows[0], [] %}
+    {% set counts, found = dbt_gate.named_rows(sql)[0], [] %}
     {% for column in columns %}
         {% set numbers, sampled = counts['numbers_' ~ loop.index] | int, counts['sampled_' ~ loop.index] | int %}
         {% if numbers >= 100 and sampled <= 25 %}{% do found.append(column) %}{% endif %}

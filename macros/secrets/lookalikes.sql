@@ -30,8 +30,8 @@
 
 
 {#- How many stems or labels the failing numbers of one size have. -#}
-{% macro _kinds_that_fail(rank) -%}
-    max(case when passing_row_id is null then {{ rank }} else 0 end) over same_size
+{% macro _kinds_that_fail(rank, same_size) -%}
+    max(case when passing_row_id is null then {{ rank }} else 0 end) over {{ same_size }}
 {%- endmacro %}
 
 
@@ -40,6 +40,10 @@
     a planner cannot guess how many numbers a regex will find, and its nested loops over a column of ids take hours.
 -#}
 {% macro found_cards(cells) -%}
+{%- set same_number = "(partition by digits, column_name, is_grouped order by label <> 'card', label)" -%}
+{%- set same_size = '(partition by column_name, is_grouped, size)' -%}
+{%- set same_stem = '(partition by column_name, is_grouped, size, stem)' -%}
+{%- set same_label = "(partition by column_name, is_grouped, label, case when label <> '=' then size end)" -%}
 {{ dbt_gate.long_numbers(cells) }},
 
 sightings as (
@@ -49,10 +53,9 @@ sightings as (
         is_grouped,
         digits,
         lpad(digits, 19, '0') as padded,
-        first_value(label) over same_number as label,
-        row_number() over same_number = 1 as is_first
+        first_value(label) over {{ same_number }} as label,
+        row_number() over {{ same_number }} = 1 as is_first
     from long_numbers
-    window same_number as (partition by digits, column_name, is_grouped order by label <> 'card', label)
 ),
 
 families as (
@@ -89,19 +92,15 @@ judged_families as (
         column_name,
         passing_row_id,
         case
-            when {{ dbt_gate.beyond_chance('same_size') }} then true
-            when {{ dbt_gate.looks_like_ids('same_stem') }} then false
-            when {{ dbt_gate.looks_like_ids('same_label') }} then false
+            when {{ dbt_gate.beyond_chance(same_size) }} then true
+            when {{ dbt_gate.looks_like_ids(same_stem) }} then false
+            when {{ dbt_gate.looks_like_ids(same_label) }} then false
             when label = 'card' then true
             {# Among so many unrelated numbers that fail, one is bound to pass. Fewer will do if one follows the same word. -#}
-            else least({{ dbt_gate._kinds_that_fail('stem_rank') }}, {{ dbt_gate._kinds_that_fail('label_rank') }})
-                < case when sum(numbers - passing) over same_label > 0 and not is_grouped and label <> 'my' then 4 else 6 end
+            else least({{ dbt_gate._kinds_that_fail('stem_rank', same_size) }}, {{ dbt_gate._kinds_that_fail('label_rank', same_size) }})
+                < case when sum(numbers - passing) over {{ same_label }} > 0 and not is_grouped and label <> 'my' then 4 else 6 end
         end as holds_cards
     from ranked_families
-    window
-        same_size as (partition by column_name, is_grouped, size),
-        same_stem as (partition by column_name, is_grouped, size, stem),
-        same_label as (partition by column_name, is_grouped, label, case when label <> '=' then size end)
 ),
 
 found_cards as (

@@ -73,7 +73,7 @@ class Store:
         """A ledger that nothing was written to yet reads as empty, and so does a table that its format lacks."""
         if not self.exists or (name not in IN_FORMAT_1 and self.format < FORMAT):
             return []
-        return self.engine.rows(f"select {columns} from {self.table(name)} {rest}")
+        return self.engine.rows(f"select {columns} from {self.table(name)} as {name} {rest}")
 
     def append(self, name: str, rows: Sequence[Mapping[str, object]]) -> None:
         self.create()

@@ -28,7 +28,7 @@ def expire(tables: ModelTables, mine: str, now: datetime, limit: timedelta, run_
 def _trim_fixes(tables: ModelTables, which: str, at: str) -> None:
     """A fix must outlive its queue row, to be laid over every rerun. For that it needs only the key and the values at issue."""
     tables.complete(tables.repairs)
-    needs = "concat_ws('|', _gate_set, _gate_about, _gate_telling)"
+    needs = "concat_ws('|', _gate_set, coalesce(_gate_about, ''), coalesce(_gate_telling, ''))"
     shapes = tables.engine.rows(f"select distinct {needs}, _gate_set, _gate_about, _gate_telling from {tables.repairs} where {which}")
     for shape, *lists in shapes:
         keep = [name for text in lists for name in json.loads(text or "[]")] + [column.name for column in tables.key]

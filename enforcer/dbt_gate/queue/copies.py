@@ -51,7 +51,7 @@ class Copies:
                 value = engine.dialect.canonical_text(old, "kept")
                 if unfit := self._unfit_texts(table, value, column):
                     is_unfit = f"{value} in ({engine.literals(unfit)})"
-                    unfit_names.append(f"case when {is_unfit} then {engine.literal(f'[{column.name}]')} end")
+                    unfit_names.append(f"case when {is_unfit} then {engine.literal(f'[{column.name}]')} else '' end")
                     value = f"case when not {is_unfit} then {value} end"
             values.append(f"cast({value} as {column.type}) as {column.sql}")
         return f"{', '.join(values)}, concat({', '.join(unfit_names)}) as _gate_unfit"

@@ -81,7 +81,7 @@ class Fixes:
         )
         fix_id = self._supersede(chosen)
         parts = "now_set, was_set, was_about, was_telling, unfit, is_stale"
-        shape = "concat(now_set, '|', was_set, '|', was_about, '|', was_telling, '|', unfit, '|', is_stale)"
+        shape = " || '|' || ".join(f"coalesce(cast({part} as text), '')" for part in parts.split(", "))
         for name, now_set, was_set, was_about, was_telling, unfit, is_stale in engine.rows(
             f"select distinct {shape}, {parts} from {shaped}"
         ):
@@ -157,7 +157,7 @@ class Fixes:
             text = f"coalesce('=' || {dialect.canonical_text(column, 'side')}, '')"
             differences.append(f"min({text}) <> max({text}) as differs_{place}")
         (differing,) = self.engine.rows(f"""
-            select {", ".join(f"bool_or(differs_{place})" for place in range(len(differences)))}
+            select {", ".join(f"max(case when differs_{place} then 1 else 0 end)" for place in range(len(differences)))}
             from (
                 select {", ".join(differences)}
                 from ({choosing.newest(choosing.set_aside(tables, self.window))}) as side

@@ -153,7 +153,7 @@ class Intake:
             update {self.tables.queue}
             set _gate_state = '{new}',
                 _gate_changed_by = {run_id},
-                _gate_changed_before = concat(_gate_changed_by, ',', _gate_changed_before)
+                _gate_changed_before = coalesce(cast(_gate_changed_by as text), '') || ',' || coalesce(_gate_changed_before, '')
             where {self.mine} and _gate_state = '{old}' and _gate_row_hash in ({names})""")
 
     def _update(self, left_out: str, run_id: int) -> None:
@@ -224,7 +224,7 @@ def take_back(tables: ModelTables, run_id: int) -> None:
             update {tables.queue}
             set _gate_state = case _gate_state when 'open' then 'released' else 'open' end,
                 _gate_changed_by = cast(nullif(split_part(_gate_changed_before, ',', 1), '') as bigint),
-                _gate_changed_before = nullif(substr(_gate_changed_before, strpos(_gate_changed_before, ',') + 1), '')
+                _gate_changed_before = nullif(substr(_gate_changed_before, position(',' in _gate_changed_before) + 1), '')
             where _gate_changed_by = {run_id} and _gate_state <> 'rejected'""")
         engine.run(f"delete from {tables.queue} where _gate_queued_by = {run_id} and _gate_state <> 'rejected'")
     if tables.repairs in tables.present:

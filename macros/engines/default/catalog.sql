@@ -9,6 +9,7 @@
 {#-
     A table's columns, as {name, sql, type, kind}. `type` is the engine's full spelling, and `kind` one of
     text, json, integer, decimal, float, date, timestamp, timestamptz, boolean, nested and other.
+    `name` is as `folded` gives it, unless another column is called that. Only `sql` is sure to be the column's own spelling.
 -#}
 {% macro columns_of(table) %}
     {% set kinds = [
@@ -25,11 +26,14 @@
         ('other', ''),
     ] %}
     {% set columns, kind_of = [], {} %}
-    {% for name, type, family in adapter.dispatch('column_types', 'dbt_gate')(table | string) %}
+    {% set listed = adapter.dispatch('column_types', 'dbt_gate')(table | string) %}
+    {% set stored_names = listed | map(attribute=0) | list if dbt_gate.engine().get('upper_case_names') else none %}
+    {% for stored, type, family in listed %}
+        {% set name = stored if stored_names is none or stored | lower in stored_names else dbt_gate.folded(stored) %}
         {% for kind, pattern in kinds if family not in kind_of and modules.re.match(pattern, family | lower) %}
             {% do kind_of.update({family: kind}) %}
         {% endfor %}
-        {% do columns.append({'name': name, 'sql': dbt_gate.quoted(name), 'type': type, 'kind': kind_of[family]}) %}
+        {% do columns.append({'name': name, 'sql': dbt_gate.quoted(stored), 'type': type, 'kind': kind_of[family]}) %}
     {% endfor %}
     {{ return(columns) }}
 {% endmacro %}
@@ -48,6 +52,31 @@
     {#- Some adapters escape a quote mark inside a name, and others do not. -#}
     {% set opening, closing = adapter.quote('x').split('x') %}
     {{ return(opening ~ name | replace(closing, closing * 2) ~ closing) }}
+{% endmacro %}
+
+
+{#- A name that the engine gave, as we know it. One that needs no quotes is in lower case on every engine, in messages and hashes too. -#}
+{% macro folded(name) %}
+    {% set is_plain = dbt_gate.engine().get('upper_case_names') and modules.re.match('[A-Z_][A-Z0-9_$]*$', name) %}
+    {{ return(name | lower if is_plain else name) }}
+{% endmacro %}
+
+
+{#- SQL for a name that we know, where the engine cannot be asked how it spells it. -#}
+{% macro unfolded(name) %}
+    {{ return(dbt_gate.quoted(name | upper if dbt_gate.folded(name | upper) == name else name)) }}
+{% endmacro %}
+
+
+{#- A query's rows, each by the names of its columns, in lower case. -#}
+{% macro named_rows(sql) %}
+    {% set result, rows = run_query(sql), [] %}
+    {% for row in result.rows %}
+        {% set named = {} %}
+        {% for name in result.column_names %}{% do named.update({name | lower: row[loop.index0]}) %}{% endfor %}
+        {% do rows.append(named) %}
+    {% endfor %}
+    {{ return(rows) }}
 {% endmacro %}
 
 
@@ -76,6 +105,12 @@
 
 {% macro default__schema_exists(relation) %}
     {{ return(adapter.check_schema_exists(relation.database, relation.schema)) }}
+{% endmacro %}
+
+
+{#- Only a relation that dbt has made itself is found again in any letter case. -#}
+{% macro tell_cache_of(relation) %}
+    {% do adapter.cache_added(relation.incorporate(dbt_created=true) if dbt_gate.engine().get('upper_case_names') else relation) %}
 {% endmacro %}
 
 

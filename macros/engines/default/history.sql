@@ -8,6 +8,12 @@
 {%- endmacro %}
 
 
+{#- To end the `from` of such a select, on an engine whose select lists cannot make rows. -#}
+{% macro for_each_day(first, end) %}{{ return(adapter.dispatch('for_each_day', 'dbt_gate')(first, end)) }}{% endmacro %}
+
+{% macro default__for_each_day(first, end) %}{{ return('') }}{% endmacro %}
+
+
 {#- One of a model's four counts, from the JSON in `runs.counts`. `model_label` is SQL. -#}
 {% macro recorded_count(counts, model_label, name) %}
     {{ return('cast(' ~ adapter.dispatch('recorded_count', 'dbt_gate')(counts, model_label, name) ~ ' as ' ~ dbt.type_bigint() ~ ')') }}

@@ -45,6 +45,14 @@
 {%- endmacro %}
 
 
+{#- The moment at which UTC's clock shows a time that has no zone. -#}
+{% macro moment_from_utc(sql) %}{{ return(adapter.dispatch('moment_from_utc', 'dbt_gate')(sql)) }}{% endmacro %}
+
+{% macro default__moment_from_utc(sql) -%}
+    ({{ sql }} at time zone 'UTC')
+{%- endmacro %}
+
+
 {#- Seconds since 1970 of a date or time of any type. -#}
 {% macro epoch_seconds(sql) %}{{ return(adapter.dispatch('epoch_seconds', 'dbt_gate')(sql)) }}{% endmacro %}
 

@@ -1,0 +1,31 @@
+{#- For a `from`: a relation's row of the information schema. SHOW would be quicker, but is an error where the schema is missing. -#}
+{% macro snowflake_listing_of(relation) -%}
+    {%- set stored = [] -%}
+    {%- for part in modules.re.findall('"[^"]*"|[^.]+', relation.render()) -%}
+        {%- do stored.append(part[1:-1] if part.startswith('"') else part | upper) -%}
+    {%- endfor -%}
+    {{ dbt_gate.quoted(stored[0]) }}.information_schema.tables
+where table_schema = {{ dbt_gate.literal(stored[1]) }} and table_name = {{ dbt_gate.literal(stored[2]) }}
+{%- endmacro %}
+
+
+{% macro snowflake__table_exists(relation) %}
+    {{ return(dbt_gate.has_rows(dbt_gate.snowflake_listing_of(relation))) }}
+{% endmacro %}
+
+
+{#- Text that was given no length has one of two, by how its table was made. -#}
+{% macro snowflake__column_types(table) %}
+    {% set rows = [] %}
+    {% for row in run_query('describe table ' ~ table).rows %}
+        {% set type = modules.re.sub('^VARCHAR[(](16777216|134217728)[)]$', 'VARCHAR', row[1].split(' COLLATE ')[0]) %}
+        {% do rows.append((row[0], type, 'bigint' if modules.re.match('NUMBER[(][0-9]+,0[)]$', type) else type)) %}
+    {% endfor %}
+    {{ return(rows) }}
+{% endmacro %}
+
+
+{#- Snowflake creates a schema once, however many ask at a time. -#}
+{% macro snowflake__create_gate_schema(schema) %}
+    {% if not dbt_gate.schema_exists(schema) %}{% do adapter.create_schema(schema) %}{% endif %}
+{% endmacro %}
