@@ -41,6 +41,10 @@ _HARMLESS = [
     # Spark
     rf"\[(?:UNRESOLVED_COLUMN|UNRESOLVED_ROUTINE|TABLE_OR_VIEW_NOT_FOUND|AMBIGUOUS_REFERENCE)[\w.]*\](?:[A-Za-z ,]+(?:`{_NAME}`\.?)+)?",
     rf"\[PARSE_SYNTAX_ERROR\](?: Syntax error at or near '{_TOKEN}')?",
+    # Snowflake
+    rf"\d{{6}} \(\w{{5}}\): (?:[\da-f-]{{36}}: )?SQL (?:compilation|access control) error:?(?: error line \d+ at position \d+)?"
+    rf"(?:\s+(?:invalid identifier '{_QUOTED}'|Unknown function {_NAME}|[A-Z][a-z]+ '{_NAME}' does not exist or not authorized"
+    rf"|Insufficient privileges to operate on [a-z]+ '{_NAME}'|Unsupported subquery type|syntax error))?",
     # What is left of the first kind once a name cannot be shown.
     rf"(?:column|relation)(?= .* does not exist{_IN_STATEMENT})",
     r"(?:Binder|Catalog) Error",
@@ -72,7 +76,7 @@ def harmless_text(error: str) -> str | None:
         return whole
     for pattern in _HARMLESS:
         if found := re.match(pattern, error.lstrip(), re.MULTILINE):
-            return f"a {found[0]} does not exist" if found[0] in ("column", "relation") else found[0]
+            return f"a {found[0]} does not exist" if found[0] in ("column", "relation") else " ".join(found[0].split())
     return None
 
 

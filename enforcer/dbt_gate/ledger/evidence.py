@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dbt_gate.decide.upgrade import readers_of_history
+from dbt_gate.errors import DatabaseError
 from dbt_gate.facts.evidence import Evidence, EvidenceRow, Result
 from dbt_gate.facts.product import Model, Product, Test
 from dbt_gate.facts.stamp import Judgement, Stamp
@@ -25,6 +26,7 @@ def gather(store: Store, product: Product, clock: Clock, invocation_id: str, giv
     candidates = {model.candidate: model.id for model in product.gated if model.candidate and model.id in stamps}
     present = sorted(engine.existing(candidates), key=str)
     engine.hold_still(present)
+    engine.insist_on(lambda: _refuse_rebuilt(engine, product, stamps))
 
     results = merged_results(store, given, product.graph.evidence_of([product.scope]))
     builds: list[Stamp | Result] = [*stamps.values(), *results.values()]
@@ -47,6 +49,14 @@ def gather(store: Store, product: Product, clock: Clock, invocation_id: str, giv
         clock_moved=clock.moved,
         awaits_upgrade=bool(readers_of_history(product)) and runs.awaits_upgrade(store, product.name),
     )
+
+
+def _refuse_rebuilt(engine: Engine, product: Product, stamps: Mapping[str, Stamp]) -> None:
+    """A build drops the stamp before it swaps, so the same stamp means the same rows."""
+    now = read_stamps(engine, product.gated)
+    for node, stamp in stamps.items():
+        if node not in now or now[node].build_id != stamp.build_id:
+            raise DatabaseError(f"{product.models[node].label} was built again while it was being decided, so nothing was published.")
 
 
 def read_stamps(engine: Engine, models: Iterable[Model]) -> dict[str, Stamp]:

@@ -37,10 +37,10 @@ def outdated_constraints(change: ChangeSet, wanted: Sequence[Constraint]) -> lis
     return [each for each in (*earlier, *(Constraint("not null", (column.name,)) for column in unfilled)) if each not in wanted]
 
 
-def persist_docs(change: ChangeSet) -> None:
-    engine, fittings = change.engine, change.publish.fittings
+def persist_docs(engine: TransactionalEngine, change: ChangeSet) -> None:
+    fittings = change.publish.fittings
     if fittings.description:
-        engine.run(f"comment on table {change.table} is {engine.literal(fittings.description)}")
+        engine.describe_table(change.table, fittings.description)
     for column in change.columns:
         if description := fittings.column_descriptions.get(column.name.lower()):
             engine.run(f"comment on column {change.table}.{column.sql} is {engine.literal(description)}")

@@ -79,7 +79,7 @@ class InPlace(Undoing):
         engine.add_constraints(table, constraints)
         engine.sync_indexes(table, indexes_of(change), create=True)
         engine.sync_grants(table, change.publish.fittings.grants, change.previous.grants if change.previous else {})
-        persist_docs(change)
+        persist_docs(engine, change)
         if not change.has_history:
             engine.refresh_statistics(table)
 
@@ -89,9 +89,7 @@ class InPlace(Undoing):
         if change.ownership == "none":
             engine.create_owned(table, change.columns, seal)
         elif change.ownership == "view":
-            with engine.vacating(table):
-                engine.create_owned(table, change.old_columns, seal)
-                engine.run(f"insert into {table} select * from {change.old_rows}")
+            engine.replace_by_table(table, change.old_columns, change.old_rows, seal)
         elif change.ownership != "ours":
             return engine.sealing(table, seal)
         return nullcontext()

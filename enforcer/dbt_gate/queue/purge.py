@@ -141,9 +141,12 @@ class Purge:
 
     def _delete(self, table: Table) -> int:
         ours = ", ".join(f"cast(null as {kind}) as {name}" for name, kind in OURS.items())
-        row = f"(select {self.copies.typed(table, self._columns)}, {ours}) as typed"
-        meets = f"coalesce((select ({self.where}\n) from {row}), false)"
-        return delete_rows(self.engine, table, meets)
+        text = self.engine.dialect.row_text(self.copies.payload_of(table), "kept")
+        rows = f"select {self.copies.typed(table, self._columns)}, {ours}, {text} as _gate_text from {table} as kept"
+        meeting = self.engine.scratch("meeting", f"select _gate_text from ({rows}) as typed where ({self.where}\n)")
+        if not self.engine.has_rows(meeting):
+            return 0
+        return delete_rows(self.engine, table, f"exists (select 1 from {meeting} as meeting where meeting._gate_text = {text})")
 
     def _end_fixes(self, repairs: Table, names: str, why: str) -> None:
         """A rejection stays in force, by its hash."""

@@ -1,7 +1,7 @@
 """What all engines start from: dbt's adapter and standard SQL. By itself it only serves a selftest of an adapter that has no module."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, timedelta
 from functools import cached_property
@@ -96,6 +96,9 @@ class Engine:
 
     def hold_still(self, tables: Sequence[Table]) -> None:
         """Keep writers off these tables until the transaction ends."""
+
+    def insist_on(self, condition: Callable[[], None]) -> None:
+        """Call `condition` last before the commit, on an engine that has one and cannot `hold_still`. It may raise."""
 
     # Values
 

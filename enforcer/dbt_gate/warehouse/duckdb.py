@@ -9,7 +9,7 @@ from dbt_gate.dbt.connection import Connection
 from dbt_gate.errors import GateError
 from dbt_gate.facts.tables import Column, Index, Table, names_of
 from dbt_gate.warehouse.attached import SpanningHandle
-from dbt_gate.warehouse.transactional import TransactionalEngine
+from dbt_gate.warehouse.transactional import TransactionalEngine, views_naming
 
 SEAL = re.compile(r", CHECK\(\('dbt_gate_\w+' IS NOT NULL\)\)")
 
@@ -63,13 +63,8 @@ class DuckDB(TransactionalEngine):
 
     def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str], ours: Table | None) -> list[str]:
         """A view is only text here. It follows a retype and a `*`, and breaks at its next read if it names a column that is gone."""
-
-        def names(sql: str, name: str) -> bool:
-            return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", sql.replace('"', "").partition(" AS ")[2]))
-
         views = self.rows("select schema_name || '.' || view_name, sql from duckdb_views() where not internal order by 1")
-        views = [(view, sql) for view, sql in views if ours is None or view.lower() != ours.label.lower()]
-        return [view for view, sql in views if names(sql, table.label) and any(names(sql, column) for column in dropped)]
+        return views_naming(views, table, dropped, ours)
 
     def prepare_to_alter(self, table: Table) -> None:
         """No column can be dropped or retyped while the table has an index."""

@@ -79,11 +79,15 @@ class Lease:
 
     def keep_renewing(self, view: Table) -> None:
         """On a connection of its own, since the main one may be in a long statement. `confirm` finds out if this failed."""
+        # Most turns are over before then, and are spared a login.
+        if self.released.wait(LEASE_SECONDS / 4):
+            return
         connection = self.engine.connection
         with connection.opened("dbt_gate_lease"):
-            while not self.released.wait(LEASE_SECONDS / 4):
+            while not self.released.is_set():
                 with suppress(Exception):
                     connection.execute(self.engine.alter_view_sql(view, held_for(LEASE_SECONDS)))
+                self.released.wait(LEASE_SECONDS / 4)
 
     def turns(self) -> list[int]:
         return [int(found[1]) for name in self.engine.names_beside(self.view(0)) if (found := re.fullmatch(r"lock_(\d+)", name))]

@@ -1,7 +1,8 @@
 """What engines share that can change several tables, and their columns, in one transaction."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
@@ -14,6 +15,17 @@ from dbt_gate.warehouse.base import Engine
 
 #: A column as it will be, and SQL for its value from the row as it is.
 Conversion = tuple[Column, str]
+
+
+def views_naming(views: Iterable[tuple[str, str]], table: Table, columns: Sequence[str], ours: Table | None) -> list[str]:
+    """Where a view is only text: the labels of those whose `create view` names the table and one of the columns, but for `ours`."""
+
+    def names(sql: str, name: str) -> bool:
+        query = re.split(r"(?i)\sas\b", sql.replace('"', ""), maxsplit=1)[-1]
+        return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", query))
+
+    others = [(view, sql) for view, sql in views if ours is None or view.lower() != ours.label.lower()]
+    return [view for view, sql in others if names(sql, table.label) and any(names(sql, column) for column in columns)]
 
 
 class TransactionalEngine(Engine, ABC):
@@ -103,6 +115,15 @@ class TransactionalEngine(Engine, ABC):
     def create_owned(self, table: Table, columns: Sequence[Column], seal: str) -> None:
         self.ensure_schema(table)
         self.run(self.dialect.create_sealed_sql(table, columns, seal))
+
+    def replace_by_table(self, view: Table, columns: Sequence[Column], rows: str, seal: str) -> None:
+        """Put a table of `rows` in the place of a view."""
+        with self.vacating(view):
+            self.create_owned(view, columns, seal)
+            self.run(f"insert into {view} select * from {rows}")
+
+    def describe_table(self, table: Table, description: str) -> None:
+        self.run(f"comment on table {table} is {self.literal(description)}")
 
     @abstractmethod
     def set_seal(self, table: Table, seal: str) -> None:

@@ -12,6 +12,8 @@
       new_row_id            SQL that numbers rows where there is none
       counts_created_rows   whether `create table as` reports its row count
       temporary_schema      where to stage the input, if a temporary table and a copy cost less than deleting in place
+      upper_case_names      whether it keeps an unquoted name in upper case
+      keeps_queue           whether it has the queue, though no `row_id`
       publishes_views       whether a published table is a view of versions
       refused_configs       model configs that a gated build cannot honour, each with the reason
 -#}

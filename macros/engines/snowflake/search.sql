@@ -1,6 +1,3 @@
-{% macro snowflake__can_search_values() %}{{ return(true) }}{% endmacro %}
-
-
 {% macro snowflake__searchable_text(sql, kind) %}
     {{ return(dbt_gate.canonical_text({'sql': sql, 'kind': kind if kind in ('json', 'nested', 'integer') else 'text', 'type': ''})) }}
 {% endmacro %}
