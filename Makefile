@@ -4,8 +4,9 @@ UV := .venv-tools/bin/uv
 MUTMUT := ../$(UV) run --quiet --no-sync --with 'mutmut>=3.10,<4' mutmut
 export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
+export SNOWFLAKE_DISABLE_PLATFORM_DETECTION := true
 
-.PHONY: demo test test-spark mutants lint bench bench-spark install install-spark postgres
+.PHONY: demo test test-spark test-snowflake mutants lint bench bench-spark install install-spark install-snowflake postgres
 
 demo: $(UV)
 	$(UV) sync --quiet --frozen --compile-bytecode --inexact --no-dev --extra demo
@@ -16,6 +17,10 @@ test: install postgres
 
 test-spark: install-spark
 	.venv-spark/bin/pytest tests/spark $(ARGS)
+
+# On an emulator, which the tests start and stop. It needs Python 3.11 or later.
+test-snowflake: install-snowflake postgres
+	.venv-snowflake/bin/pytest tests/snowflake $(ARGS)
 
 # mutmut names a module by its path below src/, so it works on a copy that is laid out that way.
 mutants: install
@@ -40,6 +45,11 @@ install: $(UV)
 
 install-spark: $(UV)
 	UV_PROJECT_ENVIRONMENT=.venv-spark $(UV) sync --quiet --frozen --compile-bytecode --extra spark --extra postgres --extra duckdb
+
+install-snowflake: $(UV)
+	UV_PROJECT_ENVIRONMENT=.venv-snowflake $(UV) sync --quiet --frozen --compile-bytecode --extra snowflake --extra postgres
+	$(UV) venv --quiet --allow-existing .venv-fakesnow
+	$(UV) pip install --quiet --compile-bytecode --python .venv-fakesnow --requirement tests/snowflake/emulator/requirements.txt
 
 postgres:
 	$(PYTHON) tests/postgres_server.py
