@@ -12,16 +12,24 @@ from rich.markdown import Markdown
 
 from benchmarks import report
 from benchmarks.project import ROOT
-from benchmarks.scenarios import Setup, cliffs, comparison, history, overhead, publishing, scale
+from benchmarks.scenarios import Setup, adopting, cliffs, comparison, history, night, overhead, rewriting, scale
 from benchmarks.timing import progress
 
-SCENARIOS = {
-    "postgres": comparison.on_postgres,
-    "duckdb": comparison.on_duckdb,
+USUAL = {
+    "night": night.on_postgres,
+    "duckdb-night": night.on_duckdb,
+    "marts": adopting.measure_marts,
+    "incremental": adopting.measure_incremental,
+    "large-day": history.measure_large_day,
+}
+SCENARIOS = USUAL | {
+    "growth": rewriting.measure_growth,
+    "rollback": rewriting.measure_rollback,
+    "split": comparison.on_postgres,
+    "duckdb-split": comparison.on_duckdb,
     "cliffs": cliffs.on_postgres,
     "duckdb-cliffs": cliffs.on_duckdb,
     "scale": scale.measure,
-    "publishing": publishing.measure,
     "history": history.measure,
     "rising-keys": history.measure_rising_keys,
     "ledger": history.measure_ledger,
@@ -32,7 +40,7 @@ SCENARIOS = {
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("scenarios", nargs="*", default=["postgres", "duckdb"], help=f"any of {', '.join(SCENARIOS)}")
+    parser.add_argument("scenarios", nargs="*", default=list(USUAL), help=f"any of {', '.join(SCENARIOS)}")
     parser.add_argument("--rows", type=int, default=5_000_000, help="the usual batch; other sizes follow from it")
     parser.add_argument("--runs", type=int, default=3, help="how many runs give a median")
     parser.add_argument("--peers", action="store_true", help="install Soda Core and Great Expectations with uv, and time them")
@@ -47,7 +55,7 @@ def arguments() -> argparse.Namespace:
 
 
 def caption(scenario: str, given: argparse.Namespace) -> str:
-    command = f"{scenario} --rows {given.rows} --runs {given.runs}" + (" --peers" if given.peers and scenario == "postgres" else "")
+    command = f"{scenario} --rows {given.rows} --runs {given.runs}" + (" --peers" if given.peers and scenario == "split" else "")
     machine = f"{os.cpu_count()} cores ({platform.system()}, {platform.machine()}), dbt-core {version('dbt-core')}"
     return f'From `make bench ARGS="{command}"` on {machine}. {given.note}'.strip()
 
@@ -65,7 +73,7 @@ def main() -> None:
             if result.chart:
                 from benchmarks.chart import draw
 
-                draw(ROOT / "docs/performance.svg", f"{given.rows:,} rows on PostgreSQL", result.chart)
+                draw(ROOT / "docs/performance.svg", f"The whole night: {given.rows:,} rows on PostgreSQL", result.chart)
 
 
 if __name__ == "__main__":

@@ -7,17 +7,21 @@ from matplotlib.figure import Figure
 
 from benchmarks.timing import Timing
 
+PARTS = {"start_up": ("start-up", "#d9dde3"), "work": ("build and test", "#5c677d"), "publish": ("publish", "#0b6e4f")}
+
 
 def draw(file: Path, title: str, timings: dict[str, Timing]) -> None:
-    names = sorted(timings, key=lambda name: timings[name].work, reverse=True)
-    work = [timings[name].work for name in names]
-    figure = Figure(figsize=(8, 1.3 + 0.4 * len(names)), layout="constrained")
+    names = sorted(timings, key=lambda name: timings[name].total, reverse=True)
+    figure = Figure(figsize=(8, 1.5 + 0.45 * len(names)), layout="constrained")
     axes = figure.subplots()
-    axes.barh(names, work, color=["#0b6e4f" if name.startswith("dbt_gate") else "#5c677d" for name in names])
-    start_up = axes.barh(names, [timings[name].start_up for name in names], left=work, color="#d9dde3", label="start-up")
-    axes.bar_label(start_up, [f"{seconds:.1f} s" for seconds in work], padding=4)
-    axes.set(title=title, xlabel="Seconds. The figure beside each bar leaves out start-up.")
-    axes.margins(x=0.1)
+    ends = [0.0] * len(names)
+    for part, (label, colour) in PARTS.items():
+        seconds = [getattr(timings[name], part) for name in names]
+        bars = axes.barh(names, seconds, left=ends, color=colour, label=label)
+        ends = [end + more for end, more in zip(ends, seconds, strict=True)]
+    axes.bar_label(bars, [f"{timings[name].total:.1f} s" for name in names], padding=4)
+    axes.set(title=title, xlabel="Seconds from start to exit")
+    axes.set_xlim(0, 1.12 * max(ends))
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="upper right", frameon=False)
     # Text stays text, and the same figures give the same file.

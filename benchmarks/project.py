@@ -5,10 +5,12 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
 import yaml
+from dateutil.parser import isoparse
 
 from benchmarks.timing import Timing, run_command
 from benchmarks.warehouse import Warehouse
@@ -45,7 +47,10 @@ class Project:
     def build(self, *arguments: str, exit_code: int = 0) -> Timing:
         """The work is what dbt reports as its run: all but Python's imports, parsing and writing the artifacts."""
         total = self.dbt("build", *arguments, exit_code=exit_code)
-        return Timing(total, json.loads((self.folder / "target/run_results.json").read_text())["elapsed_time"])
+        return Timing(total, self.run_results()["elapsed_time"])
+
+    def run_results(self) -> dict[str, Any]:
+        return json.loads((self.folder / "target/run_results.json").read_text())
 
 
 class GatedProject(Project):
@@ -55,8 +60,7 @@ class GatedProject(Project):
         # A copy, so that an edit to the package during a run does not make dbt parse again.
         installed = self.folder / "dbt_packages/dbt_gate"
         for part in ("macros", "models", "seeds"):
-            if (ROOT / part).exists():
-                shutil.copytree(ROOT / part, installed / part)
+            shutil.copytree(ROOT / part, installed / part)
         shutil.copy(ROOT / "dbt_project.yml", installed)
         self.write("macros/dbt_gate.sql", (ROOT / "starter/dbt_gate.sql").read_text())
 
@@ -97,5 +101,14 @@ class GatedProject(Project):
         self.write(f"models/{name}.sql", sql)
         self.write(f"models/{name}.yml", {"models": [model]})
 
+    def night(self, *arguments: str) -> Timing:
+        """`dbt-gate build`. Publishing is all that follows dbt's last node."""
+        total = self.gate("build", *arguments)
+        ended, results = datetime.now(timezone.utc), self.run_results()
+        return Timing(total, results["elapsed_time"], (ended - isoparse(results["metadata"]["generated_at"])).total_seconds())
+
     def enforce(self, *arguments: str) -> float:
-        return run_command([DBT_GATE, "enforce", *arguments], self.folder)[0]
+        return self.gate("enforce", *arguments)
+
+    def gate(self, *arguments: str) -> float:
+        return run_command([DBT_GATE, *arguments], self.folder)[0]

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from statistics import median
 
@@ -19,14 +19,15 @@ NO_TELEMETRY = {
 
 @dataclass(frozen=True)
 class Timing:
-    """Seconds from start to exit, and the part of them that went into the work itself."""
+    """Seconds from start to exit, and the parts of them that went into the work itself and into publishing it."""
 
     total: float
     work: float
+    publish: float = 0
 
     @property
     def start_up(self) -> float:
-        return self.total - self.work
+        return self.total - self.work - self.publish
 
 
 def progress(message: str) -> None:
@@ -51,5 +52,5 @@ def in_turn(contenders: Mapping[str, Callable[[], Timing]], runs: int) -> dict[s
         for name, contender in contenders.items():
             timing = contender()
             timings[name].append(timing)
-            progress(f"  run {run} of {runs}, {name}: {timing.work:.2f} s of {timing.total:.2f} s")
-    return {name: Timing(median(t.total for t in taken), median(t.work for t in taken)) for name, taken in timings.items()}
+            progress(f"  run {run} of {runs}, {name}: {timing.work:.2f} s and {timing.publish:.2f} s of {timing.total:.2f} s")
+    return {name: Timing(*map(median, zip(*map(astuple, taken), strict=True))) for name, taken in timings.items()}

@@ -20,13 +20,13 @@ def on_postgres(setup: Setup) -> Result:
             field |= {name: contenders.peer(name, setup.folder, warehouse, expected) for name in PEERS}
         timings = in_turn(field, setup.runs)
     limits = {HAND_BUILT: 0.25, TUNED: 1.2} | {name: 1 for name in timings if name.startswith("Soda")}
-    return compare(timings, limits, chart=timings)
+    return compare(timings, limits)
 
 
 def on_duckdb(setup: Setup) -> Result:
     warehouse = DuckDB(setup.folder / "bench.duckdb")
     expected = Batch(setup.rows).load(warehouse)
-    return compare(in_turn(on_any_engine(setup, warehouse, expected), setup.runs), {HAND_BUILT: 0.6}, chart={})
+    return compare(in_turn(on_any_engine(setup, warehouse, expected), setup.runs), {HAND_BUILT: 0.6})
 
 
 def on_any_engine(setup: Setup, warehouse: Warehouse, expected: Counts) -> dict[str, Contender]:
@@ -41,7 +41,7 @@ def on_any_engine(setup: Setup, warehouse: Warehouse, expected: Counts) -> dict[
     }
 
 
-def compare(timings: dict[str, Timing], limits: dict[str, float], chart: dict[str, Timing]) -> Result:
+def compare(timings: dict[str, Timing], limits: dict[str, float]) -> Result:
     ours = timings[OURS].work
     rows = [
         [name, f"{timing.work:.1f}", f"{timing.start_up:.1f}", f"{timing.work / ours:.2f}"]
@@ -49,4 +49,4 @@ def compare(timings: dict[str, Timing], limits: dict[str, float], chart: dict[st
     ]
     targets = [Target(f"{OURS} / {name}", ours / timings[name].work, limit) for name, limit in limits.items()]
     targets.append(Target("With prohibited_fields / without", timings[SCANNING].work / ours, 1.3))
-    return Result(["Contender", "Work (s)", "Start-up (s)", "Work / dbt_gate's"], rows, targets, chart)
+    return Result(["Contender", "Work (s)", "Start-up (s)", "Work / dbt_gate's"], rows, targets)

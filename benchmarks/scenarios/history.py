@@ -2,14 +2,16 @@
 
 import json
 from datetime import date, timedelta
+from itertools import count
 
 from benchmarks.batch import Batch
 from benchmarks.contenders import Contender, insist
 from benchmarks.project import GatedProject
 from benchmarks.report import Result, Target
 from benchmarks.scenarios import Setup
+from benchmarks.scenarios.night import result_of
 from benchmarks.timing import Timing, in_turn, progress
-from benchmarks.warehouse import Postgres, postgres
+from benchmarks.warehouse import Postgres, clear, postgres
 
 TODAY = date(2026, 3, 2)
 MODES = {"window": {"mode": "window", "column": "event_time"}, "append": {"mode": "append"}, "merge": {"mode": "merge"}}
@@ -26,23 +28,23 @@ where {{ dbt_gate.in_window("event_time + day_number * interval '24 hours'") }}
 """
 
 
-def build_days(project: GatedProject, first: int, last: int) -> None:
+def days_of(first: int, last: int) -> list[str]:
     window = {"gate_start": str(TODAY + timedelta(first)), "gate_end": str(TODAY + timedelta(last + 1))}
-    project.build("--vars", json.dumps(window | {"first_day": first, "last_day": last}))
+    return ["--vars", json.dumps(window | {"first_day": first, "last_day": last})]
 
 
 def with_history(setup: Setup, warehouse: Postgres, schema: str, mode: str, days: int, key: str = RANDOM_KEY) -> GatedProject:
-    progress(f"  publishing {days} days in {mode} mode")
     project = GatedProject(setup.folder, warehouse, schema)
     project.add_model(sql=EVERY_DAY_OF_THE_WINDOW.replace("KEY", key), publish=MODES[mode], day="event_time")
-    build_days(project, -days, -1)
-    project.enforce()
+    if days:
+        progress(f"  publishing {days} days in {mode} mode")
+        project.night(*days_of(-days, -1))
     return project
 
 
 def next_night(project: GatedProject, warehouse: Postgres, rows_a_day: int) -> Contender:
     """Each run publishes one more day. Its work is the time that the database spends on it."""
-    days = iter(range(1000))
+    days = count()
     warehouse.run("vacuum analyze")
 
     def published() -> int:
@@ -50,7 +52,7 @@ def next_night(project: GatedProject, warehouse: Postgres, rows_a_day: int) -> C
 
     def run() -> Timing:
         day, rows_before = next(days), published()
-        build_days(project, day, day)
+        project.build(*days_of(day, day))
         warehouse.run("checkpoint")
         busy_before = warehouse.busy_seconds()
         total = project.enforce()
@@ -62,19 +64,43 @@ def next_night(project: GatedProject, warehouse: Postgres, rows_a_day: int) -> C
 
 
 def measure(setup: Setup) -> Result:
-    return compare({f"`{mode}`, 7 days and 365": short_and_long(setup, mode, RANDOM_KEY) for mode in MODES})
+    return compare({f"`{mode}`, 7 days and 365": short_and_long(setup, mode) for mode in MODES})
+
+
+def measure_large_day(setup: Setup, key: str = RANDOM_KEY) -> Result:
+    """The whole night of a large day, in `window` mode."""
+    with postgres() as warehouse:
+        a_day = Batch(setup.rows // 5).load(warehouse).accepted
+        new, old = (with_history(setup, warehouse, f"days_{days}", "window", days, key) for days in (0, 30))
+        new.dbt("parse")
+        warehouse.run("vacuum analyze")
+        first_days, later_days = count(), count()
+
+        def night(project: GatedProject, day: int) -> Timing:
+            warehouse.run("checkpoint")
+            timing = project.night(*days_of(day, day))
+            tonight = f"event_time >= '{TODAY + timedelta(day)} 00:00+00'"
+            insist("the publish", warehouse.run(f"select count(*) from {project.schema}_curated.accepted where {tonight}"), [(a_day,)])
+            return timing
+
+        def into_none() -> Timing:
+            clear(warehouse, *new.schemas)
+            return night(new, next(first_days))
+
+        timings = in_turn({"Into no history": into_none, "Into 30 days": lambda: night(old, next(later_days))}, setup.runs)
+    short, long = timings.values()
+    return result_of(timings, [Target(f"A day of {setup.rows // 5:,} rows, into 30 days / into none", long.total / short.total, 1.5)])
 
 
 def measure_rising_keys(setup: Setup) -> Result:
-    return compare({"`window`, 7 days and 365, rising keys": short_and_long(setup, "window", RISING_KEY)})
+    return measure_large_day(setup, RISING_KEY)
 
 
-def short_and_long(setup: Setup, mode: str, key: str) -> list[Timing]:
+def short_and_long(setup: Setup, mode: str) -> list[Timing]:
     with postgres() as warehouse:
         a_day = Batch(setup.rows // 250).load(warehouse).accepted
         nights = {
-            f"{days} days": next_night(with_history(setup, warehouse, f"days_{days}", mode, days, key), warehouse, a_day)
-            for days in (7, 365)
+            f"{days} days": next_night(with_history(setup, warehouse, f"days_{days}", mode, days), warehouse, a_day) for days in (7, 365)
         }
         return list(in_turn(nights, setup.runs).values())
 
