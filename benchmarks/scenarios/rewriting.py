@@ -18,7 +18,8 @@ select
 CHANGED_ROWS = 10_000
 CHANGED = f"""
 select event_id, -learner_id as learner_id, lesson_id, event_type, attempt_number, event_time
-from {{{{ source('raw', 'events') }}}} where event_id in (select 'evt_' || md5(cast(n as text)) from generate_series(1, {CHANGED_ROWS}) as n)
+from {{{{ source('raw', 'events') }}}}
+where event_id in (select 'evt_' || md5(cast(n as text)) from generate_series(1, {CHANGED_ROWS}) as n)
 """
 
 

@@ -26,6 +26,7 @@
         'reasons': {},
         'scratch': [],
         'script': [],
+        'unsent': [],
     }) }}
 {% endmacro %}
 
@@ -52,7 +53,9 @@
     {% do build.script.append('-- ' ~ title ~ '\n' ~ sql | trim | trim(';') ~ ';\n') %}
     {% do write(build.script | join('\n')) %}
     {% set started = modules.datetime.datetime.now().timestamp() %}
-    {% call statement('dbt_gate_step') %}{{ sql }}{% endcall %}
+    {% set statements = build.unsent + [sql] %}
+    {% do build.update({'unsent': []}) %}
+    {% call statement('dbt_gate_step') %}{{ statements | join(';\n') }}{% endcall %}
     {% set seconds = (modules.datetime.datetime.now().timestamp() - started) | int %}
     {% if seconds >= 5 %}
         {% do log('dbt_gate: ' ~ build.settings.label ~ ' is building. ' ~ title ~ ': ' ~ seconds ~ ' s.', info=true) %}
@@ -64,7 +67,7 @@
 {#- A table that lasts until the build ends. -#}
 {% macro scratch_table(build, purpose, title, select) %}
     {% set relation = dbt_gate.table_for(build.node, 'tmp_' ~ purpose) %}
-    {% do dbt_gate.drop_own_table(relation) %}
+    {% do dbt_gate.drop_by_next_step(build, relation) %}
     {% do dbt_gate.step(build, title, dbt_gate.create_scratch_sql(relation, select)) %}
     {% do build.scratch.append(relation) %}
     {{ return(relation) }}

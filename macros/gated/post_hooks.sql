@@ -22,7 +22,7 @@
 {#- The commonest hooks plainly do not, and are spared two scans. -#}
 {% macro may_write(hooks) %}
     {% for sql in hooks %}
-        {% set text = modules.re.sub('[{][{]-?\\s*this\\s*-?[}][}]', 'this', sql) %}
+        {% set text = dbt_gate.with_this_as('this', sql) %}
         {% if not modules.re.fullmatch('(?is)\\s*(grant|revoke|analyze|vacuum|comment|create\\s+(unique\\s+)?index)\\s[^;{]*;?\\s*', text) %}
             {{ return(true) }}
         {% endif %}

@@ -76,9 +76,8 @@
 {% macro swap_in_batch(build, existing_relation) %}
     {% set node, batch = build.node, dbt_gate.candidate_of(build.node) %}
     {% set view = dbt_gate.next_version_of(node) %}
-    {% set leftovers = dbt_gate.clear_for_batch(node, batch, view) %}
-    {% do adapter.rename_relation(build.candidate, batch) %}
-    {% do dbt_gate.comment_as_personal(batch) %}
+    {% set leftovers = dbt_gate.clear_for_batch(build, batch, view) %}
+    {% do dbt_gate.put_in_place(build, build.candidate, batch) %}
 
     {% set select = dbt_gate.next_version_sql(node, dbt_gate.stamp_for(build)) %}
     {% if dbt_gate.is_direct_target() %}

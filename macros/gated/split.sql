@@ -6,6 +6,9 @@
 {% macro split(build) %}
     {% set subject, rules = build.subject, [] %}
     {% do subject.update({'rejected': '_gate_rejected' if build.stage.get('repaired') else none}) %}
+    {% if not subject.rejected and not build.tests | selectattr('phase', 'eq', 'rows') | list %}
+        {{ return(dbt_gate.accept_all(build)) }}
+    {% endif %}
     {% do dbt_gate.plan_for_split(build) %}
     {% for test in build.tests if test.phase == 'rows' %}
         {% set bound = dbt_gate.bind(test, subject) %}
@@ -31,6 +34,19 @@
 {% endmacro %}
 
 
+{#- With no rule for rows, there are no suspects. -#}
+{% macro accept_all(build) %}
+    {% set rows = build.subject['count'] %}
+    {% do build.update({'counts': {'input': rows, 'accepted': rows, 'quarantined': 0, 'duplicate': 0}}) %}
+    {% do build.subject.update({'quarantined_count': 0}) %}
+    {% do dbt_gate.note_repeated_merge_key(build, has_use=false) %}
+    {% do dbt_gate.store_empty_quarantine(build) %}
+    {% do dbt_gate.judge_batch(build, 'split') %}
+    {% do dbt_gate.take_out(build, none) %}
+    {% do dbt_gate.restore_displaced_rows(build) %}
+{% endmacro %}
+
+
 {% macro quarantined_sql(build, suspects) -%}
 {%- set row_hash = dbt_gate.row_hash(dbt_gate.hashed_columns(build)) -%}
 select
@@ -52,14 +68,16 @@ where _gate_reason is not null
 {% endmacro %}
 
 
-{#- Make the candidate: the stage without the rows whose ids `removed` gives. -#}
+{#- Make the candidate: the stage without the rows whose ids `removed` gives, if any. -#}
 {% macro take_out(build, removed) %}
     {% set stage = build.stage %}
     {% if not stage.in_place %}
         {% set rows %}
 select {{ dbt_gate.column_list(build.subject.columns) }}
 from {{ stage.relation }} as _gate_input
+{%- if removed %}
 where not exists (select 1 from {{ removed }} as removed where removed._gate_row_id = _gate_input.{{ stage.row_id }})
+{%- endif %}
         {%- endset %}
         {{ return(dbt_gate.copy_to_candidate(build, rows)) }}
     {% endif %}

@@ -54,11 +54,11 @@ from {{ rows }} as _gate_rows
 {% endmacro %}
 
 
-{#- A free name beside the candidate's, for the table that will be swapped in. -#}
+{#- A free name beside the candidate's, for the table that the next step makes, and that will be swapped in. -#}
 {% macro spare_table(build, suffix='__gate_new') %}
     {% set candidate = dbt_gate.candidate_of(build.node) if build.plan else this %}
     {% set relation = candidate.incorporate(type='table', path={'identifier': dbt_gate.fitted(candidate.identifier, suffix)}) %}
-    {% do dbt_gate.drop_own_table(relation) %}
+    {% do dbt_gate.drop_by_next_step(build, relation) %}
     {{ return(relation) }}
 {% endmacro %}
 
@@ -95,12 +95,8 @@ from {{ rows }} as _gate_rows
 {#- After a prohibited value is found: every row counts as quarantined, none is stored, and no other rule sees one. -#}
 {% macro discard_input(build) %}
     {% set subject = build.subject %}
-    {% set no_rows = 'select ' ~ dbt_gate.column_list(subject.columns) ~ ' from ' ~ subject.rows ~ ' where 1 = 0' %}
-    {% do dbt_gate.store_quarantine(
-        build, 'select _gate_none.*, ' ~ dbt_gate.text_value(none) ~ ' as _gate_reason, ' ~ dbt_gate.text_value(none) ~ ' as _gate_row_hash'
-        ~ ' from (' ~ no_rows ~ ') as _gate_none'
-    ) %}
-    {% do dbt_gate.copy_to_candidate(build, no_rows) %}
+    {% do dbt_gate.store_empty_quarantine(build) %}
+    {% do dbt_gate.copy_to_candidate(build, 'select ' ~ dbt_gate.column_list(subject.columns) ~ ' from ' ~ subject.rows ~ ' where 1 = 0') %}
 
     {% for test in build.tests if not build.findings.get(test.id, {}).get('blocks') %}
         {% do build.findings.update({test.id: dbt_gate.finding_of('skipped', 'Not judged: the batch holds a prohibited field.')}) %}

@@ -4,12 +4,18 @@
 {% macro hook_mistakes(node) %}
     {% set mistakes, table = [], dbt_gate.own_table_of(node) %}
     {% for hook in node.config.get('pre-hook', []) + node.config.get('post-hook', []) %}
-        {% set sql = modules.re.sub('[{][{]-?\\s*this\\s*-?[}][}]', ' dbt_gate_this ', hook.sql) | replace('dbt_gate_this', table | string) %}
+        {% set sql = dbt_gate.with_this_as(' ' ~ table ~ ' ', hook.sql) %}
         {% if not modules.re.search('[{][{%#]', sql) and dbt_gate.writes_rows_of(sql, table) %}
             {% do mistakes.append(dbt_gate.hook_refusal(hook)) %}
         {% endif %}
     {% endfor %}
     {{ return(mistakes) }}
+{% endmacro %}
+
+
+{#- A hook's text, with each plain mention of `this` filled in. -#}
+{% macro with_this_as(name, sql) %}
+    {{ return(modules.re.split('[{][{]-?\\s*this\\s*-?[}][}]', sql) | join(name)) }}
 {% endmacro %}
 
 

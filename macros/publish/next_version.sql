@@ -1,10 +1,10 @@
 {#- The whole table as publishing a build would leave it. `stamp` is that build's. -#}
 {% macro next_version_sql(node, stamp) -%}
-{%- set columns = dbt_gate.collated_columns_of(dbt_gate.candidate_of(node)) -%}
 {%- if stamp.publish.whole -%}
-select {{ dbt_gate.column_list(columns) }}
+select *
 from {{ dbt_gate.arriving_rows(stamp) }} as new_row
 {%- else -%}
+{%- set columns = dbt_gate.collated_columns_of(dbt_gate.candidate_of(node)) -%}
 {%- set history = dbt_gate.history_of(node) -%}
 {%- set old_columns = dbt_gate.collated_columns_of(dbt_gate.own_table_of(node)) -%}
 {%- set was = (dbt_gate.state_of(node).publication or {}).get('window_column') -%}

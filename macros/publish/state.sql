@@ -67,7 +67,9 @@
 {#- The newest entry of the ledger about a model's published table, or none. -#}
 {% macro publication_of(node) %}
     {% set table = dbt_gate.gate_table('publications') %}
-    {% if not dbt_gate.table_exists(table) %}{{ return(none) }}{% endif %}
+    {% set shared = dbt_gate.shared() %}
+    {% if not shared.get('has_publications') and not dbt_gate.table_exists(table) %}{{ return(none) }}{% endif %}
+    {% do shared.update({'has_publications': true}) %}
     {% set rows = run_query(
         'select format, run_id, version, relation, action, details from ' ~ table
         ~ ' where model_id = ' ~ dbt_gate.literal(node.unique_id) ~ ' order by run_id desc limit 1'

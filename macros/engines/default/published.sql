@@ -37,15 +37,15 @@ create table {{ relation }} ({{ dbt_gate.column_definitions(columns) }})
 {% endmacro %}
 
 
-{#- Free the names of a model's batch and next version. Returns the relations to drop after the commit. -#}
-{% macro clear_for_batch(node, batch, view) %}
+{#- Free the names of a model's batch and next version, by the next step. Returns the relations to drop after the commit. -#}
+{% macro clear_for_batch(build, batch, view) %}
     {% do adapter.cache_dropped(batch) %}
-    {{ return(adapter.dispatch('clear_for_batch', 'dbt_gate')(node, batch, view)) }}
+    {{ return(adapter.dispatch('clear_for_batch', 'dbt_gate')(build, batch, view)) }}
 {% endmacro %}
 
-{% macro default__clear_for_batch(node, batch, view) %}
-    {% call statement('dbt_gate_drop') %}drop view if exists {{ view }}{% endcall %}
-    {% do dbt_gate.drop_own_table(batch) %}
+{% macro default__clear_for_batch(build, batch, view) %}
+    {% do dbt_gate.by_next_step(build, 'drop view if exists ' ~ view) %}
+    {% do dbt_gate.drop_by_next_step(build, batch) %}
     {{ return([]) }}
 {% endmacro %}
 

@@ -20,6 +20,31 @@ create table {{ relation }} as
 {% endmacro %}
 
 
+{#- Run a statement now or, where an engine takes several at once, with the build's next `step`. Sending one costs dbt milliseconds. -#}
+{% macro by_next_step(build, sql) %}{{ return(adapter.dispatch('by_next_step', 'dbt_gate')(build, sql)) }}{% endmacro %}
+
+{% macro default__by_next_step(build, sql) %}
+    {% call statement('dbt_gate_drop') %}{{ sql }}{% endcall %}
+{% endmacro %}
+
+{% macro drop_by_next_step(build, relation) %}
+    {% do dbt_gate.write_beside(relation) %}
+    {% do dbt_gate.by_next_step(build, 'drop table if exists ' ~ relation) %}
+{% endmacro %}
+
+
+{#- Give a table of the build's rows the name that it is kept under, in the same schema. It counts as a step. -#}
+{% macro put_in_place(build, table, kept, replacing=false) %}
+    {{ return(adapter.dispatch('put_in_place', 'dbt_gate')(build, table, kept, replacing)) }}
+{% endmacro %}
+
+{% macro default__put_in_place(build, table, kept, replacing) %}
+    {% if replacing %}{% do adapter.drop_relation(kept) %}{% endif %}
+    {% do adapter.rename_relation(table, kept) %}
+    {% do dbt_gate.comment_as_personal(kept) %}
+{% endmacro %}
+
+
 {#- Give `table` the model's name. Returns the relations to drop after the commit. -#}
 {% macro swap_in(table, target_relation, existing_relation) %}
     {% do dbt_gate.write_beside(target_relation) %}

@@ -27,7 +27,7 @@ create table {{ relation }} ({{ dbt_gate.column_definitions(columns) }}, constra
     Models on the way to a published table may be views of the next version. As in dbt's own table, they go after the commit,
     since holding their locks until then invites deadlocks. They are dropped by name, so that dbt's cache knows.
 -#}
-{% macro postgres__clear_for_batch(node, batch, view) %}
+{% macro postgres__clear_for_batch(build, batch, view) %}
     {% set sql %}
 select distinct nspname, relname, relkind
 from pg_depend
@@ -41,9 +41,9 @@ where refobjid in (to_regclass({{ dbt_gate.literal(view.render()) }}), to_regcla
     {% for schema, name, kind in run_query(sql).rows %}
         {% do leftovers.append(api.Relation.create(database=view.database, schema=schema, identifier=name, type='view' if kind == 'v' else 'materialized_view')) %}
     {% endfor %}
-    {% if not leftovers %}{{ return(dbt_gate.default__clear_for_batch(node, batch, view)) }}{% endif %}
+    {% if not leftovers %}{{ return(dbt_gate.default__clear_for_batch(build, batch, view)) }}{% endif %}
 
-    {% set old_view, old_batch = dbt_gate.table_for(node, 'tmp_old_next').incorporate(type='view'), dbt_gate.table_for(node, 'tmp_old_batch') %}
+    {% set old_view, old_batch = dbt_gate.table_for(build.node, 'tmp_old_next').incorporate(type='view'), dbt_gate.table_for(build.node, 'tmp_old_batch') %}
     {% call statement('dbt_gate_aside') %}
 drop view if exists {{ old_view }} cascade;
 drop table if exists {{ old_batch }} cascade;

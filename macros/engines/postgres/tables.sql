@@ -4,6 +4,23 @@
 {%- endmacro %}
 
 
+{% macro postgres__by_next_step(build, sql) %}{% do build.unsent.append(sql) %}{% endmacro %}
+
+
+{% macro postgres__put_in_place(build, table, kept, replacing) %}
+    {% if replacing %}
+        {% do adapter.cache_dropped(kept) %}
+        {% do dbt_gate.by_next_step(build, 'drop table if exists ' ~ kept ~ ' cascade') %}
+    {% endif %}
+    {% do adapter.cache_renamed(table, kept) %}
+    {% set sql %}
+alter table {{ table }} rename to {{ kept.include(database=false, schema=false) }};
+comment on table {{ kept }} is {{ dbt_gate.literal(dbt_gate.personal_data_notice()) }}
+    {%- endset %}
+    {% do dbt_gate.step(build, 'Into its place', sql) %}
+{% endmacro %}
+
+
 {#- As in dbt's own table: the drop cascades to child views, and holding their locks until the commit invites deadlocks. -#}
 {% macro postgres__swap_in(table, target_relation, existing_relation) %}
     {% set leftovers = [] %}
