@@ -52,7 +52,9 @@
         {% set texts = entries | select('string') | select | list %}
         {{ return(texts if texts | length == entries | length else none) }}
     {% elif type == 'scalars' %}
-        {{ return(came | map('string') | list if is_list else none) }}
+        {% set texts = [] %}
+        {% for entry in (came if is_list else []) %}{% do texts.append(dbt_gate.scalar_text(entry)) %}{% endfor %}
+        {{ return(texts if is_list else none) }}
     {% elif type == 'options' %}
         {{ return(came if came is mapping else {'true': {}, 'false': false}.get(came | string | lower)) }}
     {% elif type == 'mapping' %}
@@ -62,14 +64,15 @@
     {% elif type == 'boolean' %}
         {{ return({'true': true, 'false': false}.get(came | string | lower)) }}
     {% elif type in ('number', 'integer') %}
-        {% set text = ('%.15f' | format(came)).rstrip('0').rstrip('.') if came is float and 'e' in came | string else came | string | trim %}
-        {% set fits = modules.re.fullmatch('-?[0-9]+' ~ ('([.][0-9]+)?' if type == 'number' else ''), text)
+        {% set written = dbt_gate.scalar_text(came) | trim %}
+        {% set text = ('%.15f' | format(came)).rstrip('0').rstrip('.') if came is float and 'e' in written else written %}
+        {% set fits = dbt_gate.whole_match('-?[0-9]+' ~ ('([.][0-9]+)?' if type == 'number' else ''), text)
             and text | float >= declaration.get('min', text | float) and text | float <= declaration.get('max', text | float) %}
         {{ return(text if fits else none) }}
     {% elif type == 'relation' %}
-        {{ return(came | trim if came is string and modules.re.fullmatch('(ref|source)\\s*[(].+[)]', came | trim) else none) }}
+        {{ return(came | trim if came is string and dbt_gate.whole_match('(ref|source)\\s*[(].+[)]', came | trim) else none) }}
     {% elif type == 'scalar' %}
-        {{ return(came | string) }}
+        {{ return(dbt_gate.scalar_text(came)) }}
     {% endif %}
     {{ return(came if came is string and came | trim and came in declaration.get('choices', [came]) else none) }}
 {% endmacro %}

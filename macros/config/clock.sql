@@ -1,29 +1,24 @@
 {#- This run's now (UTC), window and zone, as text, from the vars gate_now, gate_start, gate_end and gate_timezone. `moved`: it is not the real now. -#}
 {% macro clock() %}
-    {% set datetime, pytz = modules.datetime, modules.pytz %}
     {% set zone_name = var('gate_timezone', none) or 'UTC' %}
-    {% set zone = dbt_gate.parsed_var('gate_timezone', zone_name, pytz.timezone, 'a zone name such as Europe/Berlin') %}
+    {% set zone = dbt_gate.parsed_var('gate_timezone', zone_name, dbt_gate.zone_from, 'a zone name such as Europe/Berlin') %}
 
-    {% set now = dbt_gate.parsed_var(
-        'gate_now', (var('gate_now', none) or run_started_at) | string | replace('Z', '+00:00'),
-        datetime.datetime.fromisoformat, 'a time such as 2026-03-03T05:00:00Z'
-    ) %}
-    {% set now = now.astimezone(pytz.utc) if now.tzinfo else pytz.utc.localize(now) %}
+    {% set now = dbt_gate.parsed_var('gate_now', var('gate_now', none) or run_started_at, dbt_gate.time_from, 'a time such as 2026-03-03T05:00:00Z') %}
 
     {#- A scheduler that passes its own now takes a moment to start dbt. -#}
     {% set moved = (now.timestamp() - run_started_at.timestamp()) | abs > 600 %}
 
-    {% set day = datetime.timedelta(days=1) %}
+    {% set day = modules.datetime.timedelta(days=1) %}
     {% set a_date = 'a date such as 2026-03-02' %}
-    {% set start = dbt_gate.parsed_var('gate_start', var('gate_start', none) or now.astimezone(zone).date() - day, datetime.date.fromisoformat, a_date) %}
-    {% set end = dbt_gate.parsed_var('gate_end', var('gate_end', none) or start + day, datetime.date.fromisoformat, a_date) %}
+    {% set start = dbt_gate.parsed_var('gate_start', var('gate_start', none) or now.astimezone(zone).date() - day, dbt_gate.date_from, a_date) %}
+    {% set end = dbt_gate.parsed_var('gate_end', var('gate_end', none) or start + day, dbt_gate.date_from, a_date) %}
     {% if end <= start %}
         {% do dbt_gate.refuse(['the var `gate_end` (' ~ end ~ ') must be after `gate_start` (' ~ start ~ '): the window leaves its end out.']) %}
     {% elif (end - start).days > 36600 %}
         {% do dbt_gate.refuse(['the window from `gate_start` (' ~ start ~ ') to `gate_end` (' ~ end ~ ') may be at most 100 years long.']) %}
     {% endif %}
 
-    {{ return({'now': now.isoformat(), 'moved': moved, 'window': {'start': start.isoformat(), 'end': end.isoformat(), 'zone': zone.zone}}) }}
+    {{ return({'now': now.isoformat(), 'moved': moved, 'window': {'start': start.isoformat(), 'end': end.isoformat(), 'zone': zone | string}}) }}
 {% endmacro %}
 
 
@@ -33,20 +28,23 @@
 
 
 {% macro days_in(window) %}
-    {% set parse = modules.datetime.date.fromisoformat %}
-    {{ return((parse(window.end) - parse(window.start)).days) }}
+    {{ return((dbt_gate.date_from(window.end) - dbt_gate.date_from(window.start)).days) }}
 {% endmacro %}
 
 
 {#- The UTC time at which a day begins in a zone. Where midnight comes twice or not at all, that is the day's first moment. -#}
 {% macro start_of(day, zone_name) %}
-    {% set zone, midnight = modules.pytz.timezone(zone_name), modules.datetime.datetime.fromisoformat(day) %}
+    {% if zone_name == 'UTC' %}{{ return(day ~ ' 00:00:00') }}{% endif %}
+    {% set zone, midnight, layout = dbt_gate.zone_from(zone_name), dbt_gate.time_from(day), '%Y-%m-%d %H:%M:%S' %}
     {% set moments = [] %}
-    {% for is_dst in (true, false) %}
-        {% set moment = zone.normalize(zone.localize(midnight, is_dst)) %}
-        {% if moment.date() >= midnight.date() %}{% do moments.append(moment.astimezone(modules.pytz.utc)) %}{% endif %}
+    {#- The zone's offset at midnight is that of the day before or of the day after. -#}
+    {% for days in (-1, 1) %}
+        {% set near = midnight + modules.datetime.timedelta(days=days) %}
+        {% set offset = dbt_gate.time_from(near.astimezone(zone).strftime(layout)).timestamp() - near.timestamp() %}
+        {% set moment = midnight - modules.datetime.timedelta(seconds=offset | int) %}
+        {% if moment.astimezone(zone).strftime(layout) >= day %}{% do moments.append(moment.strftime(layout)) %}{% endif %}
     {% endfor %}
-    {{ return((moments | min).strftime('%Y-%m-%d %H:%M:%S')) }}
+    {{ return(moments | min) }}
 {% endmacro %}
 
 

@@ -24,7 +24,7 @@
     {% set waits = id in dbt_gate.project_index().published and not settings.mistakes %}
     {{ return(dict(settings, **{
         'tests': tests,
-        'mistakes': dbt_gate.mistakes_in_build(node) if gated else settings.mistakes + tests | sum(attribute='mistakes', start=[]),
+        'mistakes': dbt_gate.mistakes_in_build(node) if gated else settings.mistakes + dbt_gate.mistakes_in_tests(tests),
         'candidate': dbt_gate.candidate_of(node) if gated else none,
         'plan': dbt_gate.plan_of(node, dbt_gate.usage_in_project(node), []) if waits else none,
         'histories_read': dbt_gate.histories_read_by(node),

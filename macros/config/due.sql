@@ -9,7 +9,7 @@
     {% for word in modules.re.findall('[^\\s,\\[\\]\'"]+', given | string | lower) %}
         {% if word in weekdays_by_word %}
             {% do due.weekdays.extend(weekdays_by_word[word]) %}
-        {% elif modules.re.fullmatch('[0-9]{1,2}', word) and 1 <= word | int <= 31 %}
+        {% elif dbt_gate.whole_match('[0-9]{1,2}', word) and word | int in range(1, 32) %}
             {% do due.month_days.append(word | int) %}
         {% else %}
             {% do mistakes.append(

@@ -87,7 +87,7 @@
         {% set node = dbt_gate.node_of(id) %}
         {% if 'source(' in call | replace(' ', '') %}
             {% if node and [node.get('source_name'), node.name] == words[:2] %}{{ return(id) }}{% endif %}
-        {% elif node and node.resource_type != 'source' and node.name in words and (not version or node.get('version') | string == version[1]) %}
+        {% elif node and node.resource_type != 'source' and node.name in words and (not version or node.get('version') | string == version.group(1)) %}
             {{ return(id) }}
         {% endif %}
     {% endfor %}

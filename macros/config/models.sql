@@ -5,7 +5,7 @@
     {% endfor %}
     {% set given = {} %}
     {% for name, value in dict(node.get('source_meta') or {}, **dict(node.get('meta') or {}, **(node.config.get('meta') or {}))).items()
-        if modules.re.match('(?i)gate[_-]', name | string) %}
+        if modules.re.search('(?i)^gate[_-]', name | string) %}
         {% do given.update({name: value}) %}
     {% endfor %}
     {{ return(dbt_gate.checked_arguments(
@@ -35,8 +35,11 @@
         {% do mistakes.append('`gate_publish` needs `materialized: gated`; got `' ~ node.config.get('materialized', 'source') ~ '`. '
             ~ 'Remove the `materialized` that the model sets for itself, or give it `gate_publish: false`.') %}
     {% endif %}
+    {#- dbt 2 shows a node's meta on its columns too. -#}
+    {% set inherited = node.config.get('meta') or {} %}
     {% for column in node.columns.values() %}
-        {% for name in dict(column.meta, **(column.get('config') or {}).get('meta', {})) if (name | string).startswith('gate_') %}
+        {% for name, value in dict(column.get('meta') or {}, **((column.get('config') or {}).get('meta') or {})).items()
+            if (name | string).startswith('gate_') and not (name in inherited and inherited[name] == value) %}
             {% do mistakes.append('`' ~ name ~ '` does nothing on the column ' ~ column.name ~ '. Put it in the meta of the test or the model.') %}
         {% endfor %}
     {% endfor %}
@@ -117,5 +120,5 @@
 
     {% do mistakes.extend(dbt_gate.reference_mistakes(node)) %}
 
-    {{ return(settings.mistakes + dbt_gate.blame(settings.label, mistakes) + tests | sum(attribute='mistakes', start=[])) }}
+    {{ return(settings.mistakes + dbt_gate.blame(settings.label, mistakes) + dbt_gate.mistakes_in_tests(tests)) }}
 {% endmacro %}

@@ -28,8 +28,8 @@
 {#- `name ~ suffix`, shortened with a hash if the engine would cut it. -#}
 {% macro fitted(name, suffix) %}
     {% set room = dbt_gate.engine().longest_name - suffix | length %}
-    {% if name.encode() | length <= room %}{{ return(name ~ suffix) }}{% endif %}
-    {{ return(name.encode()[:room - 9].decode('utf-8', 'ignore') ~ '_' ~ local_md5(name)[:8] ~ suffix) }}
+    {% if dbt_gate.size_in_bytes(name) <= room %}{{ return(name ~ suffix) }}{% endif %}
+    {{ return(dbt_gate.first_bytes(name, room - 9) ~ '_' ~ local_md5(name)[:8] ~ suffix) }}
 {% endmacro %}
 
 
@@ -61,7 +61,7 @@
 
 {#- A new table of the ledger must start with `gate_`, since users' next versions may have any other name already. -#}
 {% macro is_ledger_name(name) %}
-    {{ return(modules.re.fullmatch(
+    {{ return(dbt_gate.whole_match(
         'runs|findings|publications|results|alerts|ledger_format|versions|current_version|lock_[0-9]+|(gate|tmp)_.*', name
     ) is not none) }}
 {% endmacro %}
@@ -74,8 +74,14 @@
 {% endmacro %}
 
 
-{#- A dbt-gate command for a message. It names the target, so that it does the same wherever it is pasted. -#}
+{#- A dbt-gate command for a message. It names the target and any outside dbt, so that it does the same wherever it is pasted. -#}
 {% macro command(words) %}
-    {% set name = target.name if modules.re.fullmatch('[\\w.-]+', target.name) else "'" ~ target.name ~ "'" %}
-    {{ return('`dbt-gate ' ~ words ~ ' --target ' ~ name ~ '`') }}
+    {% set outside = env_var('DBT_GATE_DBT', '') %}
+    {% set options = ' --target ' ~ dbt_gate._shell_word(target.name) ~ (' --dbt ' ~ dbt_gate._shell_word(outside) if outside else '') %}
+    {{ return('`dbt-gate ' ~ words ~ options ~ '`') }}
+{% endmacro %}
+
+
+{% macro _shell_word(text) %}
+    {{ return(text if dbt_gate.whole_match('[\\w./-]+', text) else "'" ~ text | replace("'", "'\\''") ~ "'") }}
 {% endmacro %}

@@ -6,7 +6,7 @@
     }, mistakes) %}
     {% set settings = dbt_gate.settings_of(subject_node) if subject_node else {} %}
 
-    {% set is_date = meta.gate_review_by and modules.re.fullmatch('[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])', meta.gate_review_by) %}
+    {% set is_date = meta.gate_review_by and dbt_gate.whole_match('[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])', meta.gate_review_by) %}
     {% if meta.gate_review_by and not is_date %}
         {% do mistakes.append('`gate_review_by` must be a date such as 2026-03-31; got `' ~ meta.gate_review_by ~ '`.') %}
     {% endif %}
@@ -72,7 +72,8 @@
 {% macro weakening_config(test_node) %}
     {% set mistakes = [] %}
     {#- `store_failures_as` overrides this one, which then shows only in the config() call that dbt wrote for the test. -#}
-    {% set written = dict(test_node.config, store_failures=not modules.re.search('[(,]store_failures=False', test_node.raw_code)) %}
+    {% set stores = test_node.config.store_failures is not false and not modules.re.search('[(,]store_failures=False', test_node.raw_code) %}
+    {% set written = dict(test_node.config, store_failures=stores) %}
     {% for name, value in dbt_gate.fixed_config().items() if name not in ('severity', 'where') and written[name] != value %}
         {% do mistakes.append(
             '`' ~ name ~ '` would weaken the test or its evidence. Remove it. Allowed: `where`, a quarantine_cap, or `gate_on_fail` in meta.'

@@ -35,7 +35,7 @@
 
 {% macro depends_on_line(id) %}
     {% set node = dbt_gate.node_of(id) %}
-    {% set version = ', v=' ~ tojson(node.version) if node.get('version') is not none else '' %}
+    {% set version = ', v=' ~ dbt_gate.json_text(node.version) if node.get('version') is not none else '' %}
     {{ return("-- depends_on: {{ ref('" ~ node.name ~ "'" ~ version ~ ') }}') }}
 {% endmacro %}
 

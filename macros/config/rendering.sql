@@ -25,8 +25,8 @@
 
     {% set re = modules.re %}
     {% set relation = '[{][{]\\s*((?:ref|source)\\s*[(][^{}]*[)])\\s*[}][}]' %}
-    {% set text = '{{ ' ~ value ~ ' }}' if re.fullmatch('\\s*(env_var|var)\\s*[(].+[)]\\s*', value) else value %}
-    {% if not live or re.fullmatch(relation, text | trim) %}
+    {% set text = '{{ ' ~ value ~ ' }}' if dbt_gate.whole_match('\\s*(env_var|var)\\s*[(].+[)]\\s*', value) else value %}
+    {% if not live or dbt_gate.whole_match(relation, text | trim) %}
         {% set text = re.sub(relation, '\\1', text) %}
     {% endif %}
     {% if not re.search('[{][{%]', text) %}
@@ -75,8 +75,9 @@
             {% if not re.search('[{]%', value) and not dbt_gate.varies_by_run(tag) %}
                 {% do parts.append(render(tag)) %}
             {% else %}
-                {% for reader, name in re.findall('\\b(var|env_var)\\s*[(]\\s*[\'"](?!gate_(?:start|end|now|pins|backfill)\\b)([^\'"]+)', tag) %}
-                    {% do parts.append((var(name, '') if reader == 'var' else env_var(name, '')) | string) %}
+                {% for call in re.findall('\\b(?:var|env_var)\\s*[(]\\s*[\'"](?!gate_(?:start|end|now|pins|backfill)\\b)[^\'"]+', tag) %}
+                    {% set name = re.split('[\'"]', call)[1] %}
+                    {% do parts.append(dbt_gate.scalar_text(var(name, '') if call.startswith('var') else env_var(name, ''))) %}
                 {% endfor %}
             {% endif %}
         {% endfor %}

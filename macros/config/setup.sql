@@ -1,8 +1,18 @@
 {#- What a project must have before it publishes, and what to tell one that lacks it. -#}
 
 {% macro has_macro_file() %}
-    {% set own = context.get(project_name) or {} %}
-    {{ return(own.get('ref') is not none and own.get('is_incremental') is not none) }}
+    {{ return(dbt_gate.project_defines('ref') and dbt_gate.project_defines('is_incremental')) }}
+{% endmacro %}
+
+
+{#- Whether the root project has a macro of this name. In dbt 2, `context` says that it has every one. -#}
+{% macro project_defines(name) %}
+    {% set known = dbt_gate.shared().setdefault('project_macros', {}) %}
+    {% if name not in known %}
+        {% set question = '{' ~ '{ ' ~ project_name ~ ' is defined and ' ~ project_name ~ '.' ~ name ~ ' is defined }' ~ '}' %}
+        {% do known.update({name: render(question) == 'True'}) %}
+    {% endif %}
+    {{ return(known[name]) }}
 {% endmacro %}
 
 
@@ -56,7 +66,7 @@
 {#- On a direct target the build itself puts the next version at the model's name. -#}
 {% macro is_direct_target() %}
     {% set given = var('gate_direct_targets', none) or [] %}
-    {% if given is mapping or given is not sequence %}
+    {% if given is mapping or (given is not string and given is not sequence) %}
         {% do dbt_gate.refuse(['the var `gate_direct_targets` must be a list of target names; got `' ~ given ~ '`.']) %}
     {% endif %}
     {{ return(target.name in ([given] if given is string else given | map('string') | list)) }}

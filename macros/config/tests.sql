@@ -17,9 +17,16 @@
         {% set quarantine = 'quarantine' if capped and test.phase == 'rows' else 'fail' %}
         {% do test.update({'quarantine': quarantine, 'outcome': quarantine if test.outcome == 'quarantine' else test.outcome}) %}
         {% set meaning = [test.rule, test.args, test.where, test.outcome, quarantine] + dbt_gate.steady_parts(test.args) %}
-        {% do test.update({'fingerprint': local_md5(tojson(meaning, sort_keys=true))[:16]}) %}
+        {% do test.update({'fingerprint': local_md5(dbt_gate.json_text(meaning))[:16]}) %}
     {% endfor %}
     {{ return(known.setdefault(node.unique_id, tests)) }}
+{% endmacro %}
+
+
+{% macro mistakes_in_tests(tests) %}
+    {% set mistakes = [] %}
+    {% for test in tests %}{% do mistakes.extend(test.mistakes) %}{% endfor %}
+    {{ return(mistakes) }}
 {% endmacro %}
 
 
@@ -27,7 +34,7 @@
 {% macro rule_name_of(test_node, subject_node) %}
     {% set metadata = test_node.test_metadata %}
     {% if metadata.namespace == 'dbt_gate' %}
-        {{ return(metadata.name if 'declare_' ~ metadata.name in dbt_gate else none) }}
+        {{ return(metadata.name if dbt_gate['declare_' ~ metadata.name] is defined else none) }}
     {% endif %}
     {% set promoted = test_node.config.meta.get('gate_on_fail') in ('quarantine', 'fail') and dbt_gate.is_gated(subject_node) %}
     {{ return(dbt_gate.promotion_of(test_node) if promoted else none) }}
@@ -37,7 +44,7 @@
 {% macro promotion_of(test_node) %}
     {% set metadata = test_node.get('test_metadata') or {} %}
     {% set rule = (metadata.get('namespace') or 'dbt') ~ '_' ~ metadata.get('name') %}
-    {{ return(rule if 'declare_' ~ rule in dbt_gate else none) }}
+    {{ return(rule if dbt_gate['declare_' ~ rule] is defined else none) }}
 {% endmacro %}
 
 
@@ -75,7 +82,7 @@
         'phase': phase,
         'args': args,
         'where': where,
-        'slot': subject_node.unique_id ~ '/' ~ metadata.name ~ '/' ~ local_md5(tojson(identity, sort_keys=true))[:8],
+        'slot': subject_node.unique_id ~ '/' ~ metadata.name ~ '/' ~ local_md5(dbt_gate.json_text(identity))[:8],
         'outcome': outcome,
         'reads': test_node.depends_on.nodes | reject('eq', subject_node.unique_id) | list,
         'mistakes': dbt_gate.blame(dbt_gate.label_of(subject_node) ~ ', test ' ~ metadata.name, mistakes),

@@ -18,7 +18,7 @@
     {%- endif -%}
 
     {%- do dbt_gate.mend_cache(this) -%}
-    {%- set relation = dbt_gate.relation_named(modules.re.search('get_where_subquery[(](.*)[)]', model.test_metadata.kwargs.model)[1]) -%}
+    {%- set relation = dbt_gate.relation_named(modules.re.search('get_where_subquery[(](.*)[)]', model.test_metadata.kwargs.model).group(1)) -%}
     {#- Under --defer the name may lead to another target's table, which this target's stamp says nothing about. -#}
     {%- if dbt_gate.is_gated(node) and (node.relation_name.endswith(relation) or (dbt_gate.next_version_of(node) | string).endswith(relation)) -%}
         {{ return(dbt_gate.evidence_on_gated(test, node)) }}
@@ -64,7 +64,7 @@
 {#- `finding` holds either its values, or `sql` that selects those that `dbt_gate.finding` lists. -#}
 {% macro evidence_row(test, build_id, finding) -%}
 {#- An ephemeral model is a CTE of this statement alone, so no later query can list its rows. -#}
-{%- set finding = dict(finding, query=none, breakdown=none) if api.Relation.add_ephemeral_prefix('') in finding.get('query') | string else finding -%}
+{%- set finding = dict(finding, query=none, breakdown=none) if '__dbt__cte__' in finding.get('query') | string else finding -%}
 select
     {{ dbt_gate.versions().format }} as format,
     {{ dbt_gate.text_value(invocation_id) }} as invocation_id,
@@ -73,7 +73,7 @@ select
     finding.*,
     {{ dbt_gate.text_value(finding.get('pin')) }} as pin,
     {{ dbt_gate.text_value(finding.get('query')) }} as query,
-    {{ dbt_gate.text_value(tojson(finding.breakdown) if finding.get('breakdown') else none) }} as breakdown,
+    {{ dbt_gate.text_value(dbt_gate.json_text(finding.breakdown) if finding.get('breakdown') else none) }} as breakdown,
     {{ 1 if dbt_gate.may_fail(test) else 0 }} as allowed
 from (
 {{ finding.get('sql') or dbt_gate.known_finding_sql(finding) }}

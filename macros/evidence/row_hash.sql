@@ -52,7 +52,9 @@
 {#- Around the steps of a build that make row hashes. The enforcer's connection always has these settings. -#}
 {% macro with_text_settings(build) %}
     {% set wanted = dbt_gate.text_settings() if build.subject.columns | selectattr('kind', 'in', ['float', 'nested', 'other']) | list else {} %}
-    {% if wanted %}
+    {% if wanted and dbt_gate.engine().get('forgets_sessions') %}
+        {% do build.update({'before_each_step': dbt_gate.set_for_now(wanted) ~ ';\n'}) %}
+    {% elif wanted %}
         {% set current %}
 select {% for name in wanted %}current_setting('{{ name }}') as setting_{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
         {%- endset %}
@@ -60,7 +62,8 @@ select {% for name in wanted %}current_setting('{{ name }}') as setting_{{ loop.
         {% do dbt_gate.step(build, 'The settings that hashes are made under', dbt_gate.set_for_now(wanted)) %}
     {% endif %}
     {{ caller() }}
-    {% do dbt_gate.step(build, "The connection's own settings", dbt_gate.set_for_now(before)) if wanted %}
+    {% do build.pop('before_each_step', none) %}
+    {% do dbt_gate.step(build, "The connection's own settings", dbt_gate.set_for_now(before)) if before is defined %}
 {% endmacro %}
 
 

@@ -23,7 +23,7 @@
     ephemeral parents the call was. The enforcer reads the marks of plain models from their compiled code.
 -#}
 {% macro mark(facts) -%}
-    /* dbt_gate {{ tojson(facts) }} */
+    /* dbt_gate {{ dbt_gate.json_text(facts) }} */
 {%- endmacro %}
 
 

@@ -42,7 +42,7 @@
 
 {% macro summary_of(build) %}
     {% set parts = [] %}
-    {% for name in ('accepted', 'quarantined', 'duplicate') %}{% do parts.append('{:,} '.format(build.counts[name]) ~ name) %}{% endfor %}
+    {% for name in ('accepted', 'quarantined', 'duplicate') %}{% do parts.append(dbt_gate.with_commas(build.counts[name]) ~ ' ' ~ name) %}{% endfor %}
     {{ return(parts | join(', ') ~ ('; the table waits for ' ~ dbt_gate.command('enforce') | trim('`') if build.waits else '')) }}
 {% endmacro %}
 
@@ -50,6 +50,7 @@
 {#- Run one statement of the build. target/run gets the script so far, so that it ends with the statement that failed.
     dbt says nothing between a model's start and its end, so a long step is reported. -#}
 {% macro step(build, title, sql) %}
+    {% set sql = build.get('before_each_step', '') ~ sql %}
     {% do build.script.append('-- ' ~ title ~ '\n' ~ sql | trim | trim(';') ~ ';\n') %}
     {% do write(build.script | join('\n')) %}
     {% set started = modules.datetime.datetime.now().timestamp() %}
@@ -107,7 +108,7 @@
     {% set marks = build.marks | selectattr('read', 'eq', parent.unique_id) | list %}
     {% set reading = {'batch': marks | selectattr('batch') | list | length > 0} %}
     {#- Marks also show a helper that was called through a macro. -#}
-    {% set outside_helpers = modules.re.sub('(?s)/[*] dbt_gate [{]"read"[^\n]*\n.*?/[*] dbt_gate end [*]/', '', sql) %}
+    {% set outside_helpers = modules.re.sub('(?s)/[*] dbt_gate [{][^{}\n]*"read"[^\n]*\n.*?/[*] dbt_gate end [*]/', '', sql) %}
     {% set only_through_helpers = marks and dbt_gate.next_version_of(parent).include(database=false) | string not in outside_helpers %}
     {% do reading.update({'tonight': reading.batch or (not only_through_helpers and dbt_gate.reads_tonight(build.node, parent))}) %}
 

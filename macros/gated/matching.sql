@@ -51,7 +51,7 @@ from (
                 and {{ dbt_gate.is_of_this_window(build) }}
                 {%- endif %}
                 {#- Nor did it note the sides of a conflict, which a repair of the key may have settled. #}
-                and (_gate_about is not null or ({% for name in key %}position({{ dbt_gate.literal(tojson(name)) }} in _gate_set) + {% endfor %}0) = 0)
+                and (_gate_about is not null or ({% for name in key %}position({{ dbt_gate.literal(dbt_gate.json_text(name)) }} in _gate_set) + {% endfor %}0) = 0)
                 then 'key'
             {%- endif %}
             when _gate_purged_at is null then 'values'

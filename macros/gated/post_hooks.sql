@@ -23,7 +23,7 @@
 {% macro may_write(hooks) %}
     {% for sql in hooks %}
         {% set text = dbt_gate.with_this_as('this', sql) %}
-        {% if not modules.re.fullmatch('(?is)\\s*(grant|revoke|analyze|vacuum|comment|create\\s+(unique\\s+)?index)\\s[^;{]*;?\\s*', text) %}
+        {% if not dbt_gate.whole_match('\\s*(grant|revoke|analyze|vacuum|comment|create\\s+(unique\\s+)?index)\\s[^;{]*;?\\s*', text, 'is') %}
             {{ return(true) }}
         {% endif %}
     {% endfor %}

@@ -8,7 +8,7 @@
 {% macro stage_input(build, sql) %}
     {% set engine = dbt_gate.engine() %}
     {#- A contract's constraints are for the accepted rows, so they must not meet the raw input. -#}
-    {% set has_row_id = engine.row_id is not none and not config.get('contract').enforced %}
+    {% set has_row_id = engine.row_id is not none and not engine.get('forgets_sessions') and not config.get('contract').enforced %}
     {#- dbt runs the sql_header with each table that it creates, and a header may not bear running twice. -#}
     {% set in_place = has_row_id and (not engine.get('temporary_schema') or config.get('sql_header') is not none) %}
     {% if in_place %}
@@ -19,8 +19,13 @@
         {% do dbt_gate.step(build, 'The input', 'create or replace temporary table ' ~ relation ~ ' as (\n' ~ sql ~ '\n)') %}
         {% do build.scratch.append(relation) %}
     {% else %}
-        {% if config.get('sql_header') %}{% do dbt_gate.step(build, 'The sql_header', config.get('sql_header')) %}{% endif %}
+        {% if config.get('sql_header') and engine.get('forgets_sessions') %}
+            {% do build.update({'before_each_step': config.get('sql_header') ~ '\n;\n'}) %}
+        {% elif config.get('sql_header') %}
+            {% do dbt_gate.step(build, 'The sql_header', config.get('sql_header')) %}
+        {% endif %}
         {% set relation = dbt_gate.scratch_table(build, 'input', 'The input', dbt_gate.numbered('(\n' ~ sql ~ '\n)')) %}
+        {% do build.pop('before_each_step', none) %}
     {% endif %}
 
     {% set columns = dbt_gate.columns_of(relation) | rejectattr('name', 'eq', none if has_row_id else '_gate_row_id') | list %}

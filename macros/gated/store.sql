@@ -83,7 +83,7 @@
     {% do dbt_gate.write_beside(dbt_gate.table_for(node, 'stamp')) %}
     {% do dbt_gate.step(build, 'The stamp', dbt_gate.create_kept_sql(
         dbt_gate.table_for(node, 'stamp'),
-        'select ' ~ dbt_gate.versions().format ~ ' as format, ' ~ dbt_gate.text_value(tojson(stamp)) ~ ' as stamp',
+        'select ' ~ dbt_gate.versions().format ~ ' as format, ' ~ dbt_gate.text_value(dbt_gate.json_text(stamp)) ~ ' as stamp',
     )) %}
     {% do dbt_gate.tell_cache_of(dbt_gate.table_for(node, 'stamp')) %}
 {% endmacro %}

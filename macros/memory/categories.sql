@@ -25,7 +25,8 @@
     {% set usual = dbt_gate.median_of(dbt_gate.figure_baselines('distinct', tonight, before, most)[0]) %}
     {% set burst = highest <= most and tonight.distinct > [most, 3 * highest] | max %}
     {% set collapsed = tonight.distinct == 1 and tonight.filled > most and usual > most %}
-    {{ return(['has a distinct count of {:,}, against a usual {:,.0f}'.format(tonight.distinct, usual)] if burst or collapsed else []) }}
+    {% if not (burst or collapsed) %}{{ return([]) }}{% endif %}
+    {{ return(['has a distinct count of ' ~ dbt_gate.with_commas(tonight.distinct) ~ ', against a usual ' ~ dbt_gate.with_commas(dbt_gate.rounded(usual))]) }}
 {% endmacro %}
 
 
@@ -75,19 +76,21 @@
     {% set moves = [] %}
     {% for category, shift in dbt_gate._shifts(tonight, usual).items() if category not in newcomers %}
         {% if category not in tonight.shares and dbt_gate._is_missed(regulars[category], usual[category], tonight) %}
-            {% do moves.append('has lost {}a category that usually has {:.1%} of rows'.format(
-                'all or most of ' if tonight.unlisted else '', usual[category]
+            {% do moves.append('has lost {}a category that usually has {} of rows'.format(
+                'all or most of ' if tonight.unlisted else '', dbt_gate.share_text(usual[category])
             )) %}
         {% elif (shift - reach) | round(12) > 0 %}
-            {% do moves.append('has a category at {:.1%} of rows, against a usual {:.1%}'.format(
-                tonight.shares.get(category, 0), usual.get(category, 0)
+            {% do moves.append('has a category at {} of rows, against a usual {}'.format(
+                dbt_gate.share_text(tonight.shares.get(category, 0)), dbt_gate.share_text(usual.get(category, 0))
             )) %}
         {% endif %}
     {% endfor %}
     {% if not newcomers %}{{ return(moves[:3]) }}{% endif %}
 
     {% set noun = 'category' if newcomers | length == 1 else 'categories' %}
-    {% set news = 'has {} new {}, with {:,} of {:,} rows'.format(newcomers | length, noun, newcomers.values() | sum, tonight.filled) %}
+    {% set news = 'has {} new {}, with {} of {} rows'.format(
+        newcomers | length, noun, dbt_gate.with_commas(newcomers.values() | sum), dbt_gate.with_commas(tonight.filled)
+    ) %}
     {{ return([news] + moves[:3]) }}
 {% endmacro %}
 

@@ -21,7 +21,7 @@
 {% macro forecasts(series, weeks) %}
     {% set expected, levels, errors = [], [], [] %}
     {% for rows in series %}
-        {% set same_weekday = series[loop.index0 % 7:loop.index0:7][-weeks:] | select | list %}
+        {% set same_weekday = dbt_gate.last_of(series[loop.index0 % 7:loop.index0:7], weeks) | select | list %}
         {% set median = dbt_gate.median_of(same_weekday) if same_weekday else none %}
         {% set forecast = median * dbt_gate._recent_level(levels) if median else none %}
         {% do expected.append(forecast) %}
@@ -34,8 +34,8 @@
 
 {#- Halfway between the last two days and the last week. The 1 among them keeps a single odd day from setting either. -#}
 {% macro _recent_level(levels) %}
-    {% set two_days = dbt_gate.median_of(levels[-2:] | select | list + [1]) %}
-    {% set week = dbt_gate.median_of(levels[-7:] | select | list + [1]) %}
+    {% set two_days = dbt_gate.median_of(dbt_gate.last_of(levels, 2) | select | list + [1]) %}
+    {% set week = dbt_gate.median_of(dbt_gate.last_of(levels, 7) | select | list + [1]) %}
     {{ return((two_days * week) ** 0.5) }}
 {% endmacro %}
 
@@ -46,7 +46,7 @@
 -#}
 {% macro volume_band(series, forecasts, place, args, room=1) %}
     {% set weeks = args.weeks | int %}
-    {% set same_weekday = series[place % 7:place:7][-weeks:] | reject('none') | list %}
+    {% set same_weekday = dbt_gate.last_of(series[place % 7:place:7], weeks) | reject('none') | list %}
     {% set usually_open = same_weekday and dbt_gate.median_of(same_weekday) > 0 %}
     {% set counts = same_weekday | select | list if usually_open else same_weekday %}
     {% set known_days = series[:place] | reject('none') | list | length %}
@@ -63,7 +63,7 @@
     {% endif %}
     {{ return({
         'median': median | int if median == median | int else median,
-        'expected': none if written or band.expected is none else band.expected | round | int,
+        'expected': none if written or band.expected is none else dbt_gate.rounded(band.expected),
         'low': low | round(6) | round(0, 'ceil') | int,
         'high': high | round(6) | int,
     }) }}
@@ -75,7 +75,7 @@
     {% set handful = dbt_gate.handful() %}
     {% if median == 0 %}{{ return({'expected': none, 'low': 0, 'high': handful}) }}{% endif %}
 
-    {% set recent = forecasts.errors[:place][-7 * dbt_gate.forecast_weeks():] %}
+    {% set recent = dbt_gate.last_of(forecasts.errors[:place], 7 * dbt_gate.forecast_weeks()) %}
     {% set errors = recent | reject('none') | list %}
     {% set error = dbt_gate._usual_error(errors, recent[(recent | length) % 7::7] | reject('none') | list) %}
     {% set is_proven = errors | length >= 21 %}

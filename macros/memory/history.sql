@@ -33,7 +33,7 @@ select format, measures from standing where newness = 1 order by run_id
     {% set rows, days = run_query(sql).rows, {} %}
     {% if rows %}{% do dbt_gate.refuse_newer_format(rows | map(attribute=0) | max, findings) %}{% endif %}
     {% for row in rows %}
-        {% for day, figures in fromjson(row[1]).days.items() if since <= day < until %}{% do days.update({day: figures}) %}{% endfor %}
+        {% for day, figures in fromjson(row[1]).days.items() if since <= day and day < until %}{% do days.update({day: figures}) %}{% endfor %}
     {% endfor %}
     {{ return(days) }}
 {% endmacro %}

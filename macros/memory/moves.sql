@@ -23,8 +23,8 @@
     {% set bands = [] %}
     {% for series in baselines %}{% do bands.append(dbt_gate.null_band(series, tonight.rows, args.max_null_rise)) %}{% endfor %}
     {% if not dbt_gate.is_outside_all(tonight.null_share, bands) %}{{ return([]) }}{% endif %}
-    {{ return(['is NULL or blank in {:.1%} of rows, against a usual {:.1%} and a bound of {:.1%}'.format(
-        tonight.null_share, bands[0].usual, bands[0].high
+    {{ return(['is NULL or blank in {} of rows, against a usual {} and a bound of {}'.format(
+        dbt_gate.share_text(tonight.null_share), dbt_gate.share_text(bands[0].usual), dbt_gate.share_text(bands[0].high)
     )]) }}
 {% endmacro %}
 
@@ -51,8 +51,9 @@
         {% do bands.append(dbt_gate.number_band(series, scale, args)) %}
     {% endfor %}
     {% if not dbt_gate.is_outside_all(tonight[name], bands) %}{{ return([]) }}{% endif %}
-    {{ return(['has a {} of {:,.12g}, against a usual {:,.12g} and a band of {:,.12g} to {:,.12g}'.format(
-        name, tonight[name], bands[0].usual, dbt_gate.three_digits(bands[0].low), dbt_gate.three_digits(bands[0].high)
+    {{ return(['has a {} of {}, against a usual {} and a band of {} to {}'.format(
+        name, dbt_gate.with_commas(tonight[name]), dbt_gate.with_commas(dbt_gate.significant(bands[0].usual, 12)),
+        dbt_gate.with_commas(dbt_gate.three_digits(bands[0].low)), dbt_gate.with_commas(dbt_gate.three_digits(bands[0].high))
     )]) }}
 {% endmacro %}
 
@@ -67,5 +68,7 @@
         {% do bands.append({'usual': usual, 'low': usual - reach, 'high': usual + reach}) %}
     {% endfor %}
     {% if not bands or not dbt_gate.is_outside_all(tonight.commonest_share, bands) %}{{ return([]) }}{% endif %}
-    {{ return(['has its commonest value in {:.1%} of rows, against a usual {:.1%}'.format(tonight.commonest_share, bands[0].usual)]) }}
+    {{ return(['has its commonest value in {} of rows, against a usual {}'.format(
+        dbt_gate.share_text(tonight.commonest_share), dbt_gate.share_text(bands[0].usual)
+    )]) }}
 {% endmacro %}

@@ -44,7 +44,7 @@
 {#- The fewest rows, of so many that are filled, that make a value common. -#}
 {% macro least_common(filled) %}{{ return([dbt_gate.handful(), (filled + 99) // 100] | max) }}{% endmacro %}
 
-{% macro three_digits(number) %}{{ return('%.3g' | format(number | float) | float) }}{% endmacro %}
+{% macro three_digits(number) %}{{ return(dbt_gate.significant(number | float, 3)) }}{% endmacro %}
 
 
 {% macro profiled_value(column) -%}

@@ -7,7 +7,7 @@
 -#}
 {% macro drift_warnings(test, day) %}
     {% set history = dbt_gate.remembered(test, dbt_gate.days_from(day, [-366])[0], day) %}
-    {% set differences = dbt_gate.figures_on(history, (history | sort)[-29:]) | map(attribute='difference') | select | list %}
+    {% set differences = dbt_gate.figures_on(history, dbt_gate.last_of(history | sort, 29)) | map(attribute='difference') | select | list %}
     {% set nights, warnings = differences | length + 1, {} %}
     {% for sign, side in (('>', 'above'), ('<', 'below')) %}
         {% set alike = differences | select(sign, 0) | list | length + 1 %}

@@ -10,12 +10,11 @@
         'window_start': dbt_gate.start_of(window.start, window.zone),
         'window_end': dbt_gate.start_of(window.end, window.zone),
     }.get(test.args.as_of, test.args.as_of) %}
-    {% set moment = try_or_compiler_error(
+    {{ return(try_or_compiler_error(
         'dbt_gate: ' ~ label ~ ', test pinned_reference: `as_of` must be latest, now, window_start, window_end '
         ~ 'or a time such as 2026-03-02T00:00:00Z; got `' ~ written ~ '`.',
-        modules.datetime.datetime.fromisoformat, written | replace('Z', '+00:00'),
-    ) %}
-    {{ return(moment.astimezone(modules.pytz.utc) if moment.tzinfo else modules.pytz.utc.localize(moment)) }}
+        dbt_gate.time_from, written,
+    )) }}
 {% endmacro %}
 
 

@@ -7,7 +7,7 @@
 {% macro without_own_ref(written, node) %}
     {% set arguments = dict(written) %}
     {% for name, text in written.items() if text is string and name != 'model' %}
-        {% for tag in dbt_gate.jinja_tags_in(text) if tag != text | trim and modules.re.fullmatch('[{][{]\\s*ref\\s*[(][^()]*[)]\\s*[}][}]', tag) %}
+        {% for tag in dbt_gate.jinja_tags_in(text) if tag != text | trim and dbt_gate.whole_match('[{][{]\\s*ref\\s*[(][^()]*[)]\\s*[}][}]', tag) %}
             {% if dbt_gate.node_named(tag, [node.unique_id]) %}
                 {% do arguments.update({name: arguments[name] | replace(tag, node.relation_name)}) %}
             {% endif %}
@@ -79,13 +79,13 @@
     A subquery `has_own_name` if it calls one of its own tables `table`, which then hides the outer one.
 -#}
 {% macro places_of(tokens, table) %}
-    {% set not_an_alias = '(where|join|inner|left|right|full|cross|natural|on|using|group|order|having|limit|union|except|intersect)$|\\W|$' %}
+    {% set not_an_alias = '^(where|join|inner|left|right|full|cross|natural|on|using|group|order|having|limit|union|except|intersect)$|^\\W|^$' %}
     {% set words = tokens | map('trim') | select | list %}
     {% set places, brackets, state = [], [], namespace(seen=0) %}
     {% for token in tokens %}
         {% set after = words[state.seen - 1] if state.seen else '' %}
         {% if token | trim %}{% set state.seen = state.seen + 1 %}{% endif %}
-        {% set aliased = not modules.re.match(not_an_alias, words[state.seen:] | first | default('')) %}
+        {% set aliased = not modules.re.search(not_an_alias, words[state.seen:] | first | default('')) %}
         {% if token == '(' %}
             {% do brackets.append({}) %}
         {% elif token == ')' and brackets %}

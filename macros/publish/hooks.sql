@@ -3,7 +3,7 @@
 {#- The hooks whose own text writes the table. One that calls a macro is checked as it is run. -#}
 {% macro hook_mistakes(node) %}
     {% set mistakes, table = [], dbt_gate.own_table_of(node) %}
-    {% for hook in node.config.get('pre-hook', []) + node.config.get('post-hook', []) %}
+    {% for hook in dbt_gate._hooks_of(node) %}
         {% set sql = dbt_gate.with_this_as(' ' ~ table ~ ' ', hook.sql) %}
         {% if not modules.re.search('[{][{%#]', sql) and dbt_gate.writes_rows_of(sql, table) %}
             {% do mistakes.append(dbt_gate.hook_refusal(hook)) %}
@@ -16,6 +16,19 @@
 {#- A hook's text, with each plain mention of `this` filled in. -#}
 {% macro with_this_as(name, sql) %}
     {{ return(modules.re.split('[{][{]-?\\s*this\\s*-?[}][}]', sql) | join(name)) }}
+{% endmacro %}
+
+
+{#- dbt 1 gives lists of {sql}. dbt 2 gives each as it was written, under another name. -#}
+{% macro _hooks_of(node) %}
+    {% set hooks = [] %}
+    {% for name in ('pre-hook', 'pre_hook', 'post-hook', 'post_hook') %}
+        {% set given = node.config.get(name) or [] %}
+        {% for hook in ([given] if given is string or given is mapping else given) %}
+            {% do hooks.append({'sql': hook} if hook is string else hook) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(hooks) }}
 {% endmacro %}
 
 
@@ -36,7 +49,7 @@
         {% endif %}
         {% set sql = dbt_gate.counting_next_version(sql, build.node) if build.get('has_next_version') else sql %}
         {% set as_text = '{' ~ '% raw %' ~ '}' ~ sql ~ '{' ~ '% endraw %' ~ '}' %}
-        {% do run_hooks([dict(hook, sql=as_text if sql else '')], inside_transaction) %}
+        {% do run_hooks([{'sql': as_text if sql else '', 'transaction': inside_transaction}], inside_transaction) %}
     {% endfor %}
 {% endmacro %}
 

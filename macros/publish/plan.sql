@@ -46,7 +46,7 @@
         'column': publish.column,
         'key': key,
         'delete_when': publish.delete_when,
-        'declared': tojson([publish.mode, publish.column, publish.key, publish.delete_when, unique_key, node.config.get('incremental_strategy'), next]),
+        'declared': dbt_gate.json_text([publish.mode, publish.column, publish.key, publish.delete_when, unique_key, node.config.get('incremental_strategy'), next]),
     }) }}
 {% endmacro %}
 

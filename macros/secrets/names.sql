@@ -43,7 +43,7 @@
             {% else %}
                 {# (?i) may fold ASCII only, and many JSON writers escape all other letters. #}
                 {% set cases = letter ~ '|' ~ letter.upper() %}
-                {% do parts.append('(?:' ~ cases ~ '|' ~ tojson(cases)[1:-1].replace('\\', '\\\\+') ~ ')') %}
+                {% do parts.append('(?:' ~ cases ~ '|' ~ dbt_gate.json_text(cases)[1:-1].replace('\\', '\\\\+') ~ ')') %}
             {% endif %}
         {% endfor %}
         {% do spellings.append(parts | join(gap)) %}

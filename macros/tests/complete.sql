@@ -83,7 +83,9 @@ from (
 -#}
 {% macro places_on_the_way(subject, upstream, spellings) %}
     {% set children, pending, places = {}, [subject.node.unique_id], [] %}
-    {% for id in pending %}
+    {% for place in range(100000) %}
+        {% if place == pending | length %}{% break %}{% endif %}
+        {% set id = pending[place] %}
         {% for parent in dbt_gate.node_of(id).get('depends_on', {}).get('nodes', []) if dbt_gate.node_of(parent) %}
             {% do pending.append(parent) if parent not in children %}
             {% do children.setdefault(parent, []).append(id) %}

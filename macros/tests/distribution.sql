@@ -41,7 +41,7 @@
     {% endfor %}
 
     {% set tally = '{} of {} days are not judged. '.format(unjudged_days | length, days | length) if unjudged_days and days | length > 1 else '' %}
-    {% set finding = dict(dbt_gate.finding_of('pass', tally ~ outlook[-1]), denominator=days | length, measures=tojson({'days': days})) %}
+    {% set finding = dict(dbt_gate.finding_of('pass', tally ~ outlook[-1]), denominator=days | length, measures=dbt_gate.json_text({'days': days})) %}
     {% if not moves %}{{ return({'finding': finding}) }}{% endif %}
 
     {% set first = moves | first %}

@@ -40,7 +40,7 @@
     {% set tallies = dbt_gate.cap_tallies(test, subject, groups) %}
 
     {% set verb = 'flagged' if args.when else 'quarantined' %}
-    {% set cap = '%g%%' | format(args.max_rate | float * 100) ~ (' or {:,} rows'.format(args.max_rows | int) if args.max_rows is not none else '') %}
+    {% set cap = dbt_gate._rate_text(args.max_rate) ~ (' or ' ~ dbt_gate.with_commas(args.max_rows | int) ~ ' rows' if args.max_rows is not none else '') %}
     {% set unit = 'groups' if args.by else 'days' %}
     {% set summary = dbt_gate.sentence(
         '{} of {} rows ({}) ' ~ verb, dbt_gate.figure('flagged'), dbt_gate.figure('judged'), 'coalesce(' ~ dbt_gate.percent('flagged', 'judged') ~ ", '0%')"
@@ -51,7 +51,7 @@
             dbt_gate.figure('over_cap'), dbt_gate.figure('group_count'), dbt_gate.percent('worst', '1'),
         ) }}
         when over_cap > 0 then {{ dbt_gate.literal(', over the cap of ' ~ cap ~ '.') }}
-        when over_warning > 0 then {{ dbt_gate.literal(', over the warning rate of %g%% (the cap is %s).' | format((args.warn_rate or 0) | float * 100, cap)) }}
+        when over_warning > 0 then {{ dbt_gate.literal(', over the warning rate of ' ~ dbt_gate._rate_text(args.warn_rate or 0) ~ ' (the cap is ' ~ cap ~ ').') }}
         else {{ dbt_gate.literal(', within the cap of ' ~ cap ~ '.') }}
     end{% endset %}
 
@@ -136,3 +136,8 @@ from (
     {{ dbt_gate.indented(totals | trim, 4) }}
 ) as days
 {%- endmacro %}
+
+
+{% macro _rate_text(rate) %}
+    {{ return(dbt_gate.plain_text(dbt_gate.significant(rate | float * 100, 6)) ~ '%') }}
+{% endmacro %}

@@ -49,7 +49,7 @@
         {% do bands.append(dbt_gate._band_sql(day, band, stray | length, words ~ group_words)) %}
         {% set row_count = 'max(' ~ dbt_gate.either('judged_day = ' ~ dbt_gate.date_value(day), 'row_count') ~ ')' %}
         {% do measures.update({day: dbt_gate.joined([
-            dbt_gate.literal('{"rows": '), dbt_gate.as_text(row_count), dbt_gate.literal(', ' ~ tojson(figures)[1:])
+            dbt_gate.literal('{"rows": '), dbt_gate.as_text(row_count), dbt_gate.literal(', ' ~ dbt_gate.json_text(figures)[1:])
         ])}) %}
     {% endfor %}
 
@@ -115,8 +115,10 @@ from (
 {% macro _volume_words(view, day, band) %}
     {% if not band %}{{ return(', and ' ~ dbt_gate.why_unjudged(view, day)) }}{% endif %}
     {% set weekday = modules.datetime.date.fromisoformat(day).strftime('%A') %}
-    {% set forecast = '' if band.expected is none else ' the forecast {:,},'.format(band.expected) %}
-    {{ return('. The median of earlier {}s is {:,},{} and the band {:,} to {:,}.'.format(weekday, band.median, forecast, band.low, band.high)) }}
+    {% set forecast = '' if band.expected is none else ' the forecast ' ~ dbt_gate.with_commas(band.expected) ~ ',' %}
+    {{ return('. The median of earlier {}s is {},{} and the band {} to {}.'.format(
+        weekday, dbt_gate.with_commas(band.median), forecast, dbt_gate.with_commas(band.low), dbt_gate.with_commas(band.high)
+    )) }}
 {% endmacro %}
 
 
@@ -125,8 +127,9 @@ from (
     {% set words = ' By {}, {} of {} groups are outside their bands'.format(by | join(', '), strays | length, bands | length) %}
     {% if strays %}
         {% set largest = strays[0] %}
-        {{ return(words ~ ': one has {:,} rows, against a band of {:,} to {:,}. {} names them.'.format(
-            largest.rows, largest.low, largest.high, dbt_gate.command('explain ' ~ label)
+        {{ return(words ~ ': one has {} rows, against a band of {} to {}. {} names them.'.format(
+            dbt_gate.with_commas(largest.rows), dbt_gate.with_commas(largest.low), dbt_gate.with_commas(largest.high),
+            dbt_gate.command('explain ' ~ label)
         )) }}
     {% endif %}
     {{ return(words ~ ('; {} more are too new or irregular to judge.'.format(unjudged) if unjudged else '.')) }}

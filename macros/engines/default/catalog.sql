@@ -30,8 +30,9 @@
     {% set stored_names = listed | map(attribute=0) | list if dbt_gate.engine().get('upper_case_names') else none %}
     {% for stored, type, family in listed %}
         {% set name = stored if stored_names is none or stored | lower in stored_names else dbt_gate.folded(stored) %}
-        {% for kind, pattern in kinds if family not in kind_of and modules.re.match(pattern, family | lower) %}
-            {% do kind_of.update({family: kind}) %}
+        {% for kind, pattern in kinds %}
+            {% if family in kind_of %}{% break %}{% endif %}
+            {% if modules.re.search('^(?:' ~ pattern ~ ')', family | lower) %}{% do kind_of.update({family: kind}) %}{% endif %}
         {% endfor %}
         {% do columns.append({'name': name, 'sql': dbt_gate.quoted(stored), 'type': type, 'kind': kind_of[family]}) %}
     {% endfor %}
@@ -57,7 +58,7 @@
 
 {#- A name that the engine gave, as we know it. One that needs no quotes is in lower case on every engine, in messages and hashes too. -#}
 {% macro folded(name) %}
-    {% set is_plain = dbt_gate.engine().get('upper_case_names') and modules.re.match('[A-Z_][A-Z0-9_$]*$', name) %}
+    {% set is_plain = dbt_gate.engine().get('upper_case_names') and modules.re.search('^[A-Z_][A-Z0-9_$]*$', name) %}
     {{ return(name | lower if is_plain else name) }}
 {% endmacro %}
 

@@ -14,6 +14,7 @@
       temporary_schema      where to stage the input, if a temporary table and a copy cost less than deleting in place
       upper_case_names      whether it keeps an unquoted name in upper case
       keeps_queue           whether it has the queue, though no `row_id`
+      forgets_sessions      whether each statement has a connection of its own, so that no temporary table, setting or row id lasts
       publishes_views       whether a published table is a view of versions
       refused_configs       model configs that a gated build cannot honour, each with the reason
 -#}

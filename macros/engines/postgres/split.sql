@@ -46,7 +46,7 @@ analyze {{ relation }}
     {%- else -%}
         {%- set values = [] -%}
         {%- for column in key -%}
-            {%- set has_no_hash = modules.re.match('(money|bit)\\b', column.type) -%}
+            {%- set has_no_hash = modules.re.search('^(money|bit)\\b', column.type) -%}
             {%- do values.append(dbt_gate.as_text(column.sql) if has_no_hash else dbt_gate.comparable(column)) -%}
         {%- endfor -%}
         {{ dbt_gate.digest_of(values) }}

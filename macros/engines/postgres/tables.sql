@@ -70,6 +70,6 @@ alter table {{ relation }} replica identity full;
     {% set digits = modules.re.findall('-?\\d+', declared) %}
     {% if not digits or modules.re.findall('-?\\d+', column.type) == digits %}{{ return(none) }}{% endif %}
     {% if column.kind == 'decimal' %}{{ return('numeric(1000, ' ~ (digits[1] if digits | length > 1 else 0) ~ ')') }}{% endif %}
-    {% set is_time = modules.re.match('time|interval', column.type) and modules.re.match('\\s*(time|interval)', declared | lower) %}
+    {% set is_time = modules.re.search('^(time|interval)', column.type) and modules.re.search('^\\s*(time|interval)', declared | lower) %}
     {{ return(modules.re.sub('^(timestamp|time|interval)([(]\\d+[)])?', '\\1(' ~ digits[0] ~ ')', column.type) if is_time else none) }}
 {% endmacro %}

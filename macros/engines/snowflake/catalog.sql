@@ -19,7 +19,7 @@ where table_schema = {{ dbt_gate.literal(stored[1]) }} and table_name = {{ dbt_g
     {% set rows = [] %}
     {% for row in run_query('describe table ' ~ table).rows %}
         {% set type = modules.re.sub('^VARCHAR[(](16777216|134217728)[)]$', 'VARCHAR', row[1].split(' COLLATE ')[0]) %}
-        {% do rows.append((row[0], type, 'bigint' if modules.re.match('NUMBER[(][0-9]+,0[)]$', type) else type)) %}
+        {% do rows.append((row[0], type, 'bigint' if modules.re.search('^NUMBER[(][0-9]+,0[)]$', type) else type)) %}
     {% endfor %}
     {{ return(rows) }}
 {% endmacro %}

@@ -37,7 +37,7 @@
 
 {#- POSIX has no escape for a character, and none at all within brackets. -#}
 {% macro _posix_spelling(piece, is_in_brackets) %}
-    {% if modules.re.match('\\\\([nrt]|x..|u....)$', piece) %}
+    {% if modules.re.search('^\\\\([nrt]|x..|u....)$', piece) %}
         {{ return(fromjson('["' ~ piece | replace('\\x', '\\u00') ~ '"]')[0]) }}
     {% endif %}
     {% set in_brackets = {'\\s': '[:space:]', '\\d': '0-9', '\\w': '0-9A-Z_a-z', '\\[': '[', '\\.': '.'} %}
