@@ -1,4 +1,4 @@
-"""Time dbt_gate beside the hand-built split, on a local Spark cluster of two executors. docs/engines.md has the method."""
+"""Time dbt_gate beside the hand-built split, on a local Spark cluster of two executors. docs/performance.md has the method."""
 
 import argparse
 import io
@@ -16,12 +16,17 @@ from typing import Any
 
 from benchmarks.batch import Counts
 from benchmarks.contenders import HERE, check_split, insist
-from benchmarks.project import GatedProject, Project
+from benchmarks.project import ALL_EVENTS, GatedProject, Project
 from benchmarks.report import Result, Target
+from benchmarks.scenarios.night import FIRST, HAND_BUILT, LATER, result_of
 from benchmarks.timing import NO_TELEMETRY, Timing, in_turn, progress
 from dbt_gate.cli import main as dbt_gate
 
 WARM_UP_ROWS = 200_000
+SOME_CHANGED = """
+select event_id, if(learner_id % 100 = 1, -learner_id, learner_id) as learner_id, lesson_id, event_type, attempt_number, event_time
+from {{ source('raw', 'events') }}
+"""
 Contenders = dict[str, Callable[[], Timing]]
 
 
@@ -103,16 +108,24 @@ def build(project: Project) -> Timing:
 
 
 def contenders(spark: Cluster, by_hand: Project, gated: GatedProject, expected: Counts) -> Contenders:
-    def timed(project: Project, accepted: str, quarantine: str) -> Timing:
-        spark.clear(project.schema, f"{project.schema}_gate", f"{project.schema}_curated")
-        timing = build(project)
-        check_split(spark, accepted, quarantine, expected)
+    def hand_built() -> Timing:
+        spark.clear(by_hand.schema)
+        timing = build(by_hand)
+        check_split(spark, "hand_built.accepted", "hand_built.quarantine", expected)
         return timing
 
-    return {
-        "hand-built": lambda: timed(by_hand, "hand_built.accepted", "hand_built.quarantine"),
-        "dbt_gate": lambda: timed(gated, "gated_gate.accepted__batch", "gated_gate.accepted__quarantine"),
-    }
+    def night(sql: str) -> Timing:
+        gated.add_model(sql=sql)
+        built = build(gated)
+        check_split(spark, "gated_gate.accepted__batch", "gated_gate.accepted__quarantine", expected)
+        seconds = publish(spark, gated, expected)
+        return Timing(built.total + seconds, built.work, seconds)
+
+    def first_night() -> Timing:
+        spark.clear(*gated.schemas)
+        return night(ALL_EVENTS)
+
+    return {FIRST: first_night, LATER: lambda: night(SOME_CHANGED), HAND_BUILT: hand_built}
 
 
 def publish(spark: Cluster, project: GatedProject, expected: Counts) -> float:
@@ -129,38 +142,28 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
-def measure(folder: Path, runs_by_size: dict[int, int]) -> Result:
+def measure(folder: Path, rows: int, runs: int) -> Result:
     with cluster(folder) as spark:
         by_hand, gated = Project(folder, spark, "hand_built"), GatedProject(folder, spark)
         shutil.copytree(HERE / "hand_built", by_hand.folder, dirs_exist_ok=True)
-        gated.add_model()
         progress("warming up")
         in_turn(contenders(spark, by_hand, gated, load(spark, WARM_UP_ROWS)), 1)
-
-        rows, targets, seconds = [], [], []
-        for size, runs in runs_by_size.items():
-            progress(f"{size:,} rows")
-            expected = load(spark, size)
-            theirs, ours = (timing.work for timing in in_turn(contenders(spark, by_hand, gated, expected), runs).values())
-            published = publish(spark, gated, expected)
-            rows.append([f"{size:,}", f"{theirs:.1f}", f"{ours:.1f}", f"{published:.1f}", f"{peak_megabytes():.0f}"])
-            progress(f"  {rows[-1]}")
-            targets.append(Target(f"dbt_gate / hand-built, {size:,} rows", ours / theirs, 0.7))
-            seconds.append(ours)
-    header = ["Rows", "Hand-built (s)", "dbt_gate (s)", "Enforce and publish (s)", "Python's peak memory (MB)"]
-    return Result(header, rows, [*targets, Target("dbt_gate, ten times the rows / the usual batch", seconds[1] / seconds[0], 12)])
+        timings = in_turn(contenders(spark, by_hand, gated, load(spark, rows)), runs)
+    targets = [Target(f"{name}, publish / build", timings[name].publish / timings[name].work, 1) for name in (FIRST, LATER)]
+    targets.append(Target("The build alone / hand-built", timings[FIRST].work / timings[HAND_BUILT].work, 0.7))
+    return result_of(timings, [*targets, Target("Python's peak memory in MB", peak_megabytes(), 250)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.spark", description=__doc__)
-    parser.add_argument("--rows", type=int, default=5_000_000, help="the usual batch; ten times as many are timed too, once")
-    parser.add_argument("--runs", type=int, default=3, help="how many runs give the usual batch's median")
+    parser.add_argument("--rows", type=int, default=5_000_000, help="the size of the batch")
+    parser.add_argument("--runs", type=int, default=3, help="how many runs give a median")
     given = parser.parse_args()
     if given.rows < 10_000 or given.runs < 1:
         parser.error("--rows is at least 10000, and --runs at least 1")
     os.environ.update(NO_TELEMETRY)
     with tempfile.TemporaryDirectory(prefix="dbt-gate-bench-") as folder:
-        print(measure(Path(folder), {given.rows: given.runs, 10 * given.rows: 1}).markdown())
+        print(measure(Path(folder), given.rows, given.runs).markdown())
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ REPLACED, ADDED, KEYS = "replaced", "added", "keys"
 _ENDING = re.compile(rf"__({REPLACED}|{ADDED}|{KEYS})(?:_(\d+))?$")
 #: A long name is cut to make room for its ending, but never to fewer characters than this.
 _UNCUT = 8
+_CUT = re.compile("_[0-9a-f]{8}__")
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,12 @@ def undo_tables_of(engine: TransactionalEngine, models: Iterable[Model]) -> dict
     everyones = undo_tables_among(engine.tables_beside(engine.dialect.gate_table("runs")))
     found = {}
     for model in models:
-        start = undo_table(engine, model, ADDED, None).name.removesuffix(f"__{ADDED}")[:_UNCUT]
-        alike = [each for each in everyones if each.table.name.startswith(start)]
-        found[model.id] = [each for each in alike if each.table.name == undo_table(engine, model, each.kind, each.step).name]
+        stem = undo_table(engine, model, ADDED, None).name.removesuffix(f"__{ADDED}")
+        whole = [each for each in everyones if each.table.name == f"{stem}__{each.purpose}"]
+        cut = [
+            each for each in everyones if each not in whole and each.table.name.startswith(stem[:_UNCUT]) and _CUT.search(each.table.name)
+        ]
+        found[model.id] = whole + [each for each in cut if each.table.name == undo_table(engine, model, each.kind, each.step).name]
     return found
 
 
