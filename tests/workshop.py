@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import subprocess
 import uuid
 from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
@@ -102,6 +103,9 @@ class DuckDB:
     def sql(self, statement):
         import duckdb
 
+        if os.environ.get("DBT_GATE_DBT") and not Path(self.target["path"]).exists():
+            # dbt 2 has an older DuckDB.
+            duckdb.connect(self.target["path"], config={"storage_compatibility_version": "v1.0.0"}).close()
         with duckdb.connect(self.target["path"]) as connection:
             return connection.execute("set timezone = 'UTC'").execute(statement).fetchall()
 
@@ -227,10 +231,13 @@ class Workshop:
             os.chdir(before)
 
     def dbt(self, *arguments, day=MON, days=1, **variables):
-        """Give whether it succeeded, and what it printed."""
+        """Give whether it succeeded, and what it printed. Like dbt-gate, it runs the dbt that DBT_GATE_DBT names."""
         from dbt.cli.main import dbtRunner
 
         given = [] if arguments[0] == "retry" else ["--vars", json.dumps(night_of(day, days) | variables)]
+        if outside := os.environ.get("DBT_GATE_DBT"):
+            ran = subprocess.run([outside, *arguments, *given], cwd=self.folder, capture_output=True, text=True)
+            return Reply(min(ran.returncode, 1), ran.stdout + ran.stderr, ran.stderr)
         with self.inside() as (out, _):
             done = dbtRunner().invoke([*arguments, *given])
         return Reply(0 if done.success else 1, out.getvalue(), str(done.exception or ""))

@@ -13,6 +13,7 @@ from typing_extensions import Unpack
 
 from dbt_gate import gate
 from dbt_gate.dbt.location import Location
+from dbt_gate.dbt.outside import executable
 from dbt_gate.dbt.settings import load_env_file
 from dbt_gate.errors import GateError
 from dbt_gate.facts.verdict import ALLOWABLE, Decision, Finding, Outcome, Policy, Verdict
@@ -35,6 +36,7 @@ class Options(TypedDict, total=False):
     target: str
     target_path: str | Path
     vars: Mapping[str, Any]
+    dbt: str | Path
     products: Sequence[str]
     results: Sequence[str | Path]
     dry_run: bool
@@ -49,28 +51,27 @@ class Options(TypedDict, total=False):
 def build(*dbt_arguments: str, day: date | str | None = None, **options: Unpack[Options]) -> Outcome:
     """Run `dbt build`, then enforce. What the command would exit 2 for is returned, in `Outcome.error`, and not raised."""
     shared, for_dbt = _shared_options().parse_known_args(dbt_arguments)
-    request = request_of(options | vars(shared))  # type: ignore[arg-type]
+    options = options | vars(shared)  # type: ignore[assignment]
     # A datetime is a date too, and its time must not reach the window.
     window = date.fromisoformat(day) if isinstance(day, str) else day.date() if isinstance(day, datetime) else day
     try:
-        return gate.build(request, for_dbt, window)
+        return gate.build(request_of(options), for_dbt, window)
     except GateError as error:
-        return Outcome(None, dry_run=request.policy.dry_run, error=str(error))
+        return Outcome(None, dry_run=options.get("dry_run", False), error=str(error))
 
 
 def enforce(**options: Unpack[Options]) -> Outcome:
     """Decide each product of the last dbt run, publish those that pass, and record it. Errors are as for `build`."""
-    request = request_of(options)
     try:
-        return gate.enforce(request)
+        return gate.enforce(request_of(options))
     except GateError as error:
-        return Outcome(None, dry_run=request.policy.dry_run, error=str(error))
+        return Outcome(None, dry_run=options.get("dry_run", False), error=str(error))
 
 
 def _shared_options() -> ArgumentParser:
     """Those of dbt's arguments that the gate must go by too, as it does on the command line."""
     parser = ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False, argument_default=SUPPRESS)
-    for name in ("--project-dir", "--profiles-dir", "--profile", "--target-path"):
+    for name in ("--project-dir", "--profiles-dir", "--profile", "--target-path", "--dbt"):
         parser.add_argument(name)
     parser.add_argument("--target", "-t")
     parser.add_argument("--vars", type=yaml.safe_load)
@@ -89,7 +90,7 @@ def request_of(options: Options) -> gate.Request:
     paths = {name: Path(str(path)) for name in ("project_dir", "profiles_dir", "target_path") if (path := options.get(name))}
     location = Location(profile=options.get("profile"), target=options.get("target"), vars=dict(options.get("vars") or {}))
     return gate.Request(
-        location=replace(location, **paths),  # type: ignore[arg-type]
+        location=replace(location, dbt=executable(options.get("dbt")), **paths),  # type: ignore[arg-type]
         policy=Policy(
             options.get("max_age", Policy.max_age), allow, reason, options.get("dry_run", False), followers=options.get("followers", True)
         ),

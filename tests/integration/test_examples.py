@@ -75,7 +75,11 @@ def test_package_prints_the_dbt_packages_folder(duck):
 
 
 def test_learning_on_postgres_holds_progress_and_publishes_purchases(example):
-    learning, monday, tuesday = example("learning", "postgres"), date(2026, 3, 2), date(2026, 3, 3)
+    play_learning(example("learning", "postgres"))
+
+
+def play_learning(learning):
+    monday, tuesday = date(2026, 3, 2), date(2026, 3, 3)
 
     def completions():
         return learning.sql("select day, sum(completions) from analytics.completion group by day order by day")

@@ -231,7 +231,7 @@ def test_rule(night, name):
 
 def test_dbt_shows_the_outcome_and_the_true_count(night):
     shop, reply = night
-    shown = {result["unique_id"]: (result["status"], result["failures"]) for result in shop.dbt_results()}
+    shown = {result["unique_id"]: (result["status"], result.get("failures")) for result in shop.dbt_results()}
     assert shown[reply["bad_lines"].finding("refund_lines")["test"]] == ("warn", 4)
     assert shown[reply["conflict_picks_neither"].finding("grain")["test"]] == ("fail", 2)
     assert shown[reply["retries_collapse"].finding("grain")["test"]] == ("pass", 0)

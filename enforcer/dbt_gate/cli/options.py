@@ -11,6 +11,7 @@ import click
 import yaml
 
 from dbt_gate.dbt.location import Location
+from dbt_gate.dbt.outside import executable
 from dbt_gate.dbt.settings import load_env_file
 from dbt_gate.facts import Json
 from dbt_gate.facts.verdict import ALLOWABLE, Policy
@@ -63,7 +64,7 @@ def located(function: Function) -> Function:
     def command(**given: Any) -> Any:
         load_env_file()
         values = {name: given.pop(name) for name in ("project_dir", "profiles_dir", "profile", "target", "target_path")}
-        return function(location=Location(**values, vars=given.pop("vars") or {}), **given)
+        return function(location=Location(**values, vars=given.pop("vars") or {}, dbt=executable(given.pop("dbt"))), **given)
 
     return stack(
         command,
@@ -73,6 +74,9 @@ def located(function: Function) -> Function:
         click.option("-t", "--target", help="The profile's target. Default: as for dbt. `enforce` and `check` take the run's."),
         click.option("--target-path", type=FOLDER, help="Where dbt's artifacts are. Default: as for dbt."),
         click.option("--vars", type=mapping, metavar="YAML", help="dbt vars. `enforce` and `check` add them to the run's."),
+        click.option(
+            "--dbt", metavar="PATH", help="An outside dbt to run, such as dbt 2. Default: DBT_GATE_DBT, or the one installed here."
+        ),
     )
 
 

@@ -27,7 +27,7 @@ def day_vars(day: date) -> Json:
 
 
 def build(location: Location, dbt_arguments: Sequence[str], job: Job, results: Sequence[Path] = ()) -> Outcome:
-    options = build_options([*location.dbt_options(), *dbt_arguments])
+    options = build_options([*location.dbt_options(), *dbt_arguments], lenient=bool(location.dbt))
     location = replace(location, profile=options["profile"], target=options["target"], vars=options["vars"])
     project = Project(location, keep_cache=True)
     arguments = _arguments(Selection(project, dbt_arguments, options), job)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -22,6 +23,10 @@ BUILD = "`dbt build --target TARGET`"
 COMMANDS_THAT_RUN = ("build", "run", "test", "seed", "snapshot")
 MEANING_OF_A_TEST = ("severity", "where", "error_if", "warn_if", "fail_calc", "limit")
 MARK = re.compile(r"/\* dbt_gate (\{.*?\}) \*/")
+#: What dbt 2 puts around the package's refusal.
+DBT_2_REFUSAL = re.compile(r"\AFailed to (?:render|run|eval)[^\n]*?: (dbt_gate: .*?)(?:\s*\(in [^\n]*)*\s*\Z", re.DOTALL)
+#: Where the options are that dbt 2 leaves out of run_results.json, if the enforcer started it.
+NOTED_OPTIONS = "dbt_gate/options.json"
 REFUSAL = re.compile(r"^\s*dbt_gate: (.+)$", re.MULTILINE)
 
 
@@ -74,18 +79,42 @@ def read_run(path: Path) -> Invocation:
     try:
         metadata = stored["metadata"]
         if not metadata["dbt_schema_version"].endswith("/run-results/v6.json"):
-            raise GateError(f"{path} is not the run_results.json of dbt-core 1.10.8 to below 2. Run {BUILD} with one.")
+            raise GateError(f"{path} is not the run_results.json of dbt 1.10.8 or later. Run {BUILD} with one.")
         ended = moment(metadata["generated_at"])
+        results = {entry["unique_id"]: read_result(entry, metadata["invocation_id"], ended) for entry in stored["results"]}
         return Invocation(
             metadata["invocation_id"],
-            moment(metadata.get("invocation_started_at") or ended),
-            dict(stored["args"]),
-            {entry["unique_id"]: read_result(entry, metadata["invocation_id"], ended) for entry in stored["results"]},
+            moment(metadata.get("invocation_started_at") or min((result.started_at for result in results.values()), default=ended)),
+            dict(stored["args"]) | _noted_options(path.parent, metadata["invocation_id"]),
+            results,
             {entry["unique_id"]: entry["relation_name"] for entry in stored["results"] if entry.get("relation_name")},
             {entry["unique_id"]: entry.get("compiled_code") or "" for entry in stored["results"]},
         )
     except (KeyError, TypeError, ValueError, AttributeError):
         raise GateError(f"{path} is not a whole run_results.json. Run {BUILD} again.") from None
+
+
+def note_options(folder: Path, invocation_id: str, options: Json) -> None:
+    file = folder / NOTED_OPTIONS
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(json.dumps({invocation_id: options}), encoding="utf-8")
+
+
+def _noted_options(folder: Path, invocation_id: str) -> Json:
+    file = folder / NOTED_OPTIONS
+    return dict(read_json(file).get(invocation_id, {})) if file.is_file() else {}
+
+
+def is_of_dbt_2(artifact: Json) -> bool:
+    return not str(artifact["metadata"].get("dbt_version", "1.")).startswith("1.")
+
+
+def manifest_if_of_dbt_2(path: Path) -> Json | None:
+    """A manifest of dbt 1 is large and of no use here, and says what it is at its start."""
+    with suppress(OSError, GateError), path.open("rb") as file:
+        if re.search(rb'"dbt_version": ?"(?!1\.)', file.read(1000)):
+            return read_json(path)
+    return None
 
 
 def read_result(entry: Json, invocation_id: str, run_ended: datetime) -> Result:
@@ -112,6 +141,8 @@ def refusals_in(error: str) -> tuple[str, ...]:
     """What can be shown of a dbt error: the package's own words, dbt's hint about a ref(), or a database's words that quote no row."""
     if " Error" in error and not REFUSAL.search(error) and (whole := text_if_made_up(error)):
         return (f"{whole}.",)
+    if refusal := DBT_2_REFUSAL.search(error):
+        return tuple(REFUSAL.findall(refusal[1]))
     if not error.lstrip().startswith("Compilation Error"):
         return harmless_in_dbt_error(error)
     hints = re.findall(r"^\s*(-- depends_on: .+)$", error, re.MULTILINE)
@@ -125,6 +156,8 @@ def with_manifest(run: Invocation, path: Path) -> Invocation:
         if manifest["metadata"]["invocation_id"] != run.invocation_id:
             return run
         nodes = manifest["nodes"] | manifest["sources"]
+        if is_of_dbt_2(manifest):
+            run = _completed(run, manifest)
         results = {
             name: replace(result, definition=definition_of(nodes[name]["raw_code"], nodes[name]["config"]))
             for name, result in run.results.items()
@@ -134,6 +167,17 @@ def with_manifest(run: Invocation, path: Path) -> Invocation:
     except (KeyError, TypeError):
         raise GateError(f"{path} is not a whole manifest. Run {BUILD} again.") from None
     return replace(run, results={**run.results, **results}, relations=relations)
+
+
+def _completed(run: Invocation, manifest: Json) -> Invocation:
+    """dbt 2 has the run's start and the compiled SQL in its manifest alone."""
+    compiled = {name: manifest["nodes"].get(name, {}).get("compiled_code") or "" for name in run.results}
+    return replace(
+        run,
+        started_at=moment(manifest["metadata"].get("invocation_started_at") or run.started_at),
+        results={name: replace(result, marks=marks_in(compiled[name])) for name, result in run.results.items()},
+        compiled=compiled,
+    )
 
 
 def definition_of(raw_code: str, config: Mapping[str, object]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from dbt_gate.dbt.invoke import cannot_connect, connection_cause
@@ -40,6 +41,12 @@ class Connection:
     def close_file(self) -> None:
         """For an adapter that keeps its database open between connections."""
         self._adapter.connections.close_all_connections()
+
+    def share_new_file(self) -> None:
+        """An outside dbt may have an older DuckDB, which cannot read a file that this one makes in its own format."""
+        credentials = self._adapter.config.credentials
+        if self.engine_name == "duckdb" and ":" not in credentials.path[2:] and not Path(credentials.path).exists():
+            credentials.config_options = {"storage_compatibility_version": "v1.0.0"} | (credentials.config_options or {})
 
     def another_handle(self) -> Any:
         """A second connection of the driver's, with the profile's settings, for an adapter that keeps its database open."""

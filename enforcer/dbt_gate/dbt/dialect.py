@@ -1,10 +1,11 @@
 """The warehouse's names and SQL, as the dbt package's macros spell them. So each is written once, in Jinja."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Any
 
+from dbt_gate.dbt import outside
 from dbt_gate.dbt.invoke import safe_text
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
@@ -17,12 +18,13 @@ INTERFACE = 2
 
 
 class Dialect:
-    def __init__(self, manifest: Any, config: Any, run_started_at: datetime | None) -> None:
+    def __init__(self, manifest: Any, config: Any, run_started_at: datetime | None, outside_dbt: str | None = None) -> None:
         if "macro.dbt_gate.versions" not in manifest.macros:
             raise GateError("This project does not have the dbt_gate package. Add it to packages.yml and run `dbt deps`.")
         self._manifest = manifest
         self._config = config
         self._run_started_at = run_started_at
+        self._outside_dbt = outside_dbt
         self._gate_tables: dict[tuple[str | None, str], Table] = {}
         self._contexts: dict[str, Json] = {}
         self._context = self._context_in(config.project_name)
@@ -43,7 +45,13 @@ class Dialect:
             self._contexts[package] = generate_runtime_macro_context(caller, self._config, self._manifest, package)
             if self._run_started_at:
                 self._contexts[package]["run_started_at"] = self._run_started_at
+            if self._outside_dbt:
+                self._contexts[package]["env_var"] = self._knowing_outside_dbt(self._contexts[package]["env_var"])
         return self._contexts[package]
+
+    def _knowing_outside_dbt(self, env_var: Callable[..., Any]) -> Callable[..., Any]:
+        """The package's messages name it in their commands, as they do while it runs them."""
+        return lambda var, *rest, **named: self._outside_dbt if var == outside.VARIABLE else env_var(var, *rest, **named)
 
     def call(self, name: str, *arguments: Any, package: str | None = None) -> Any:
         from dbt_common.exceptions import DbtBaseException

@@ -14,6 +14,7 @@ from dbt_gate.dbt.building import dbt_build
 from dbt_gate.dbt.invoke import scrubbed
 from dbt_gate.dbt.project import Project, copy_parse_cache
 from dbt_gate.dbt.selection import as_option, left_out_by, selectors_of, words_of
+from dbt_gate.errors import GateError
 from dbt_gate.facts.graph import Graph
 from dbt_gate.facts.window import moment, real_now
 
@@ -26,6 +27,8 @@ def build_followers(
     project: Project, ready: Set[str], waiting: Set[str], full_refresh: bool, judged: Invocation | None, progress: Callable[[str], None]
 ) -> Invocation:
     """The tests that also read a `waiting` follower are left out with it."""
+    if project.on_dbt_2 and not project.location.dbt:
+        raise GateError("dbt 2 builds this project, so its followers need it too. Name it with --dbt or DBT_GATE_DBT.")
     graph, folder = project.graph, _folder(project)
     copy_parse_cache(project.location.artifacts, folder)
     folder.mkdir(parents=True, exist_ok=True)

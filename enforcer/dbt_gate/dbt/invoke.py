@@ -48,12 +48,15 @@ def last_invocation_id() -> str:
     return str(get_invocation_id())
 
 
-def build_options(arguments: Sequence[str]) -> Json:
-    """dbt's own reading of `dbt build`'s arguments, so that a wrong one is refused before anything runs."""
-    return dict(vars(flags_of("build", arguments)))
+def build_options(arguments: Sequence[str], lenient: bool = False) -> Json:
+    """dbt's own reading of `dbt build`'s arguments, so that a wrong one is refused before anything runs.
+
+    `lenient` is for an outside dbt, which may have options that this one lacks.
+    """
+    return dict(vars(flags_of("build", arguments, lenient)))
 
 
-def flags_of(command: str, arguments: Sequence[str]) -> Any:
+def flags_of(command: str, arguments: Sequence[str], lenient: bool = False) -> Any:
     """A dbt command's options: from its arguments, else the environment, else `flags:` in dbt_project.yml."""
     from dbt.cli.exceptions import DbtUsageException
     from dbt.cli.flags import Flags
@@ -64,7 +67,7 @@ def flags_of(command: str, arguments: Sequence[str]) -> Any:
     # Until a command has set its logging up, dbt logs to standard output.
     cleanup_event_logger()
     try:
-        return Flags(cli.commands[command].make_context(command, list(arguments)))
+        return Flags(cli.commands[command].make_context(command, list(arguments), ignore_unknown_options=lenient, allow_extra_args=lenient))
     except click.UsageError as error:
         raise GateError(f"{error.format_message()} See `dbt-gate build --help` and `dbt build --help`.") from None
     except (DbtUsageException, DbtBaseException) as error:

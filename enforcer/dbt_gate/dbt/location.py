@@ -27,6 +27,8 @@ class Location:
     target: str | None = None
     target_path: Path | None = None
     vars: Json = field(default_factory=dict)
+    #: The executable of an outside dbt, which then builds in place of the one that is installed with the enforcer.
+    dbt: str | None = None
 
     @property
     def root(self) -> Path:

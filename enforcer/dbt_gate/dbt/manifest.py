@@ -78,7 +78,8 @@ def exact_selector_of(node: Any) -> str:
     """A name alone also selects a folder or a package of that name. A selector cannot spell a space or a comma."""
     criteria = [f"resource_type:{node.resource_type}", f"package:{node.package_name}", f"fqn:{_selector_of(node)}"]
     file = PurePath(node.original_file_path).name
-    return ",".join(criteria if re.search(r"[\s,]", file) else [*criteria, f"file:{file}"])
+    # To dbt 2, a generic test's file is not its YAML.
+    return ",".join(criteria if re.search(r"[\s,]", file) or hasattr(node, "test_metadata") else [*criteria, f"file:{file}"])
 
 
 def _unit_test_of(node: Any) -> TestNode:
@@ -121,7 +122,7 @@ def test_of(node: Any, nodes: dict[str, Node], sources: dict[tuple[str, str], st
         subjects=tuple(subject for subject in subjects if subject in nodes),
         ours=is_ours(node),
         reads=tuple(parent for parent in node.depends_on.nodes if parent in nodes),
-        compiled_path=node.get_target_write_path("target", "compiled"),
+        compiled_path=node.compiled_path or node.get_target_write_path("target", "compiled"),
         enabled=node.config.enabled,
         definition=definition_of(node.raw_code, {name: node.config.get(name) for name in MEANING_OF_A_TEST}),
         column=_column_in(metadata, "column_name"),

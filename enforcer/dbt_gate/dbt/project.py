@@ -9,11 +9,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from dbt_gate.dbt import outside
+from dbt_gate.dbt.artifacts import is_of_dbt_2, manifest_if_of_dbt_2
 from dbt_gate.dbt.connection import Connection
 from dbt_gate.dbt.dialect import Dialect, table_of
 from dbt_gate.dbt.invoke import SILENTLY, invoke
 from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.manifest import fittings_of, graph_of
+from dbt_gate.dbt.renaming import rename_tests
 from dbt_gate.errors import GateError, unknown
 from dbt_gate.facts import Json
 from dbt_gate.facts.graph import Node, TestNode
@@ -30,10 +33,16 @@ class Project:
         """`keep_cache` leaves dbt's parse cache for a run that is about to start."""
         self.location = location
         self.manifest = parse(location, keep_cache)
+        theirs = _manifest_of_builder(location, about_to_run=keep_cache)
+        #: Whether the project is built by dbt 2, whose names its tests then have.
+        self.on_dbt_2 = bool(theirs and is_of_dbt_2(theirs))
+        if theirs and self.on_dbt_2:
+            rename_tests(self.manifest, theirs)
         self._models: dict[str, Model] = {}
         self._run_started_at = run_started_at
         self.after_dbt()
-        self.graph = graph_of(self.manifest, self.adapter.config.project_name, self.target, self.dialect.call("describe_graph"))
+        graph = graph_of(self.manifest, self.adapter.config.project_name, self.target, self.dialect.call("describe_graph"))
+        self.graph = replace(graph, dbt=location.dbt)
 
     def after_dbt(self, judged_run_started_at: datetime | None = None) -> None:
         """Each dbt command replaces the adapter. Call this after one, to go on without parsing again."""
@@ -42,7 +51,9 @@ class Project:
         self._run_started_at = judged_run_started_at or self._run_started_at
         self.adapter: Any = get_adapter_by_type(self.manifest.metadata.adapter_type)
         self.connection = Connection(self.adapter)
-        self.dialect = Dialect(self.manifest, self.adapter.config, self._run_started_at)
+        if self.location.dbt:
+            self.connection.share_new_file()
+        self.dialect = Dialect(self.manifest, self.adapter.config, self._run_started_at, self.location.dbt)
         vars(self).pop("clock", None)
 
     @property
@@ -188,11 +199,21 @@ def parse(location: Location, keep_cache: bool) -> Any:
     """Parse into a folder of our own, so that the run's artifacts stay as they are. dbt's parse cache makes it quick."""
     with TemporaryDirectory(prefix="dbt-gate-") as name:
         folder = Path(name)
-        copy_parse_cache(location.artifacts, folder)
+        # An outside dbt has a cache of its own there, and each would discard the other's.
+        home = location.artifacts / "dbt_gate" if location.dbt else location.artifacts
+        copy_parse_cache(home, folder)
         manifest = invoke(["parse", *replace(location, target_path=folder).dbt_options(), *SILENTLY])
-        if keep_cache:
-            copy_parse_cache(folder, location.artifacts)
+        if keep_cache or location.dbt:
+            copy_parse_cache(folder, home)
     return manifest
+
+
+def _manifest_of_builder(location: Location, about_to_run: bool) -> Json | None:
+    """The manifest of the dbt that is about to build, or else of the one that last ran. None where that is this one."""
+    last = location.artifacts / "manifest.json"
+    if about_to_run or not last.is_file():
+        return outside.manifest_of(location) if location.dbt else None
+    return manifest_if_of_dbt_2(last)
 
 
 def copy_parse_cache(source: Path, destination: Path) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
+from dbt_gate.dbt import outside
 from dbt_gate.dbt.artifacts import Invocation
 from dbt_gate.dbt.invoke import SILENTLY, invoke
 from dbt_gate.dbt.manifest import exact_selector_of
@@ -43,6 +44,8 @@ class Selection:
             options.get(name) for name in ("select", "exclude", "resource_types", "exclude_resource_types")
         ):
             return {*project.graph.nodes, *project.graph.tests}
+        if project.location.dbt:
+            return outside.selected_by(project.location, chosen)
         output = ["--output", "json", "--output-keys", "unique_id", "--no-print"]
         listed = invoke(["ls", *project.location.dbt_options(), *chosen, *output, *SILENTLY], manifest=project.manifest)
         project.after_dbt()

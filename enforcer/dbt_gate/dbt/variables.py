@@ -39,6 +39,19 @@ def as_option(variables: Json) -> str:
     return yaml.dump(variables, Dumper=_Dumper, default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf).strip()
 
 
+def as_recorded(variables: Json, scrub: Callable[[str], str]) -> Json:
+    """The `vars` and `invocation_command` that dbt 1 would record of them."""
+    return {"vars": _scrubbed(_as_recorded(variables), scrub), "invocation_command": scrub(f"dbt --vars {as_option(variables)}")}
+
+
+def _scrubbed(value: Any, scrub: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _scrubbed(each, scrub) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_scrubbed(each, scrub) for each in value]
+    return value if scrub(str(value)) == str(value) else scrub(str(value))
+
+
 def in_doubt(recorded: Json) -> list[str]:
     """The names of the vars that may have been something else before they were written as JSON."""
     return [name for name, value in recorded.items() if _retyped(value) != value or MASK in str(value)]

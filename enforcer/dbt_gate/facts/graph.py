@@ -100,10 +100,15 @@ class Graph:
     exposures: tuple[Exposure, ...] = ()
     #: The target that the project was parsed for.
     target: str = "dev"
+    #: The outside dbt that builds it, if one does.
+    dbt: str | None = None
 
     def command(self, words: str, program: str = "dbt-gate") -> str:
-        """A command for a message. It names the target, so that it does the same wherever it is pasted."""
-        return f"{program} {words} --target {shlex.quote(self.target)}"
+        """A command for a message. It names the target and any outside dbt, so that it does the same wherever it is pasted."""
+        targeted = f"{words} --target {shlex.quote(self.target)}"
+        if not self.dbt:
+            return f"{program} {targeted}"
+        return f"{shlex.quote(self.dbt)} {targeted}" if program == "dbt" else f"{program} {targeted} --dbt {shlex.quote(self.dbt)}"
 
     def label_of(self, id: str) -> str:
         """For anything that dbt has a result for."""
