@@ -12,7 +12,7 @@ from rich.markdown import Markdown
 
 from benchmarks import report
 from benchmarks.project import ROOT
-from benchmarks.scenarios import Setup, adopting, cliffs, comparison, history, night, overhead, rewriting, scale
+from benchmarks.scenarios import Setup, adopting, cliffs, comparison, history, night, overhead, rewriting, rules, scale
 from benchmarks.timing import progress
 
 USUAL = {
@@ -29,6 +29,8 @@ SCENARIOS = USUAL | {
     "duckdb-split": comparison.on_duckdb,
     "cliffs": cliffs.on_postgres,
     "duckdb-cliffs": cliffs.on_duckdb,
+    "rules": rules.on_postgres,
+    "duckdb-rules": rules.on_duckdb,
     "scale": scale.measure,
     "history": history.measure,
     "rising-keys": history.measure_rising_keys,

@@ -4,9 +4,9 @@ import os
 
 import click
 
-from benchmarks import baselines, cards, counts, search_cost
+from benchmarks import baselines, cards, counts
 
-main = click.Group(help=__doc__, commands=[counts.command, baselines.command, cards.command, search_cost.command])
+main = click.Group(help=__doc__, commands=[counts.command, baselines.command, cards.command])
 
 if __name__ == "__main__":
     os.environ.update(DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false")

@@ -4,6 +4,7 @@
     A row rule returns
       checks      a list of {reason, passes, says, outcome}, tried in order. `passes` is SQL, and NULL is a breach.
       joins       left joins that the checks need. They repeat no row, and expose only columns named `_gate_...`.
+      lookup      {title, select, alias, condition}: the parts of its one join, if a build should work that out once
       pin, fault  the version that it judged against; or why it could not judge at all, which fails the test
     A batch rule returns `sql` (see `finding`) or a ready `finding`, and the `query` that lists what fails.
     Either may return `traits` and `marks` for the stamp, and `problems`. For `dbt-gate explain` a batch rule may add a

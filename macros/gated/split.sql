@@ -14,6 +14,7 @@
         {% set bound = dbt_gate.bind(test, subject) %}
         {% do rules.append(dict(bound, code='_gate_breach_' ~ loop.index)) %}
         {% do dbt_gate.keep_traits(build, bound) %}
+        {% if bound.get('lookup') %}{% do dbt_gate.keep_lookup(build, rules[-1]) %}{% endif %}
         {% if bound.get('repeats') %}{% do dbt_gate.find_repeats(build, rules[-1]) %}{% endif %}
     {% endfor %}
 
@@ -57,6 +58,18 @@ select
 from {{ suspects }}
 where _gate_reason is not null
 {%- endmacro %}
+
+
+{#- The split judges rows in two scans, and each would work a rule's lookup out again. Most nights it is empty, and need not be probed. -#}
+{% macro keep_lookup(build, rule) %}
+    {% set lookup = rule.lookup %}
+    {% set table = dbt_gate.scratch_table(build, lookup.alias[6:], lookup.title, lookup.select) %}
+    {% set condition = lookup.condition if dbt_gate.count_rows(table) else '1 = 0' %}
+    {% do rule.update({
+        'query': dbt_gate.failing_rows(rule, build.subject.rows),
+        'joins': ['left join (select * from ' ~ table ~ ') as ' ~ lookup.alias ~ ' on ' ~ condition],
+    }) %}
+{% endmacro %}
 
 
 {#- Once half the rows repeat, picking them out costs more than comparing all. -#}

@@ -40,6 +40,43 @@
 
 
 {#-
+    CTEs that end in `near_history` and `near_batch`: the rows of the keys that can have a fault. Such a key's digest repeats in the batch,
+    or the key is published. Where positions compare as they are, it must be published at or after the batch's first.
+-#}
+{% macro _near_changes(test, batch, history, sides) -%}
+{%- set key, digest = sides.batch.identity[:-1], dbt_gate.key_digest(test.args.key) -%}
+{%- if history.rows %}
+{%- set published, position = sides.published.identity, history.stored.get(test.args.position.name, test.args.position) -%}
+near_history as (
+    select *
+    from {{ dbt_gate.judged(test, history.rows) }} as history
+    where {{ history.earlier }}
+        {%- if dbt_gate.is_quantity(position) or position.kind in dbt_gate.time_kinds() %}
+        and {{ published[-1] }} >= (select min({{ sides.batch.identity[-1] }}) from {{ batch }} as batch)
+        {%- endif %}
+        and exists (
+            select 1 from (select {{ dbt_gate.numbered_as(key, '_gate_key') }} from {{ batch }} as batch) as tonight
+            where {{ dbt_gate.numbered_equal(published[:-1], '_gate_key') }}
+        )
+),
+
+{% endif -%}
+near_batch as (
+    select batch.*
+    from {{ batch }} as batch
+    left join (
+        {{ dbt_gate.indented(dbt_gate.repeated_digests_sql(batch ~ ' as batch', digest, '_gate_digest'), 8) }}
+    ) as repeated on _gate_digest = {{ digest }}
+    {%- if history.rows %}
+    left join (select distinct {{ dbt_gate.numbered_as(published[:-1], '_gate_key') }} from near_history) as published
+        on {{ dbt_gate.numbered_equal(key, '_gate_key') }}
+    {%- endif %}
+    where _gate_digest is not null{{ ' or _gate_key_1 is not null' if history.rows else '' }}
+)
+{%- endmacro %}
+
+
+{#-
     Each key and position that is out of place, with the number of its fault. A change that is only delivered again has none.
     Only the keys with several changes, or with a published one that is not older, are sorted. Only a position that came twice is hashed.
 -#}
@@ -47,7 +84,13 @@
 {%- set args, batch, identity = test.args, dbt_gate.rows_in_play(test, subject), sides.batch.identity -%}
 {%- set key, position = identity[:-1], change ~ '_' ~ identity | length -%}
 {%- set keys, is_rebuilt = dbt_gate.numbered_names(key, change), history.mode == 'replace' -%}
-with batch_keys as (
+{#- An ephemeral model's types are unknown, so it has no digest. A table that is built anew has nearly all of its keys published. -#}
+{%- set narrows = subject.columns is not none and not (is_rebuilt and history.rows) -%}
+with {% if narrows %}{{ dbt_gate._near_changes(test, batch, history, sides) }},
+
+{% endif -%}
+{%- set batch = 'near_batch' if narrows else batch -%}
+batch_keys as (
     select
         {{ dbt_gate.numbered_as(key, '_gate_key') }},
         count(*) as _gate_changes,
@@ -61,7 +104,7 @@ with batch_keys as (
 published_ahead as (
     {#- In replace mode every published row is built anew, so it need not be the same. #}
     select {{ dbt_gate.numbered_as(published.identity, change) }}, {{ dbt_gate.text_value(none) if is_rebuilt else published.payload }} as payload
-    from {{ dbt_gate.judged(test, history.rows) }} as history
+    from {{ 'near_history' if narrows else dbt_gate.judged(test, history.rows) }} as history
     join batch_keys on {{ dbt_gate.numbered_equal(published.identity[:-1], '_gate_key') }}
     where {{ history.earlier }}
         and {{ published.identity[-1] }} {{ '> _gate_last' if is_rebuilt and not args.order_by else '>= _gate_first' }}

@@ -37,9 +37,10 @@
 {#- `padded` is the digits with zeros in front, 19 in all. A 14-digit number that is a sound barcode is taken for one. -#}
 {% macro could_be_card(digits, padded, is_announced='false') -%}
     case
+            when not {{ dbt_gate.check_digit_fits(padded, 19, '0516273849') }} then false
             when not {{ dbt_gate.matches(digits, dbt_gate.issuer_pattern()) }}
                 and not ({{ is_announced }} and {{ dbt_gate.matches(digits, dbt_gate.rare_issuer_pattern()) }}) then false
             when length({{ digits }}) = 14 and {{ dbt_gate.check_digit_fits(digits, 14, '0741852963') }} then false
-            else {{ dbt_gate.check_digit_fits(padded, 19, '0516273849') }}
+            else true
         end
 {%- endmacro %}

@@ -15,6 +15,10 @@
 {% endmacro %}
 
 
+{#- In every card whose gaps are not escaped. -#}
+{% macro number_hint() %}{{ return('[0-9]{4}[^A-Za-z:",/]{10}') }}{% endmacro %}
+
+
 {#- True of every text that holds a card or a token. The cheapest tests come first, so that most values never meet a regex. -#}
 {% macro may_hold_secret(text) -%}
     {#- A magnetic stripe's first track puts a B before the card. -#}
@@ -26,34 +30,62 @@
             when {{ dbt_gate.byte_length(text) }} < 14 then false
             when {{ dbt_gate.is_known_identifier(text) }} then {{ dbt_gate.starts_like_lower_case_token(text) }}
             when {{ dbt_gate.token_hint(text) }} and {{ dbt_gate.matches(text, token) }} then true
-            when {{ dbt_gate.matches(text, '[0-9]{4}[^A-Za-z:",/]{10}') }} or ({{ escape_hint }})
+            when {{ dbt_gate.matches(text, dbt_gate.number_hint()) }} or ({{ escape_hint }})
                 then {{ dbt_gate.matches(text, number) }}
         end
 {%- endmacro %}
 
 
+{#- True of every row that holds a card, a token or a key in one of these columns, bar the ids that `shortcuts` leave out. -#}
+{% macro _suspicion_of(columns, names, shortcuts) %}
+    {% set texts, suspicions = [], [] %}
+    {% for column in columns %}
+        {% set text, lengths = dbt_gate.searched_text(column), shortcuts.ids.get(column.name) %}
+        {% if column.kind in ['integer', 'decimal'] %}
+            {% set suspicion = dbt_gate.unless_bulk_id(column, lengths, text ~ " not like '1%'") %}
+            {% do suspicions.append('searched.' ~ column.sql ~ ' >= 10000000000000 and ' ~ suspicion) %}
+        {% else %}
+            {% set suspicion = dbt_gate.unless_worded_id(text, shortcuts.wordings.get(column.name), dbt_gate.may_hold_secret(text)) %}
+            {% do suspicions.append(dbt_gate.unless_bulk_id(column, lengths, suspicion)) %}
+            {% do texts.append(text) %}
+        {% endif %}
+    {% endfor %}
+    {% if texts %}{% do suspicions.append(dbt_gate.holds_key(texts, names)) %}{% endif %}
+    {{ return(suspicions | join('\n        or ')) }}
+{% endmacro %}
+
+
+{#- The same, but the columns that are mostly plain are only looked at in a row where one of them is not. -#}
+{% macro _suspicion_of_row(columns, names, shortcuts) %}
+    {% set plain, others, doubts = [], [], [] %}
+    {% for column in columns %}
+        {% set proof = shortcuts.plain.get(column.name) %}
+        {% if proof %}
+            {% do plain.append(column) %}
+            {% do doubts.append('not (' ~ proof ~ ')') %}
+        {% else %}
+            {% do others.append(column) %}
+        {% endif %}
+    {% endfor %}
+
+    {% set suspicions = [dbt_gate._suspicion_of(others, names, shortcuts)] if others else [] %}
+    {% if plain %}
+        {% do suspicions.append('case when ' ~ doubts | join('\n        or ') ~ '\n        then ' ~ dbt_gate._suspicion_of(plain, names, shortcuts) ~ ' end') %}
+    {% endif %}
+    {{ return(suspicions | join('\n        or ')) }}
+{% endmacro %}
+
+
 {#-
     CTEs that end in suspect_rows (_gate_suspect_id and the row) and cells (row_id, column_name, content).
-    Without `columns`, as for an ephemeral model, each row is taken apart as JSON. `ids` is from `bulk_ids`.
+    Without `columns`, as for an ephemeral model, each row is taken apart as JSON. `shortcuts` is from `search_shortcuts`.
 -#}
-{% macro suspect_cells(rows, columns, names, allow, ids) -%}
-{%- set contents, texts, suspicions = {}, [], [] -%}
-{%- for column in columns -%}
-    {%- set value = 'searched.' ~ column.sql -%}
-    {%- set text = dbt_gate.searchable_text(value, column.kind) -%}
-    {%- do contents.update({column.name: text}) -%}
-    {%- if column.kind in ['integer', 'decimal'] -%}
-        {%- set suspicion = dbt_gate.unless_bulk_id(text, column.kind, ids.get(column.name), text ~ " not like '1%'") -%}
-        {%- do suspicions.append(value ~ ' >= 10000000000000 and ' ~ suspicion) -%}
-    {%- else -%}
-        {%- do suspicions.append(dbt_gate.unless_bulk_id(text, column.kind, ids.get(column.name), dbt_gate.may_hold_secret(text))) -%}
-        {%- do texts.append(text) -%}
-    {%- endif -%}
-{%- endfor -%}
-{%- if texts %}{% do suspicions.append(dbt_gate.holds_key(texts, names)) %}{% endif -%}
+{% macro suspect_cells(rows, columns, names, allow, shortcuts) -%}
+{%- set contents = {} -%}
+{%- for column in columns %}{% do contents.update({column.name: dbt_gate.searched_text(column)}) %}{% endfor -%}
 suspect_rows as (
     select {{ dbt_gate.engine().new_row_id }} as _gate_suspect_id, searched.*
-    from {{ dbt_gate.rare_rows(rows, suspicions | join('\n        or ')) if suspicions else rows ~ ' as searched' }}
+    from {{ dbt_gate.rare_rows(rows, dbt_gate._suspicion_of_row(columns, names, shortcuts)) if columns else rows ~ ' as searched' }}
 ),
 
 cells as (

@@ -54,16 +54,21 @@
     {% do checks.extend(dbt_gate.placeholder_checks(test, subject)) %}
 
     {% set sides = dbt_gate.change_sides(test, subject, history) %}
-    {% set join %}left join (
-    {{ dbt_gate.indented(dbt_gate.misplaced_changes(test, subject, history, sides, change), 4) }}
-) as {{ change }} on {{ dbt_gate.numbered_equal(sides.batch.identity, change) }}
-    {%- endset %}
-    {{ return({'checks': checks, 'joins': [join], 'marks': history.marks}) }}
+    {% set lookup = {
+        'title': 'The changes that are out of place',
+        'select': dbt_gate.misplaced_changes(test, subject, history, sides, change),
+        'alias': change,
+        'condition': dbt_gate.numbered_equal(sides.batch.identity, change),
+    } %}
+    {% set join = 'left join (\n    ' ~ dbt_gate.indented(lookup.select, 4) ~ '\n) as ' ~ change ~ ' on ' ~ lookup.condition %}
+    {{ return({'checks': checks, 'joins': [join], 'lookup': lookup, 'marks': history.marks}) }}
 {% endmacro %}
 
 
 {#- SQL for whether a change is one of these operations. A feed without the column has none. -#}
 {% macro is_operation(args, operations) %}
     {% if not args.operation %}{{ return('1 = 0') }}{% endif %}
-    {{ return('lower(' ~ dbt_gate.as_text(args.operation.sql) ~ ') in (' ~ dbt_gate.literals(operations | map('lower')) ~ ')') }}
+    {% set text, listed = dbt_gate.as_text(args.operation.sql), dbt_gate.literals(operations | map('lower') | list) %}
+    {#- Lowering every row's would cost more than all the other checks. -#}
+    {{ return('(' ~ text ~ ' in (' ~ listed ~ ') or lower(' ~ text ~ ') in (' ~ listed ~ '))') }}
 {% endmacro %}

@@ -29,9 +29,8 @@
         {% endif %}
     {% endfor %}
     {% do dbt_gate.prepare_search() %}
-    {% set ids = dbt_gate.bulk_ids(subject, rows, searched) %}
-    {% set search = dbt_gate.suspect_cells(rows, searched, names, allow, ids) ~ ',\n\n' ~ dbt_gate.finds_in_cells(names, allow)
-        if searched or is_ephemeral else none %}
+    {% set search = dbt_gate._search_of_values(subject, rows, searched, names, allow) if searched or is_ephemeral else none %}
+    {% set known_count = none if test.where else subject.get('count') %}
 
     {% if is_ephemeral %}
         {% set named_sql = '(select ' ~ dbt_gate.listed('column_name', "', '", 'column_name')
@@ -64,8 +63,7 @@ places as (
         0 as found_rows,
         {{ dbt_gate.text_value(none) }} as found_places,
         {%- endif %}
-        count(*) as all_rows
-    from {{ rows }} as judged
+        {{ '(select count(*) from ' ~ rows ~ ' as judged)' if known_count is none else known_count }} as all_rows
 )
 
 select {{ dbt_gate.finding(
@@ -87,6 +85,17 @@ where _gate_suspect_id in (select row_id from finds){{ ' or ' ~ named_sql ~ ' is
         {%- endif -%}
     {%- endset %}
     {{ return({'sql': sql, 'query': query}) }}
+{% endmacro %}
+
+
+{#- CTEs that end in `finds`, or none once a quicker search has cleared the rows. -#}
+{% macro _search_of_values(subject, rows, columns, names, allow) %}
+    {% set shortcuts, finds = dbt_gate.search_shortcuts(subject, rows, columns), dbt_gate.finds_in_cells(names, allow) %}
+    {% if shortcuts.wordings %}
+        {% set quick = dbt_gate.suspect_cells(rows, columns, names, allow, shortcuts) %}
+        {% if run_query('with ' ~ quick ~ ',\n\n' ~ finds ~ '\n\nselect count(*) from finds').rows[0][0] | int == 0 %}{{ return(none) }}{% endif %}
+    {% endif %}
+    {{ return(dbt_gate.suspect_cells(rows, columns, names, allow, dict(shortcuts, wordings={})) ~ ',\n\n' ~ finds) }}
 {% endmacro %}
 
 

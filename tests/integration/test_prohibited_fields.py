@@ -154,6 +154,12 @@ select
     case n when 1 then 'card {MASTERCARD}' when 2 then '{AMEX}' when 3 then '371449635398431' when 4 then '378734493671000'
         else cast(4100000000000000 + n * 7919 as text) end as as_text
 from generate_series(1, 70000) as series (n)"""
+WORDED_IDS = (
+    "select 'parc' || 'el ' || (4000000000000000 + n * 19000000019) || ' shipped' as note from generate_series(1, 52000) as series (n)"
+)
+# Each makes a column's first rows suit another short cut.
+FILLERS = {"short": "a B", "names": "a_name_that_is_long", "prose": "It came on day 12, in 2 parcels."}
+AFTER_FILLERS = ("bare_cards", "spaces", "track_data", "other_gaps", "other_tokens", "tokens", "keys", "keys_in_escaped_json")
 
 
 @dataclass
@@ -195,6 +201,11 @@ def project(new_workshop, engine):
         shop.model(f"{name}_ephemeral", PROHIBITED, sql=sql, materialized="ephemeral")
     shop.model("comments", PROHIBITED)
     shop.model("many_ids", PROHIBITED, sql=MANY_IDS, materialized="table")
+    shop.model("worded", PROHIBITED, sql=WORDED_IDS, materialized="table")
+    for kind, filler in FILLERS.items():
+        fillers = ", ".join(f"'{filler}' as {case}" for case in AFTER_FILLERS)
+        sql = f"select {fillers} from generate_series(1, 1000) union all select {', '.join(AFTER_FILLERS)} from raw.found"
+        shop.model(f"after_{kind}", PROHIBITED, sql=sql, materialized="table")
     shop.dbt("build")
     return shop
 
@@ -247,13 +258,38 @@ def test_nested_and_numeric_types_are_searched(evidence, engine, suffix):
 def test_a_gated_model_keeps_counts_and_no_value(project, evidence):
     assert evidence["comments"].failures == 2
     assert evidence["comments"].message.startswith("note holds a card number in 2 rows. note holds a processor token in 1 row.")
-    # The other models are views of the raw tables.
-    assert set(project.holders_of(VISA) + project.holders_of(TOKEN)) == {"main_dw.found", "main_dw.harmless", "main_dw.nested"}
+    # The other models are views or copies of the raw tables.
+    others = {"found", "harmless", "nested", *(f"after_{kind}" for kind in FILLERS)}
+    assert set(project.holders_of(VISA) + project.holders_of(TOKEN)) == {f"main_dw.{name}" for name in others}
 
 
 def test_a_large_column_of_ids_is_sampled_and_hides_no_other_number(evidence):
     assert evidence["many_ids"].message.startswith("as_text holds a card number in 4 rows. Remove")
-    assert evidence["many_ids"].query.count("like '%137_'") == 2
+    assert "like '%137_'" in evidence["many_ids"].query and "between 1370 and 1379" in evidence["many_ids"].query
+
+
+@pytest.mark.parametrize("kind", FILLERS)
+def test_a_short_cut_for_plain_values_hides_nothing(evidence, kind):
+    assert evidence[f"after_{kind}"].failures == sum(len(FOUND[case][0]) for case in AFTER_FILLERS)
+
+
+def test_ids_in_sentences_are_cleared_without_a_closer_look(project, evidence):
+    assert evidence["worded"].outcome == "pass" and "suspect_rows" not in evidence["worded"].query
+    assert "parcel " not in (project.folder / "logs/dbt.log").read_text()
+
+
+def test_what_hides_among_ids_in_sentences_is_found_and_other_ids_are_not(duck):
+    hidden = {
+        "other_words": f"'charge {MASTERCARD} shipped'",
+        "after_the_id": f"'parcel {ORDERS[2]} paid by card {MASTERCARD}'",
+        "in_place_of_the_id": "'parcel {\"cvv\": 12345678} shipped'",
+        "other_length": f"'parcel {AMEX}  shipped'",
+        "a_quoted_id": f"'where is {LUCKY_ID}?'",
+    }
+    for name, value in hidden.items():
+        duck.model(name, PROHIBITED, sql=f"{WORDED_IDS} union all select {value}", materialized="table")
+    duck.dbt("build")
+    assert {name: each.failures for name, each in evidence_by_model(duck).items()} == dict.fromkeys(hidden, 1) | {"a_quoted_id": 0}
 
 
 def test_a_large_column_that_is_a_fifth_cards_is_not_taken_for_ids(duck):

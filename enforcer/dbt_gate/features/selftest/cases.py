@@ -7,7 +7,7 @@ from dbt_gate.facts.verdict import Decision
 #: The vars of each night. The first publishes three weeks, which `volume` and `distribution` then remember.
 NIGHTS = (
     {"selftest_night": 1, "gate_start": "2026-02-08", "gate_end": "2026-03-02", "gate_now": "2026-03-02T05:00:00Z"},
-    {"selftest_night": 2, "gate_start": "2026-03-01", "gate_end": "2026-03-03", "gate_now": "2026-03-03T05:00:00Z"},
+    {"selftest_night": 2, "gate_start": "2026-03-01", "gate_end": "2026-03-03", "gate_now": "2026-03-05T05:00:00Z"},
 )
 
 #: Input, accepted, quarantined and duplicate.

@@ -76,7 +76,7 @@ models:
       meta: {gate_product: fresh_commit}
     data_tests:
       - dbt_gate.fresh_commit:
-          arguments: {column: committed_at, max_age_hours: 3}
+          arguments: {column: committed_at, max_age_hours: 48}
 
   - name: reconciles
     config:
