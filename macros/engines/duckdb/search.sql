@@ -15,6 +15,10 @@
 {% macro duckdb__byte_length(text) %}strlen({{ text }}){% endmacro %}
 
 
+{#- One regex, where a name or a hash would otherwise meet two. -#}
+{% macro duckdb__is_known_identifier(text) %}regexp_full_match({{ text }}, '[a-z_][a-z0-9_]*'){% endmacro %}
+
+
 {% macro duckdb__regex_character(code) %}{{ return('\\x{' ~ code ~ '}') }}{% endmacro %}
 
 
