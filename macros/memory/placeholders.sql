@@ -14,7 +14,10 @@
 
     {% set spellings, found = dbt_gate.literals(dbt_gate._placeholder_spellings(args.unavailable_value)), [] %}
     {% for column in subject.columns or [] if column.kind in ('text', 'json', 'nested', 'other') %}
-        {% do found.append(dbt_gate.as_text(column.sql) ~ ' in (' ~ spellings ~ ')') %}
+        {% set is_placeholder = dbt_gate.as_text(column.sql) ~ ' in (' ~ spellings ~ ')' %}
+        {#- Most texts are too short to be worth comparing with each spelling. -#}
+        {% set is_long = dbt_gate.byte_length(dbt_gate.as_text(column.sql)) ~ ' >= ' ~ args.unavailable_value | length %}
+        {% do found.append('(' ~ is_long ~ ' and ' ~ is_placeholder ~ ')' if column.kind == 'text' else is_placeholder) %}
     {% endfor %}
     {% if not found %}{{ return([]) }}{% endif %}
 
