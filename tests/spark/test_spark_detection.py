@@ -38,6 +38,8 @@ def shop(new_spark_shop):
     shop.model(
         "notes", rule("prohibited_fields"), sql=f"{ids} union all select null, * from ({select_from(raw('notes'))})", materialized="view"
     )
+    worded = "select 'parcel ' || (4000000000000000 + id * 19000000019) || ' shipped' as note from range(1, 52001)"
+    shop.model("worded", rule("prohibited_fields"), sql=worded, materialized="view")
     shop.monday = shop.night(MON)
     return shop
 
@@ -53,3 +55,7 @@ def test_a_delete_removes_its_key(shop):
 
 def test_cards_are_found_beside_many_ids(shop):
     assert shop.monday["notes"].outcome("prohibited_fields") == ("fail", len(FORMS))
+
+
+def test_ids_in_sentences_pass(shop):
+    assert shop.monday["worded"].outcome("prohibited_fields") == ("pass", 0)

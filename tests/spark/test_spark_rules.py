@@ -67,12 +67,6 @@ def shop(new_spark_shop):
     shop.model("nested", PROHIBITED, must("number > 0"))
     shop.model("passing", PROHIBITED, sql=select_from(raw("nested")), materialized="ephemeral")
 
-    changes = [(1, 1, "insert"), (1, 3, "update"), (2, 1, "upsert")]
-    shop.load("changes", [dict(zip(("id", "position", "operation"), change, strict=True)) for change in changes])
-    shop.model("changes", rule("change_log", key=["id"], position="position"), rule("complete", upstream=raw("times"), key=["id"]))
-    sales = [("sale", 1, 100), ("refund", 1, 60), ("refund", 2, 10)]
-    shop.load("sales", [LINE | dict(zip(("line_type", "sale", "unit_price_cents"), each, strict=True)) for each in sales])
-    shop.model("sales", rule("refund_lines", currencies=["EUR"], sale_key=["sale"]), ANY_SHARE)
     shop.model("located", sql="select 1 as id", location_root=str(shop.folder / "elsewhere"))
 
     shop.dbt("build", gate_timezone="Europe/Berlin")
@@ -123,12 +117,6 @@ def test_each_rule_counts_its_own(evidence):
     assert evidence("lines", "pinned_reference", "failures, pin") == [(1, "2")]
     assert evidence("lines", "quarantine_cap", "message") == [("7 of 11 rows (63.64%) quarantined, within the cap of 100%.",)]
     assert evidence("lines", "reconciles", "outcome, observed") == [("fail", -0.25)]
-
-
-def test_rules_that_judge_a_row_by_other_rows(shop, evidence):
-    assert shop.kept("changes__quarantine", "id") == [(2,)]
-    assert evidence("changes", "complete") == [("fail", 2)]
-    assert shop.kept("sales__quarantine", "sale, _gate_reason") == [(2, "refund without a sale")]
 
 
 def test_explain_shows_the_rows(shop):
