@@ -18,15 +18,20 @@
 
 {#- One of the tables that the gate keeps for a model, such as `orders__quarantine`. -#}
 {% macro table_for(node, purpose) %}
+    {% set known = dbt_gate.shared().setdefault('tables', {}) %}
+    {% set key = [node.package_name, node.get('source_name'), node.name, node.get('version'), purpose] | join('/') %}
+    {% if key in known %}{{ return(known[key]) }}{% endif %}
+
     {% set package = '' if node.package_name == project_name else node.package_name ~ '__' %}
     {% set name = dbt_gate.fitted(package ~ dbt_gate.label_of(node), '__' ~ purpose) %}
     {#- The enforcer must know it again in a listing of the schema. -#}
-    {{ return(dbt_gate.gate_table(name | lower if dbt_gate.engine().get('upper_case_names') else name)) }}
+    {{ return(known.setdefault(key, dbt_gate.gate_table(name | lower if name != name | lower and dbt_gate.engine().get('upper_case_names') else name))) }}
 {% endmacro %}
 
 
-{#- `name ~ suffix`, shortened with a hash if the engine would cut it. -#}
+{#- `name ~ suffix`, shortened with a hash if the engine would cut it. No engine cuts a name of 63 bytes. -#}
 {% macro fitted(name, suffix) %}
+    {% if modules.re.search('^[ -~]{0,63}$', name ~ suffix) %}{{ return(name ~ suffix) }}{% endif %}
     {% set room = dbt_gate.engine().longest_name - suffix | length %}
     {% if dbt_gate.size_in_bytes(name) <= room %}{{ return(name ~ suffix) }}{% endif %}
     {{ return(dbt_gate.first_bytes(name, room - 9) ~ '_' ~ local_md5(name)[:8] ~ suffix) }}

@@ -49,7 +49,7 @@ def record_of(
     # Readers learn nothing from a second enforce of a published build, and another target's readers are not ours to tell.
     if served is None or (verdict.repeated and verdict.decision is Decision.undecided):
         return Record(entry, verdict.findings)
-    if any(strategy.ownership(model, publish.table) == "other_ledger" for model, publish in product.published):
+    if not verdict.publish and any(strategy.ownership(model, publish.table) == "other_ledger" for model, publish in product.published):
         return Record(entry, verdict.findings)
     published_at = {day: entry.decided_at if verdict.publish else served.days.get(day) for day in days_of(window)}
     status = StatusUpdate(status_tables(store.engine, product), product.name, published_at, entry.decision, verdict.message)
