@@ -60,12 +60,15 @@ where _gate_row_id is null and not {{ dbt_gate.has_key_in(build, build.subject.r
 {% endmacro %}
 
 
-{#- For publish/modes.sql. SQL: `old_row` is named by an exception of this kind. none if the build has no such exception. -#}
+{#- For publish/modes.sql. SQL: `new_row` only adds to its key's rows, or `old_row` is retracted. none if the build has no such exception. -#}
 {% macro is_excepted(change, kind) %}
     {% set repairs = change.stamp.repairs %}
     {% if not repairs.get('adds' if kind == 'add' else 'retracted') %}{{ return(none) }}{% endif %}
-    {% set names = change.stamp.publish.key if kind == 'add' else repairs.retracted_by %}
-    {% set row_hash = dbt_gate.row_hash(change.old_columns | selectattr('name', 'in', names) | list, 'old_row') %}
+    {% if kind == 'add' %}
+        {% set row_hash = dbt_gate.row_hash(change.columns | selectattr('name', 'in', change.stamp.publish.key) | list, 'new_row') %}
+    {% else %}
+        {% set row_hash = dbt_gate.row_hash(change.old_columns | selectattr('name', 'in', repairs.retracted_by) | list, 'old_row') %}
+    {% endif %}
     {{ return('(' ~ row_hash ~ ' in (select _gate_hash from ' ~ repairs.exceptions ~ " where _gate_kind = '" ~ kind ~ "'))") }}
 {% endmacro %}
 
@@ -84,6 +87,7 @@ where not {{ dbt_gate.has_key_in(build, build.candidate, displaced, 'displaced')
     {%- endset %}
     {% set count = dbt_gate.count_rows('(' ~ rows ~ ')') %}
     {% if count %}
+        {% do dbt_gate.widen_text(build.candidate) %}
         {% do dbt_gate.step(build, 'The rows that withdrawn repairs had displaced', 'insert into ' ~ build.candidate ~ ' (' ~ dbt_gate.column_list(columns) ~ ')\n' ~ rows | trim) %}
         {% do build.counts.update({'input': build.counts.input + count, 'accepted': build.counts.accepted + count}) %}
     {% endif %}

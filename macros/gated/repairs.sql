@@ -183,6 +183,7 @@ select {{ columns }}{{ ', -' ~ dbt_gate.engine().new_row_id if numbered }}
 from {{ mended }}
     {%- endset %}
     {% if stage.in_place %}{% do dbt_gate.write_beside(stage.relation) %}{% endif %}
+    {% do dbt_gate.widen_text(stage.relation) %}
     {% do dbt_gate.step(build, 'The input, repaired', statements) %}
     {% set carried = dbt_gate.count_rows('(select 1 as one from ' ~ mended ~ ' where _gate_row_id is null)') if build.repairs.carried else 0 %}
     {% do build.subject.update({'count': build.subject['count'] + carried}) %}

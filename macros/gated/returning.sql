@@ -24,6 +24,7 @@ insert into {{ build.stage.relation }} ({{ columns }}{{ ', _gate_row_id' if numb
 select {{ columns }}{{ ', ' ~ build.subject['count'] ~ ' + ' ~ dbt_gate.engine().new_row_id if numbered }}
 from {{ rows }}
     {%- endset %}
+    {% do dbt_gate.widen_text(build.stage.relation) %}
     {% do dbt_gate.step(build, 'The input, with those rows', insert) %}
     {% do build.subject.update({'count': build.subject['count'] + count}) %}
 {% endmacro %}

@@ -18,8 +18,7 @@
         {% set inside = dbt_gate.in_published_window(change, 'old_row') %}
         {% set scope = {'name': 'window', 'inside': inside, 'outside': 'not coalesce(' ~ inside ~ ', false)', 'by_key': false} %}
     {% elif plan.key %}
-        {% set inside, adds = dbt_gate.has_key_in_batch(change, plan.key), dbt_gate.is_excepted(change, 'add') %}
-        {% set inside = '(' ~ inside ~ ' and not ' ~ adds ~ ')' if adds else inside %}
+        {% set inside = dbt_gate.has_key_in_batch(change, plan.key, unless=dbt_gate.is_excepted(change, 'add')) %}
         {% set scope = {'name': 'key', 'inside': inside, 'outside': 'not ' ~ inside, 'by_key': true} %}
     {% endif %}
     {% set scopes = [scope] if scope is defined else [] %}
@@ -50,8 +49,9 @@
 {% endmacro %}
 
 
-{% macro has_key_in_batch(change, key) -%}
-    exists (select 1 from {{ change.stamp.candidate }} as new_row where {{ dbt_gate.same_key(key, change.old_columns, change.columns, dbt_gate.zones_of(change.stamp)) }})
+{% macro has_key_in_batch(change, key, unless=none) -%}
+    {%- set same = dbt_gate.same_key(key, change.old_columns, change.columns, dbt_gate.zones_of(change.stamp)) -%}
+    exists (select 1 from {{ change.stamp.candidate }} as new_row where {{ same }}{{ ' and not ' ~ unless if unless }})
 {%- endmacro %}
 
 

@@ -82,6 +82,12 @@ create table {{ relation }} as
 {% macro default__before_changing_rows(relation) %}{{ return('') }}{% endmacro %}
 
 
+{#- Let a table of the build's own take longer texts than the query that made it could give, as a repair may have. -#}
+{% macro widen_text(relation) %}{{ return(adapter.dispatch('widen_text', 'dbt_gate')(relation)) }}{% endmacro %}
+
+{% macro default__widen_text(relation) %}{% endmacro %}
+
+
 {#- The type in which a value is already as the type `declared` would make it, yet none is refused. none if the column needs none. -#}
 {% macro rounding_type(column, declared) %}{{ return(adapter.dispatch('rounding_type', 'dbt_gate')(column, declared)) }}{% endmacro %}
 

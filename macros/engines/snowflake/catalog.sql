@@ -14,11 +14,11 @@ where table_schema = {{ dbt_gate.literal(stored[1]) }} and table_name = {{ dbt_g
 {% endmacro %}
 
 
-{#- Text that was given no length has one of two, by how its table was made. -#}
+{#- A text's length is left out. Snowflake infers it from the query, so it changes with a model's longest constant. -#}
 {% macro snowflake__column_types(table) %}
     {% set rows = [] %}
     {% for row in run_query('describe table ' ~ table).rows %}
-        {% set type = modules.re.sub('^VARCHAR[(](16777216|134217728)[)]$', 'VARCHAR', row[1].split(' COLLATE ')[0]) %}
+        {% set type = modules.re.sub('^VARCHAR[(][0-9]+[)]$', 'VARCHAR', row[1].split(' COLLATE ')[0]) %}
         {% do rows.append((row[0], type, 'bigint' if modules.re.search('^NUMBER[(][0-9]+,0[)]$', type) else type)) %}
     {% endfor %}
     {{ return(rows) }}

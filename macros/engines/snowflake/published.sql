@@ -27,7 +27,7 @@ create table {{ relation }} ({{ dbt_gate.column_definitions(columns) }}) comment
 
 {#- `try_cast` takes only text. The text of a moment needs its offset, or it would be read in the session's zone. -#}
 {% macro snowflake__converted(old, new) %}
-    {% set text = '(' ~ dbt_gate.canonical_text(old) ~ (" || ' +00:00')" if old.kind == 'timestamptz' else ')') %}
+    {% set text = '(' ~ dbt_gate.canonical_text(old) ~ (" || '+00:00')" if old.kind == 'timestamptz' else ')') %}
     {{ return(dbt_gate.snowflake_from_text(text, new)) }}
 {% endmacro %}
 

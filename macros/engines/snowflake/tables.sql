@@ -18,6 +18,23 @@ create or replace {{ 'transient ' if is_transient }}table {{ target_relation }} 
 {% endmacro %}
 
 
+{% macro snowflake__widen_text(relation) %}
+    {% for change in dbt_gate.snowflake_widenings(relation) %}{% do run_query('alter table ' ~ relation ~ ' ' ~ change) %}{% endfor %}
+{% endmacro %}
+
+
+{#- For `alter table`: what gives each short text column the default length. A collation must be said again. -#}
+{% macro snowflake_widenings(relation) %}
+    {% set changes = [] %}
+    {% for row in run_query('describe table ' ~ relation).rows %}
+        {% for length, collation in modules.re.findall('^VARCHAR[(]([0-9]+)[)](.*)', row[1]) if length | int < 16777216 %}
+            {% do changes.append('alter column ' ~ dbt_gate.quoted(row[0]) ~ ' set data type varchar' ~ collation) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(changes) }}
+{% endmacro %}
+
+
 {#- A build is no transaction here, since every DDL statement commits. Its stamp goes first and comes last, so nothing trusts a part of it. -#}
 {% macro snowflake__begin_transaction() %}
     {% do dbt_gate._refuse_unfinished_publish(model) %}

@@ -32,7 +32,7 @@
 
 
 {% macro snowflake__moment_from_utc(sql) -%}
-    cast(to_char({{ sql }}, 'YYYY-MM-DD HH24:MI:SS.FF9') || ' +00:00' as timestamp_tz)
+    cast(to_char({{ sql }}, 'YYYY-MM-DD HH24:MI:SS.FF9') || '+00:00' as timestamp_tz)
 {%- endmacro %}
 
 
