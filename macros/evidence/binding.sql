@@ -36,7 +36,8 @@
         {% do args.update({'column_name': dbt_gate.about_own_row(args.column_name, subject)}) %}
     {% endif %}
 
-    {% for name, declaration in declared.items() if declaration.type == 'relation' and args[name] %}
+    {% set filled = args.items() | selectattr(1) | map('first') | list %}
+    {% for name, declaration in declared.items() if declaration.type == 'relation' and name in filled %}
         {% set node = dbt_gate.node_of(dbt_gate.node_named(args[name], test.node.depends_on.nodes)) %}
         {% set itself = node and node.unique_id == subject.node.unique_id %}
         {% set own_rows = dbt_gate.own_rows(subject) if itself and test.promoted else subject.rows %}
@@ -48,7 +49,7 @@
         }}) %}
     {% endfor %}
 
-    {% for name, declaration in declared.items() if declaration.type in ('column', 'columns') and args[name] %}
+    {% for name, declaration in declared.items() if declaration.type in ('column', 'columns') and name in filled %}
         {% set owner = args.get(declaration.get('of')) or subject %}
         {% set columns = [] %}
         {% for written in ([args[name]] if declaration.type == 'column' else args[name]) %}
@@ -64,12 +65,12 @@
 {% macro column_named(written, owner, argument, mistakes, kinds=none) %}
     {% set name = modules.re.sub('^(["`])(.*)\\1$', '\\2', written) %}
     {% if owner.columns is none %}
-        {% set folds = modules.re.fullmatch('[A-Za-z_][A-Za-z0-9_]*', written) and written != written | lower %}
+        {% set folds = dbt_gate.whole_match('[A-Za-z_][A-Za-z0-9_]*', written) and written != written | lower %}
         {{ return({'name': name, 'sql': written if folds else dbt_gate.unfolded(name) if name == written else dbt_gate.quoted(name), 'type': none, 'kind': 'unknown'}) }}
     {% endif %}
 
     {% set found = owner.columns | selectattr('name', 'eq', name) | list %}
-    {% for column in owner.columns if not found and column.name | lower == name | lower %}
+    {% for column in ([] if found else owner.columns) if column.name | lower == name | lower %}
         {% do found.append(column) %}
     {% endfor %}
     {% if not found %}

@@ -10,7 +10,7 @@
 {% macro is_searchable(column) %}
     {{ return(
         column.kind in ['text', 'json', 'nested', 'integer', 'decimal']
-        or column.kind == 'other' and not modules.re.match('(uuid|time|interval|bytea|blob|binary|bit|geometry|geography|vector)\\b', column.type | lower)
+        or column.kind == 'other' and not modules.re.search('^(uuid|time|interval|bytea|blob|binary|bit|geometry|geography|vector)\\b', column.type | lower)
     ) }}
 {% endmacro %}
 
