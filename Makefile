@@ -1,12 +1,13 @@
 # Each target sets up what it needs in .venv. It needs only Python 3.10 or later.
 PYTHON ?= python3
 UV := .venv-tools/bin/uv
+OLDER_DBT := 1.10.8 1.11.17
 MUTMUT := ../$(UV) run --quiet --no-sync --with 'mutmut>=3.10,<4' mutmut
 export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 export SNOWFLAKE_DISABLE_PLATFORM_DETECTION := true
 
-.PHONY: demo test test-spark test-snowflake mutants lint bench bench-spark install install-spark install-snowflake postgres
+.PHONY: demo test test-older test-dbt2 test-spark test-snowflake mutants lint bench bench-spark install install-spark install-snowflake postgres
 
 demo: $(UV)
 	$(UV) sync --quiet --frozen --compile-bytecode --inexact --no-dev --extra demo
@@ -14,6 +15,21 @@ demo: $(UV)
 
 test: install postgres
 	.venv/bin/pytest -n 2 --dist loadfile $(ARGS)
+
+# The lock file has dbt 1.12. These are the oldest release that is supported, and the last of the line between.
+test-older: $(UV)
+	for version in $(OLDER_DBT); do \
+		$(UV) venv --quiet --allow-existing .venv-dbt-$$version && \
+		$(UV) pip install --quiet --compile-bytecode --python .venv-dbt-$$version --editable '.[duckdb]' pytest dbt-core==$$version && \
+		.venv-dbt-$$version/bin/pytest tests/older $(ARGS) || exit 1; \
+	done
+
+# On a preview of dbt 2, which the enforcer runs as an outside dbt. It needs npm, which fetches the DuckDB driver.
+test-dbt2: install .venv-dbt2/dbt
+	.venv/bin/pytest tests/dbt2 $(ARGS)
+
+.venv-dbt2/dbt: tests/dbt2/install.sh | $(UV)
+	tests/dbt2/install.sh $(UV)
 
 test-spark: install-spark
 	.venv-spark/bin/pytest tests/spark $(ARGS)
