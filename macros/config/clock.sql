@@ -55,7 +55,15 @@
 
 {#- Whether this run reads only part of its input, so that it can check config but never be published. -#}
 {% macro is_trial() %}
-    {{ return(true if flags.EMPTY or invocation_args_dict.get('sample') else false) }}
+    {{ return(true if flags.EMPTY or dbt_gate.reads_a_sample() else false) }}
+{% endmacro %}
+
+
+{#- dbt 2 shows --sample only in its command line. -#}
+{% macro reads_a_sample() %}
+    {% if not dbt_gate.is_dbt_2() %}{{ return(true if invocation_args_dict.get('sample') else false) }}{% endif %}
+    {% set asked = modules.re.search('\\s--(sample|sampled|with-sample)[\\s=]', invocation_args_dict.invocation_command) %}
+    {{ return(true if asked or env_var('DBT_SAMPLE', '') else false) }}
 {% endmacro %}
 
 

@@ -45,7 +45,7 @@
                 {% do gated_labels.update({dbt_gate.label_of(node).split('__')[-1] | lower: none}) %}
             {% endif %}
             {% if node['schema'] | lower == gate_schema %}{% do in_gate_schema.update({node['alias'] | lower: none}) %}{% endif %}
-            {% if waits and node['config']['meta'].get('gate_publish') | string | lower not in ('none', 'false') %}
+            {% if waits and (node['config']['meta'] or {}).get('gate_publish') | string | lower not in ('none', 'false') %}
                 {% do published.update({id: node}) %}
             {% endif %}
         {% elif node.get('test_metadata') %}

@@ -36,7 +36,7 @@
     {% if metadata.namespace == 'dbt_gate' %}
         {{ return(metadata.name if dbt_gate['declare_' ~ metadata.name] is defined else none) }}
     {% endif %}
-    {% set promoted = test_node.config.meta.get('gate_on_fail') in ('quarantine', 'fail') and dbt_gate.is_gated(subject_node) %}
+    {% set promoted = (test_node.config.meta or {}).get('gate_on_fail') in ('quarantine', 'fail') and dbt_gate.is_gated(subject_node) %}
     {{ return(dbt_gate.promotion_of(test_node) if promoted else none) }}
 {% endmacro %}
 

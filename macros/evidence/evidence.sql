@@ -65,7 +65,7 @@
 {% macro evidence_row(test, build_id, finding) -%}
 {#- An ephemeral model is a CTE of this statement alone, so no later query can list its rows. -#}
 {%- set finding = dict(finding, query=none, breakdown=none) if '__dbt__cte__' in finding.get('query') | string else finding -%}
-select
+{{ dbt_gate.run_note() }}select
     {{ dbt_gate.versions().format }} as format,
     {{ dbt_gate.text_value(invocation_id) }} as invocation_id,
     {{ dbt_gate.text_value(build_id) }} as build_id,

@@ -52,7 +52,7 @@
 {% macro step(build, title, sql) %}
     {% set sql = build.get('before_each_step', '') ~ sql %}
     {% do build.script.append('-- ' ~ title ~ '\n' ~ sql | trim | trim(';') ~ ';\n') %}
-    {% do write(build.script | join('\n')) %}
+    {% do write(dbt_gate.run_note() ~ build.script | join('\n')) %}
     {% set started = modules.datetime.datetime.now().timestamp() %}
     {% set statements = build.unsent + [sql] %}
     {% do build.update({'unsent': []}) %}

@@ -8,7 +8,7 @@
 -#}
 {% macro published_products() %}
     {% set members, products = {}, {} %}
-    {% for node in (graph.nodes.values() if execute else []) if node.resource_type != 'test' and 'gate_product' in node.config.meta %}
+    {% for node in (graph.nodes.values() if execute else []) if node.resource_type != 'test' and 'gate_product' in (node.config.meta or {}) %}
         {% do members.setdefault(dbt_gate.settings_of(node).product, []).append(node.unique_id) %}
     {% endfor %}
 

@@ -22,9 +22,13 @@ from dbt_gate.facts.window import moment
 BUILD = "`dbt build --target TARGET`"
 COMMANDS_THAT_RUN = ("build", "run", "test", "seed", "snapshot")
 MEANING_OF_A_TEST = ("severity", "where", "error_if", "warn_if", "fail_calc", "limit")
+RUN_NOTE = re.compile(r"/\* dbt_gate_run (\{.*?\}) \*/")
 MARK = re.compile(r"/\* dbt_gate (\{.*?\}) \*/")
 #: What dbt 2 puts around the package's refusal.
-DBT_2_REFUSAL = re.compile(r"\AFailed to (?:render|run|eval)[^\n]*?: (dbt_gate: .*?)(?:\s*\(in [^\n]*)*\s*\Z", re.DOTALL)
+DBT_2_REFUSAL = re.compile(
+    r"\A(?:Error executing materialization|Failed to )[^\n]*?invalid operation: (?:Compilation Error for \S+ from [^\n:]+: )?(dbt_gate: .*?)(?:\n\s*\(in .*)?\Z",
+    re.DOTALL,
+)
 #: Where the options are that dbt 2 leaves out of run_results.json, if the enforcer started it.
 NOTED_OPTIONS = "dbt_gate/options.json"
 REFUSAL = re.compile(r"^\s*dbt_gate: (.+)$", re.MULTILINE)
@@ -157,7 +161,7 @@ def with_manifest(run: Invocation, path: Path) -> Invocation:
             return run
         nodes = manifest["nodes"] | manifest["sources"]
         if is_of_dbt_2(manifest):
-            run = _completed(run, manifest)
+            run = _completed(run, manifest, path.parent)
         results = {
             name: replace(result, definition=definition_of(nodes[name]["raw_code"], nodes[name]["config"]))
             for name, result in run.results.items()
@@ -169,15 +173,27 @@ def with_manifest(run: Invocation, path: Path) -> Invocation:
     return replace(run, results={**run.results, **results}, relations=relations)
 
 
-def _completed(run: Invocation, manifest: Json) -> Invocation:
-    """dbt 2 has the run's start and the compiled SQL in its manifest alone."""
+def _completed(run: Invocation, manifest: Json, folder: Path) -> Invocation:
+    """dbt 2 has the run's start and the compiled SQL in its manifest alone, and its options nowhere."""
     compiled = {name: manifest["nodes"].get(name, {}).get("compiled_code") or "" for name in run.results}
     return replace(
         run,
         started_at=moment(manifest["metadata"].get("invocation_started_at") or run.started_at),
         results={name: replace(result, marks=marks_in(compiled[name])) for name, result in run.results.items()},
         compiled=compiled,
+        args=run.args if "target" in run.args else run.args | _options_in_sql(run, manifest, folder),
     )
+
+
+def _options_in_sql(run: Invocation, manifest: Json, folder: Path) -> Json:
+    """What the package's `run_note` wrote, in a test's compiled SQL or in the script of a gated model."""
+    for node in (manifest["nodes"][name] for name in run.results if name in manifest["nodes"]):
+        script = folder / "run" / node["package_name"] / node["original_file_path"]
+        is_gated = node["config"].get("materialized") == "gated" and script.is_file()
+        note = RUN_NOTE.search(script.read_text(encoding="utf-8") if is_gated else node.get("compiled_code") or "")
+        if note and (options := json.loads(note[1]).get(run.invocation_id)):
+            return dict(options)
+    return {}
 
 
 def definition_of(raw_code: str, config: Mapping[str, object]) -> str:
@@ -193,6 +209,9 @@ def results_of(runs: Sequence[Invocation], graph: Graph, target: str) -> tuple[d
         for name, result in run.results.items():
             test = graph.any_test(name)
             if test is None and name not in graph.nodes:
+                continue
+            # dbt 2 lists an ephemeral model as skipped, where dbt 1 does not list it.
+            if test is None and result.status == "skipped" and graph.nodes[name].materialized == "ephemeral":
                 continue
             tables = [graph.nodes[node] for node in (test.subjects if test else [name])]
             if run.args.get("target", target) != target or any(run.relations.get(t.id, t.relation) != t.relation for t in tables):

@@ -87,7 +87,8 @@ class Location:
             found |= variables.by_checksum(recorded, doubtful, lambda guess: settings.checksum_with(guess) == checksum)
         if lost := [name for name in wanted if name not in found and name not in CLOCK_VARS]:
             raise GateError(
-                f"run_results.json does not say what the var `{lost[0]}` was: it masks secrets, and has dates and keys as text. "
+                f"run_results.json does not say what the var `{lost[0]}` was: it masks secrets, has dates and keys as text, "
+                "and under dbt 2 has no vars. "
                 f"Pass --vars with {', '.join(lost)} as the run had {'it' if len(lost) == 1 else 'them'}."
             )
         return {name: found[name] for name in wanted if name in found}
