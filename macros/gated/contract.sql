@@ -31,7 +31,13 @@
             {% for name in own %}{% do names.append(name.strip('"') if name.startswith('"') else name | lower) %}{% endfor %}
             {% do keys.append({'kind': 'foreign key', 'columns': names, 'sql': 'foreign key (' ~ own | join(', ') ~ ') references ' ~ referred}) %}
         {% endfor %}
-        {% do holder.update({'constraints': constraints | rejectattr('type', 'eq', 'foreign_key') | list}) %}
+        {% set others = constraints | rejectattr('type', 'eq', 'foreign_key') | list %}
+        {% if others | length < constraints | length %}
+            {% if dbt_gate.is_dbt_2() %}
+                {% do dbt_gate.refuse([node.name ~ ': dbt 2 cannot keep a foreign key off the batch. Use a `relationships` test in its place.']) %}
+            {% endif %}
+            {% do holder.update({'constraints': others}) %}
+        {% endif %}
     {% endfor %}
     {{ return(keys) }}
 {% endmacro %}
