@@ -20,6 +20,7 @@ from dbt_gate.following import note_followers, owe_cleared_views
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.allowances import with_allowances
 from dbt_gate.ledger.evidence import gather, read_stamps
+from dbt_gate.ledger.leftovers import drop_scratch_of
 from dbt_gate.ledger.readers import read_readers
 from dbt_gate.ledger.results import record_results
 from dbt_gate.publish import strategy_for
@@ -54,6 +55,9 @@ def enforce(
     with nullcontext() if policy.dry_run else session.store.locked():
         if not policy.dry_run:
             record_results(session.store, given, graph.evidence_of(graph.scopes.values()))
+        if project.on_dbt_2:
+            failed = [node for node, result in given.items() if result.status == "error" and node in graph.nodes]
+            drop_scratch_of(session.engine, [project.model(node) for node in failed if graph.nodes[node].gated])
         owed = owed_among(note_followers(session, dbt_runs, record=not policy.dry_run)) & graph.followers
     if not products:
         raise GateError("There is nothing to decide: the run has no model or test of any product. Check its --select.")

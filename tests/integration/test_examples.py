@@ -47,6 +47,7 @@ def example(request, tmp_path, monkeypatch):
 def test_the_demo_plays_three_nights_in_a_new_folder_whatever_dbt_is_set_to(duck, monkeypatch):
     duck.write("dbt-gate-demo/notes.txt", "mine")
     monkeypatch.setenv("DBT_TARGET", "production")
+    duck.write(".env", "DBT_EMPTY=true\n")
     reply = duck.text("demo")
 
     assert reply.code == 0, reply

@@ -26,7 +26,8 @@ RUN_NOTE = re.compile(r"/\* dbt_gate_run (\{.*?\}) \*/")
 MARK = re.compile(r"/\* dbt_gate (\{.*?\}) \*/")
 #: What dbt 2 puts around the package's refusal.
 DBT_2_REFUSAL = re.compile(
-    r"\A(?:Error executing materialization|Failed to )[^\n]*?invalid operation: (?:Compilation Error for \S+ from [^\n:]+: )?(dbt_gate: .*?)(?:\n\s*\(in .*)?\Z",
+    r"\A(?:Error executing materialization|Failed to )[^\n]*?invalid operation: "
+    r"(?:Compilation Error for \S+ from [^\n:]+: )?(dbt_gate: .*?)(?:\n\s*\(in .*)?\Z",
     re.DOTALL,
 )
 #: Where the options are that dbt 2 leaves out of run_results.json, if the enforcer started it.

@@ -92,6 +92,8 @@ def why_stopped(location: Location, errors: str) -> str:
     """For a command that reached the warehouse, and so may quote it."""
     if usage := USAGE_ERROR.search(errors):
         return f"{scrubbed(usage[0]).rstrip('.')}. See `{location.dbt} build --help`."
+    if "OperationCanceled" in errors:
+        return "dbt 2 records no results of a run that is cancelled, as one is by --fail-fast. Nothing is published."
     if NEWER_FILE in errors:
         return "Its DuckDB is older than the one that made the database file. See docs/dbt-versions.md."
     if cause := connection_cause(errors):
