@@ -52,7 +52,13 @@ def test_backfill_and_rollback_build_the_followers(shop, dbt2):
 def test_a_plain_trial_is_never_published(shop, option):
     assert shop.dbt("build", "--target", "prod", "--select", "days", *option, day=TUE).code == 0
     verdict = shop.gate("enforce")["days"]
-    assert (verdict.decision, shop.ids("days")) == ("hold", [1]) and option[0] in repr(verdict)
+    assert (verdict.decision, shop.ids("days")) == ("undecided", [1]) and option[0] in repr(verdict)
+
+
+def test_results_without_their_manifest_are_refused(shop):
+    assert shop.dbt("build", "--target", "prod", "--select", "days", day=TUE).code == shop.dbt("ls").code == 0
+    reply = shop.gate("enforce")
+    assert (reply.code, "has overwritten" in reply.err, shop.ids("days")) == (2, True, [1])
 
 
 def test_a_failed_build_leaks_no_row_and_a_retry_publishes(duck, dbt2, monkeypatch):

@@ -31,9 +31,7 @@ def test_a_wrong_one_is_refused_with_the_cause(folder, given, fault):
 
 
 IN_A_BUILD = "Error executing materialization macro 'x' for model model.shop.a: Failed to eval the compiled Jinja expression "
-REFUSED = (
-    "invalid operation: Compilation Error for model.shop.a from models/a.sql: dbt_gate: One.\ndbt_gate: Two.\n(in a:1)\n(in b:1)"
-)
+REFUSED = "invalid operation: Compilation Error for model.shop.a from models/a.sql: dbt_gate: One.\ndbt_gate: Two.\n(in a:1)\n(in b:1)"
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,7 @@ class Invocation:
     relations: Mapping[str, str | None] = field(default_factory=dict)
     #: The SQL that each test and each model ran.
     compiled: Mapping[str, str] = field(default_factory=dict)
+    by_dbt_2: bool = False
 
     @property
     def trial(self) -> str | None:
@@ -59,13 +60,18 @@ class Invocation:
 def read_runs(folder: Path, more: Sequence[Path] = ()) -> list[Invocation]:
     """The run in dbt's target folder and those in `more`, oldest first."""
     default = folder / "run_results.json"
-    runs = [read_run(path) for path in more]
+    runs = [_read_other_run(path) for path in more]
     if default.exists() or not more:
         runs.append(with_manifest(read_run(default), folder / "manifest.json"))
     ran = [run for run in runs if run.args.get("which") in COMMANDS_THAT_RUN]
     if not ran:
         raise GateError(f"run_results.json is from `dbt {runs[-1].args.get('which')}`, which builds and tests nothing. Run {BUILD}.")
     return sorted(ran, key=lambda run: run.started_at)
+
+
+def _read_other_run(path: Path) -> Invocation:
+    run = read_run(path)
+    return with_manifest(run, path.with_name("manifest.json")) if run.by_dbt_2 else run
 
 
 def read_json(path: Path) -> Json:
@@ -94,6 +100,7 @@ def read_run(path: Path) -> Invocation:
             results,
             {entry["unique_id"]: entry["relation_name"] for entry in stored["results"] if entry.get("relation_name")},
             {entry["unique_id"]: entry.get("compiled_code") or "" for entry in stored["results"]},
+            is_of_dbt_2(stored),
         )
     except (KeyError, TypeError, ValueError, AttributeError):
         raise GateError(f"{path} is not a whole run_results.json. Run {BUILD} again.") from None
@@ -159,9 +166,11 @@ def with_manifest(run: Invocation, path: Path) -> Invocation:
     manifest = read_json(path)
     try:
         if manifest["metadata"]["invocation_id"] != run.invocation_id:
+            if run.by_dbt_2:
+                raise GateError(f"A later dbt command has overwritten {path}, and dbt 2 keeps a run's SQL only there. Run {BUILD} again.")
             return run
         nodes = manifest["nodes"] | manifest["sources"]
-        if is_of_dbt_2(manifest):
+        if run.by_dbt_2:
             run = _completed(run, manifest, path.parent)
         results = {
             name: replace(result, definition=definition_of(nodes[name]["raw_code"], nodes[name]["config"]))
