@@ -55,7 +55,8 @@
 
 
 {% macro _digest_of_words(text, start) %}
-    {{ return(dbt_gate.key_digest([{'sql': 'left(' ~ text ~ ', ' ~ start ~ ')', 'kind': 'text', 'type': 'text'}])) }}
+    {% set words = {'sql': 'left(' ~ text ~ ', ' ~ start ~ ')', 'kind': 'text', 'type': 'text'} %}
+    {{ return(dbt_gate.as_text(dbt_gate.key_digest([words]))) }}
 {% endmacro %}
 
 
@@ -84,16 +85,16 @@ wordings as (
             when '{{ character }}' then {{ loop.index0 }}
             {%- endfor %}
         end as after_id,
-        {{ dbt_gate.as_text(dbt_gate._digest_of_words('content', 'id_start')) }} as digest,
+        {{ dbt_gate._digest_of_words('content', 'id_start') }} as digest,
         digits
     from numbers
 )
 
-select id_start, id_size, after_id, digest
+select id_start, id_size, after_id, digest, count(*) as row_count
 from wordings
 where after_id is not null and id_start <= 200
 group by id_start, id_size, after_id, digest
 having count(*) >= 100 and count(case when {{ dbt_gate.is_sampled('digits') }} then 1 end) <= {{ dbt_gate.most_sampled_of_first() }}
-order by count(*) desc
+order by row_count desc
 limit 3
 {%- endmacro %}
