@@ -23,10 +23,8 @@ select
     _gate_fix_id,
     _gate_row_hash,
     {#- Its raw row waits again, unless the owner has mended it anew or the input has a version of it. #}
-    not exists (
-        select 1 from {{ repairs }} as later
-        where later._gate_row_hash = typed._gate_row_hash and later._gate_state not in ('withdrawn', 'lapsed')
-    ) and not {{ dbt_gate.has_key_in(build, build.subject.rows, owed, 'typed') }}
+    _gate_row_hash not in (select _gate_row_hash from {{ repairs }} where _gate_state not in ('withdrawn', 'lapsed'))
+        and not {{ dbt_gate.has_key_in(build, build.subject.rows, owed, 'typed') }}
 from {{ owed }} as typed
     {%- endset %}
     {% do dbt_gate.note_exceptions(build, 'The published rows of repairs that have ended', rows) %}

@@ -169,7 +169,9 @@ class _Step:
         return self._engine.scratch(
             "marked",
             f"""
-            select hashed.*, coalesce(row_number() over (partition by _gate_hash) <= _gate_copies, false) as _gate_was_added
+            select
+                hashed.*,
+                coalesce(row_number() over (partition by _gate_hash order by _gate_hash) <= _gate_copies, false) as _gate_was_added
             from (
                 select *, case when {self.undo.scope} then {self._row_hash(rows.columns)} end as _gate_hash from {rows.sql} as new_row
             ) as hashed

@@ -27,8 +27,8 @@ create or replace {{ 'transient ' if is_transient }}table {{ target_relation }} 
 {% macro snowflake_widenings(relation) %}
     {% set changes = [] %}
     {% for row in run_query('describe table ' ~ relation).rows %}
-        {% for length, collation in modules.re.findall('^VARCHAR[(]([0-9]+)[)](.*)', row[1]) if length | int < 16777216 %}
-            {% do changes.append('alter column ' ~ dbt_gate.quoted(row[0]) ~ ' set data type varchar' ~ collation) %}
+        {% for length in modules.re.findall('^VARCHAR[(]([0-9]+)[)]', row[1]) if length | int < 16777216 %}
+            {% do changes.append('alter column ' ~ dbt_gate.quoted(row[0]) ~ ' set data type ' ~ row[1] | replace('(' ~ length ~ ')', '')) %}
         {% endfor %}
     {% endfor %}
     {{ return(changes) }}
