@@ -34,13 +34,13 @@ class Snowflake:
         login |= {"database": f"db_{uuid.uuid4().hex[:8]}", "platform_detection_timeout_seconds": 0}
         self.database = login["database"]
         self.target = {"type": "snowflake", "warehouse": "wh", "connect_retries": 0, **login}
-        self._connection = snowflake.connector.connect(**login, schema="raw", session_parameters={"CLIENT_TELEMETRY_ENABLED": False})
-        self._connection.telemetry_enabled = False
+        self.connection = snowflake.connector.connect(**login, schema="raw", session_parameters={"CLIENT_TELEMETRY_ENABLED": False})
+        self.connection.telemetry_enabled = False
 
     def sql(self, statement):
         """Tables are named by their schemas alone, as on the other engines."""
         statement = re.sub(r"(?<![.\w])((?:raw|main_dw\w*)[.]\w)", rf"{self.database}.\1", statement)
-        return self._connection.cursor().execute(f"/* unchecked */ {statement}").fetchall()
+        return self.connection.cursor().execute(f"/* unchecked */ {statement}").fetchall()
 
 
 class SnowflakeWorkshop(Workshop):

@@ -5,6 +5,7 @@ import pytest
 from dbt_gate.dbt.harmless import harmless_in_dbt_error, harmless_text
 
 AT = "\nLINE 3: select 'ann@x.org', amont"
+SNOWFLAKE = "000904 (42000): SQL compilation error: error line 1 at position 7\n"
 
 
 @pytest.mark.parametrize(
@@ -22,6 +23,8 @@ AT = "\nLINE 3: select 'ann@x.org', amont"
         ),
         ("Catalog Error: Table with name order does not exist!", "Catalog Error: Table with name order does not exist"),
         ("[TABLE_OR_VIEW_NOT_FOUND] The table or view `raw`.`o` cannot be found.", "[TABLE_OR_VIEW_NOT_FOUND] The table or view `raw`.`o`"),
+        (f"{SNOWFLAKE}invalid identifier 'AMONT'", f"{SNOWFLAKE}invalid identifier 'AMONT'".replace("\n", " ")),
+        ("100038 (22018): Numeric value 'ann' is not recognized", None),
         # A macro may have put a row's value in the statement.
         (f"syntax error at or near \"'ann@x.org'\"{AT}", "syntax error"),
         ('Parser Error: syntax error at or near "4242424242424242"', "Parser Error: syntax error"),

@@ -4,7 +4,7 @@ import re
 
 from sqlglot import exp
 
-#: Each has a page in the reference. Check a new one's arguments and its NULLs there before you add it.
+#: Before you add one, check its arguments and its NULLs in the reference.
 FUNCTIONS = """
     abs array_generate_range cast chr coalesce collate concat concat_ws convert_timezone count current_timestamp date_part dateadd
     datediff dense_rank extract first_value flatten floor get get_ddl greatest hash hex_encode lag lead least left length listagg lower
