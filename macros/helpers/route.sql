@@ -5,6 +5,8 @@
 {% macro route(relation) %}
     {#- A unit test has no graph, and its refs are mocked. -#}
     {% if not execute or not graph.get('nodes') or invocation_args_dict.get('introspect') is false %}{{ return(relation) }}{% endif %}
+    {#- dbt 2 renders the `to` of a foreign key for no node. -#}
+    {% if model is not defined %}{{ return(relation) }}{% endif %}
     {% set index, reader = dbt_gate.project_index(), model.get('unique_id') %}
     {% set routed = dbt_gate.shared().setdefault('routed', {}) %}
     {% if reader not in routed %}

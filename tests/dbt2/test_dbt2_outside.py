@@ -85,3 +85,19 @@ def test_a_failed_build_leaks_no_row_and_a_retry_publishes(duck, dbt2, monkeypat
 def test_dbt_2_can_open_a_file_that_the_enforcer_has_made(duck):
     duck.model("made_up", KEY, sql="select 1 as id", publish=True)
     assert (duck.gate("build").code, duck.ids("made_up")) == (0, [1])
+
+
+def test_what_dbt_2_cannot_do_holds_its_own_product_alone(duck):
+    def contracted(constraint):
+        columns = {"id": {"data_type": "integer", "constraints": [constraint]}, "amount": {"data_type": "integer"}}
+        return {"columns": columns, "contract": {"enforced": True}}
+
+    duck.table("parent", numbered(1), **contracted({"type": "primary_key"}))
+    duck.table("child", numbered(1), **contracted({"type": "foreign_key", "to": "ref('parent')", "to_columns": ["id"]}))
+    duck.table("filtered", numbered(1), must("id > 0", config={"where": "id > 0"}))
+    duck.write("macros/where.sql", "{% macro get_where_subquery(relation) %}{{ return(relation) }}{% endmacro %}")
+    duck.model("headed", sql="{% call set_sql_header(config) %}create temp macro f() as 7;{% endcall %} select f() as id", publish=True)
+    reply = duck.night()
+    assert (reply["parent"].decision, duck.published("headed")) == ("publish", [(7,)])
+    assert "cannot keep a foreign key off the batch" in repr(reply["child"])
+    assert "cannot apply the project's own `get_where_subquery`" in repr(reply["filtered"])

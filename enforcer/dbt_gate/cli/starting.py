@@ -12,6 +12,7 @@ from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.project import Project
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
+from dbt_gate.facts.graph import Graph
 from dbt_gate.features.init import named_models, scaffold, selected_models
 from dbt_gate.features.init.draft import as_yaml
 from dbt_gate.features.init.setup import Setup, set_up
@@ -48,8 +49,9 @@ def init(
     if not models and not select:
         if output:
             raise click.UsageError("--output is for a draft, so name a model or pass --select.")
-        setup = set_up(Project(location))
-        report(form, asdict(setup), lambda _: show_setup(setup))
+        project = Project(location)
+        setup = set_up(project)
+        report(form, asdict(setup), lambda _: show_setup(setup, project.graph))
         return
 
     project = Project(location)
@@ -70,7 +72,7 @@ def init(
     hand_over(form, as_yaml(found.header, found.drafts), output, details, [f"Left out: {why}" for why in found.left_out])
 
 
-def show_setup(setup: Setup) -> None:
+def show_setup(setup: Setup, graph: Graph) -> None:
     say(f"Wrote {setup.macro_file}." if setup.written else "No file was written or changed.")
     for line in filter(None, [*setup.edits, setup.upgrade]):
         say(line)
@@ -82,8 +84,8 @@ def show_setup(setup: Setup) -> None:
         say("In a gated folder, change that to `gated`, or keep it and give the model `gate_publish: false` in its meta.")
         rows = [(each.model, each.materialized, each.file, "yes" if each.in_folder else "") for each in setup.self_materialized]
         show_table(("model", "materialized", "set in", "in that folder" if setup.config else ""), rows)
-    say("Next, `dbt-gate build --dry-run --target TARGET` shows what a publish would change.")
-    say("`dbt-gate init --select FOLDER --target TARGET` drafts rules.")
+    say(f"Next, `{graph.command('build --dry-run')}` shows what a publish would change.")
+    say(f"`{graph.command('init --select FOLDER')}` drafts rules.")
 
 
 @click.group()

@@ -35,6 +35,7 @@ def contents(session: Session, days: int) -> Json:
     return {
         "project": project.graph.project_name,
         "target": project.target,
+        "build_command": project.graph.command("build"),
         "now": project.clock.now,
         "zone": project.clock.window.zone,
         "days": days,
