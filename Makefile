@@ -50,8 +50,10 @@ lint: install
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-cache --no-logo
 
+# Unless scenarios or sizes are named, Spark's follows.
 bench: install postgres
 	.venv/bin/python -m benchmarks $(ARGS)
+	$(if $(filter-out --record,$(ARGS)),,$(MAKE) bench-spark)
 
 bench-spark: install-spark
 	.venv-spark/bin/python -m benchmarks.spark $(ARGS)

@@ -1,10 +1,18 @@
 """A scenario's results: on the console, and in the manual."""
 
+import os
+import platform
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
+from importlib.metadata import version
 
+from rich.console import Console
+from rich.markdown import Markdown
+
+from benchmarks.project import ROOT
 from benchmarks.timing import Timing
+
+PAGE = ROOT / "docs/performance.md"
 
 
 @dataclass(frozen=True)
@@ -34,10 +42,20 @@ class Result:
         return "\n".join([*table, "", *(f"- {target}" for target in self.targets)]).strip()
 
 
-def record(page: Path, scenario: str, text: str) -> None:
-    """Replace what stands between the scenario's two markers."""
+def show(scenario: str, result: Result, recording: bool) -> None:
+    machine = f"{os.cpu_count()} cores ({platform.system()}, {platform.machine()}), dbt-core {version('dbt-core')}"
+    Console().print(Markdown(f"## {scenario}\n{result.markdown()}\n\nOn {machine}."))
+    if recording:
+        _record(scenario, result)
+
+
+def _record(scenario: str, result: Result) -> None:
+    """Replace what stands between the scenario's two markers, if the page has them."""
     opening, closing = f"<!-- {scenario} -->", f"<!-- /{scenario} -->"
-    updated, found = re.subn(f"{opening}.*?{closing}", lambda _: f"{opening}\n{text}\n{closing}", page.read_text(), flags=re.DOTALL)
-    if not found:
-        raise SystemExit(f"{page} has no place for these figures. Add the lines {opening} and {closing}.")
-    page.write_text(updated)
+    figures = f"{opening}\n{result.markdown()}\n{closing}"
+    PAGE.write_text(re.sub(f"{opening}.*?{closing}", lambda _: figures, PAGE.read_text(), flags=re.DOTALL))
+    if result.chart:
+        # Imported late, so that it does not count towards a scenario's memory.
+        from benchmarks.chart import draw
+
+        draw(PAGE.with_suffix(".svg"), "The whole night, on PostgreSQL", result.chart)

@@ -17,7 +17,7 @@ from typing import Any
 from benchmarks.batch import Counts
 from benchmarks.contenders import HERE, check_split, insist
 from benchmarks.project import ALL_EVENTS, GatedProject, Project
-from benchmarks.report import Result, Target
+from benchmarks.report import Result, Target, show
 from benchmarks.scenarios.night import FIRST, HAND_BUILT, LATER, result_of
 from benchmarks.timing import NO_TELEMETRY, Timing, in_turn, progress
 from dbt_gate.cli import main as dbt_gate
@@ -158,12 +158,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.spark", description=__doc__)
     parser.add_argument("--rows", type=int, default=5_000_000, help="the size of the batch")
     parser.add_argument("--runs", type=int, default=3, help="how many runs give a median")
+    parser.add_argument("--record", action="store_true", help="write the figures into docs/")
     given = parser.parse_args()
     if given.rows < 10_000 or given.runs < 1:
         parser.error("--rows is at least 10000, and --runs at least 1")
     os.environ.update(NO_TELEMETRY)
     with tempfile.TemporaryDirectory(prefix="dbt-gate-bench-") as folder:
-        print(measure(Path(folder), given.rows, given.runs).markdown())
+        show("spark", measure(Path(folder), given.rows, given.runs), given.record)
 
 
 if __name__ == "__main__":
