@@ -66,7 +66,7 @@ def steady(value):
         return {name: steady(each) for name, each in value.items() if name not in PASSING}
     if isinstance(value, list | tuple):
         return [steady(each) for each in value]
-    return re.sub(r"(_gate_[a-z]+_|tmp_[a-z]+_)[0-9a-f]{6}| --dbt [^`\s]+", "", value) if isinstance(value, str) else value
+    return re.sub(r"(_gate_[a-z]+_|tmp_[a-z]+_)[0-9a-f]{6}| --dbt \S+/dbt", "", value) if isinstance(value, str) else value
 
 
 def stamps_of(shop):
@@ -101,13 +101,16 @@ def test_what_is_kept_is_the_same(both, table, columns):
 
 
 def test_the_verdicts_are_the_same(both):
-    def said(products):
-        return [(each["name"], each["decision"], sorted(steady([found["message"] for found in each["findings"]]))) for each in products]
+    def said(nights):
+        findings = [
+            (n, each["name"], found) for n, (_, products, _) in enumerate(nights) for each in products for found in each["findings"]
+        ]
+        return {(night, product, found["outcome"], steady(found["message"])) for night, product, found in findings}
 
-    first, second = ([(code, said(products), followers["built"]) for code, products, followers in nights] for _, nights in both)
-    assert second == first
-    assert [(code, built) for code, _, built in second] == [(0, ["follower"]), (0, ["follower"])]
-    assert "has a median of" in str(second[1]) and "The median of earlier Mondays" in str(second[1])
+    first, second = (nights for _, nights in both)
+    assert said(second) == said(first)
+    assert [(code, followers["built"]) for code, _, followers in first + second] == [(0, ["follower"])] * 4
+    assert "has a median of" in str(said(second)) and "The median of earlier Mondays" in str(said(second))
 
 
 def test_the_history_views_are_the_same(both, monkeypatch):
