@@ -92,7 +92,8 @@ from (
 {% macro _stray_groups(bands) %}
     {% set strays = [] %}
     {% for band in bands if band.rows < band.low or band.rows > band.high %}{% do strays.append(band) %}{% endfor %}
-    {{ return(strays | sort(attribute='median', reverse=true)) }}
+    {#- The largest first. Equal ones keep their order. -#}
+    {{ return(strays | reverse | sort(attribute='median') | reverse | list) }}
 {% endmacro %}
 
 

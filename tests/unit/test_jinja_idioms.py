@@ -66,6 +66,8 @@ def in_filters(tree):
             yield node, f"`{node.name}` takes no arguments. Use `map` first, or a loop."
         if node.name == "sort" and "," in texts_in(keywords.get("attribute", nodes.Const(""))):
             yield node, "`sort` ignores a list of attributes. Sort twice."
+        if node.name == "sort" and "reverse" in keywords:
+            yield node, "`sort(reverse=true)` reverses ties too. Use `reverse | sort | reverse`."
         if node.name == "round" and not node.args:
             yield node, "`round` takes a half upwards. Use dbt_gate.rounded."
         if node.name == "tojson":
@@ -140,6 +142,7 @@ def test_no_jinja_has_an_idiom_that_dbt_2_reads_differently():
         ("{{ re.findall('(a)(b)', c) }}", "{{ re.findall('(?:a)[(](b)', c) }}"),
         ("{{ a | sum(attribute='b', start=[]) }}", "{{ a | sum }}"),
         ("{{ a | sort(attribute='b,c') }}", "{{ a | sort(attribute='b') }}"),
+        ("{{ a | sort(reverse=true) }}", "{{ a | sort | reverse }}"),
         ("{{ a | round }}", "{{ a | round(12) }}"),
         ("{{ a < b < c }}", "{{ a < b and b < c }}"),
         ("{% set m = re.search(a, b) %}{{ m[1] }}", "{% set m = re.findall(a, b) %}{{ m[1] }}"),
