@@ -219,7 +219,10 @@ class Workshop:
     @contextmanager
     def inside(self):
         from dbt.adapters.factory import FACTORY
+        from dbt.deprecations import reset_deprecations
 
+        # dbt counts them for the whole process, and another project's would fail a run under --warn-error.
+        reset_deprecations()
         out, err, before = io.StringIO(), io.StringIO(), Path.cwd()
         os.chdir(self.folder)
         try:
