@@ -9,9 +9,11 @@
         {% do variables.update({name: value if name.startswith('gate_') else '*****'}) %}
     {% endfor %}
     {% set options = {'target': target.name, 'vars': variables, 'sample': dbt_gate.reads_a_sample()} %}
-    {% for name in ('profile', 'profiles_dir', 'empty', 'full_refresh', 'favor_state') if given.get(name) %}
+    {% for name in ('profile', 'profiles_dir', 'defer_state', 'empty', 'full_refresh', 'favor_state') if given.get(name) %}
         {% do options.update({name: given[name]}) %}
     {% endfor %}
+    {% set state = modules.re.search('\\s--state[ =](.+?)(?: -|$)', given.invocation_command) %}
+    {% do options.update({'state': state.group(1) if state else env_var('DBT_STATE', '')}) %}
     {% if given.get('favor_state') %}{% do options.update({'defer': given.get('defer')}) %}{% endif %}
     {{ return('/* dbt_gate_run ' ~ dbt_gate.json_text({invocation_id: options}) | replace('/', '\\u002f') ~ ' */\n') }}
 {% endmacro %}

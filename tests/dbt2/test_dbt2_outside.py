@@ -4,6 +4,7 @@ import json
 import shlex
 
 import pytest
+from test_pull_requests import test_check_names_the_guards_and_an_allowance_lasts_one_publish  # noqa: F401
 from workshop import ANY_SHARE, DAILY, KEY, MON, TUE, in_window, must, night_of, numbered, one, select_from
 
 from dbt_gate import api
@@ -83,6 +84,7 @@ def test_a_failed_build_leaks_no_row_and_a_retry_publishes(duck, dbt2, monkeypat
 
 
 def test_dbt_2_can_open_a_file_that_the_enforcer_has_made(duck):
+    duck.profile(attach=[{"path": str(duck.folder / "marts.duckdb")}])
     duck.model("made_up", KEY, sql="select 1 as id", publish=True)
     assert (duck.gate("build").code, duck.ids("made_up")) == (0, [1])
 

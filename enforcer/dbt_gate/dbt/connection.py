@@ -44,8 +44,12 @@ class Connection:
 
     def share_new_file(self) -> None:
         """An outside dbt may have an older DuckDB, which cannot read a file that this one makes in its own format."""
+        if self.engine_name != "duckdb":
+            return
         credentials = self._adapter.config.credentials
-        if self.engine_name == "duckdb" and ":" not in credentials.path[2:] and not Path(credentials.path).exists():
+        paths = [credentials.path, *(attached.path for attached in credentials.attach or ())]
+        # A colon past a drive letter's marks what is no file, such as md: or :memory:.
+        if any(":" not in path[2:] and not Path(path).exists() for path in paths):
             credentials.config_options = {"storage_compatibility_version": "v1.0.0"} | (credentials.config_options or {})
 
     def another_handle(self) -> Any:
