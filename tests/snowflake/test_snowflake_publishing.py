@@ -9,7 +9,7 @@ from datetime import datetime, timezone
 from decimal import Decimal
 
 import pytest
-from workshop import ANY_SHARE, DAILY, KEY, MERGE, MON, REPLACE, TUE, in_window, must, numbered, one, raw, rule, select_from
+from workshop import ANY_SHARE, APPEND, DAILY, KEY, MERGE, MON, REPLACE, TUE, in_window, must, numbered, one, raw, rule, select_from
 
 POSITIVE = must("amount > 0")
 PERSON, AWKWARD = "erase.me@x.org", "it's \\ 100%'); drop table x; -- $$"
@@ -56,6 +56,8 @@ def shop(new_snowflake_shop):
 
     stream = select_from(raw("stream"), "{% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}")
     shop.table("stream", one(1, amount=0) * 2 + one(2), POSITIVE, ANY_SHARE, publish=True, sql=stream)
+    shop.table("log", numbered(2), KEY, publish=APPEND)
+    shop.table("whole", numbered(3), publish=REPLACE)
     shop.monday = shop.night(MON, **BERLIN)
     assert shop.monday.code == 0, shop.monday.out
     return shop
@@ -142,7 +144,12 @@ def test_guards_hold_and_an_allowed_retype_keeps_history_and_grants(shop):
     shop.load("was_view", [{"id": 1}])
     shop.sql("create view raw.board as select amount from main_dw_curated.was_view")
 
-    held = shop.night(TUE, "--select", "Orders", "clocks", "was_table", "was_view", **BERLIN)
+    shop.load("log", numbered(2, amount=11))
+    shop.load("whole", one(1))
+
+    held = shop.night(TUE, "--select", "Orders", "clocks", "was_table", "was_view", "log", "whole", **BERLIN)
+    assert "--allow rewrite" in held["log"]["message"] and "--allow shrink" in held["whole"]["message"]
+    assert (shop.published("log", "amount"), shop.ids("whole")) == ([(10,), (10,)], [1, 2, 3])
     assert "retype amount from NUMBER(38,0) to NUMBER(18,4)" in held["orders"]["message"]
     assert "these views read: raw.board" in held["was_view"]["message"]
 
