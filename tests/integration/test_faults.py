@@ -26,6 +26,8 @@ from dbt_gate.errors import GateError
 from dbt_gate.facts.verdict import Policy
 from dbt_gate.session import connected
 
+pytestmark = pytest.mark.long
+
 COMMAND = Path(sys.executable).with_name("dbt-gate")
 PATIENCE = timedelta(seconds=30)
 

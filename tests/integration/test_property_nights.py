@@ -7,7 +7,10 @@ import os
 import random
 from collections import Counter
 
+import pytest
 from workshop import ANY_SHARE, APPEND, DAILY, MERGE, MON, REPLACE, TUE, in_window, must, rule
+
+pytestmark = pytest.mark.long
 
 FIRST_SEED, CASES, NIGHTS = (int(os.environ.get(f"PROPERTY_{name}", usual)) for name, usual in {"SEED": 0, "CASES": 3, "NIGHTS": 4}.items())
 CHOICES = {

@@ -14,6 +14,8 @@ from workshop import KEY, ROOT, numbered
 from dbt_gate.features.selftest import playing
 from dbt_gate.publish.in_place import InPlace
 
+pytestmark = pytest.mark.long
+
 RULES = sorted(file.stem for file in ROOT.glob("macros/tests/*.sql"))
 STEPS = ["engine", *RULES, "replace", "window", "append", "merge", "hold", "repair", "rollback", "cleanup"]
 

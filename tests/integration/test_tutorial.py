@@ -6,7 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from workshop import ROOT
+
+pytestmark = pytest.mark.long
 
 END_OF_STEP = "-- end of step --"
 

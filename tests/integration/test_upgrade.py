@@ -1,7 +1,10 @@
 """What the first release stored opens whole."""
 
+import pytest
 from upgrade import first_release, play_upgrade
 from workshop import ANY_SHARE, KEY, MERGE, MON, ROOT, in_window, must, numbered, one, raw, select_from
+
+pytestmark = pytest.mark.long
 
 
 def test_a_warehouse_of_format_1(shop, tmp_path):
