@@ -1,14 +1,19 @@
 """The two databases that the benchmark runs on."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import duckdb
 import psycopg2
 from tests.postgres_server import postgres_server
+
+from benchmarks.timing import progress
 
 Rows = list[tuple[Any, ...]]
 
@@ -63,8 +68,21 @@ Warehouse = Postgres | DuckDB
 @contextmanager
 def postgres(**settings: str) -> Iterator[Postgres]:
     """A new server with PostgreSQL's own defaults, but for work_mem and `settings`."""
-    with postgres_server(fsync="on", work_mem="64MB", **settings) as port:
+    with postgres_server(fsync="on", work_mem="64MB", log_min_duration_statement="250ms", **settings) as port:
         yield Postgres(port)
+        _show_slow_statements(Postgres(port))
+
+
+def _show_slow_statements(warehouse: Postgres) -> None:
+    [(log,)] = warehouse.run("select pg_read_file(current_setting('data_directory') || '/../server.log')")
+    seconds = defaultdict(list)
+    for milliseconds, sql in re.findall(r"(?s)duration: ([\d.]+) ms  statement: (.*?)(?=\n\S|\Z)", log):
+        # Without dbt's comment, a leading drop, and whatever differs from run to run.
+        words = re.sub(r'(?s)/[*].*?[*]/|drop table [^;]*;|"postgres"[.]|"|_\d+(?=" )', "", sql).split()
+        seconds[" ".join(words)[:90]].append(float(milliseconds) / 1000)
+    progress("  the server's slow statements: median seconds, and how often")
+    for start, taken in seconds.items():
+        progress(f"  {median(taken):6.1f} {len(taken):3} {start}")
 
 
 def clear(warehouse: Warehouse, *schemas: str) -> None:
