@@ -212,8 +212,9 @@ class ChangeSet:
     @cached_property
     def exchange(self) -> Exchange:
         added = self.added if self.added_count else None
-        swaps_all = self.added != self.difference.differing
-        return Exchange(self.engine, self.table, self.removed, self.old_columns, added, self.columns, self.schema, swaps_all)
+        return Exchange(
+            self.engine, self.table, self.removed, self.old_columns, added, self.columns, self.schema, self.difference.swaps_all
+        )
 
     @property
     def clears_scope(self) -> bool:

@@ -35,6 +35,11 @@ class Difference:
     #: Those of `added` that are there because they differ.
     differing: str
 
+    @property
+    def swaps_all(self) -> bool:
+        """Whether rows that are the same on both sides are written again too."""
+        return self.added.sql != self.differing
+
 
 @dataclass(frozen=True)
 class Sides:
