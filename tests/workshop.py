@@ -21,6 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 MON, TUE, WED = (date(2026, 3, day) for day in (2, 3, 4))
 REPLACE, APPEND, MERGE, DAILY = {"mode": "replace"}, {"mode": "append"}, {"mode": "merge"}, {"mode": "window", "column": "day"}
 TYPES = {
+    str: "text",
     bool: "boolean",
     int: "integer",
     float: "double precision",
@@ -151,6 +152,8 @@ class Verdict(dict):
 class Workshop:
     """Each model is by default a product of its own name, so that many cases can share one dbt run."""
 
+    types = TYPES
+
     def __init__(self, folder, warehouse):
         self.folder, self.warehouse, self.sql, self.engine = folder, warehouse, warehouse.sql, warehouse.engine
         self.sources, self.packages = {}, []
@@ -179,15 +182,23 @@ class Workshop:
 
     def load(self, name, rows, tests=None, **types):
         """Replace the table of source('raw', name). A column's type is given, or that of its first value."""
-        names = list(rows[0] if rows else types)
-        for column in names:
-            types.setdefault(column, next((TYPES.get(type(row[column]), "text") for row in rows if row[column] is not None), "text"))
-        columns = ", ".join('"{}" {}'.format(column.replace('"', '""'), types[column]) for column in names)
-        values = ", ".join(f"({', '.join(quoted(row[column]) for column in names)})" for row in rows)
+        types = self.column_types(rows, types)
+        columns = ", ".join('"{}" {}'.format(column.replace('"', '""'), kind) for column, kind in types.items())
+        values = ", ".join(f"({', '.join(quoted(row[column]) for column in types)})" for row in rows)
         self.sql(
             f"create schema if not exists raw; drop table if exists raw.{name} cascade; create table raw.{name} ({columns});"
             + (f"insert into raw.{name} values {values}" if rows else "")
         )
+        self.declare_source(name, tests)
+
+    def column_types(self, rows, given):
+        def guessed(column):
+            first = next((row[column] for row in rows if row[column] is not None), None)
+            return self.types.get(type(first), self.types[str])
+
+        return {column: given.get(column) or guessed(column) for column in (rows[0] if rows else given)}
+
+    def declare_source(self, name, tests):
         if name not in self.sources or tests is not None:
             self.sources[name] = {"name": name, "data_tests": tests or []}
             self.write("models/sources.yml", {"sources": [{"name": "raw", "tables": list(self.sources.values())}]})

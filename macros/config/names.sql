@@ -55,12 +55,16 @@
     Where that could name something else in the gate schema, it is `<model>__next`.
 -#}
 {% macro next_version_of(node) %}
+    {% set known = dbt_gate.shared().setdefault('next_version_names', {}) %}
+    {% if node.unique_id in known %}{{ return(known[node.unique_id]) }}{% endif %}
+
     {% set index, alias = dbt_gate.project_index(), node.alias | lower %}
     {% set is_taken = dbt_gate.is_ledger_name(alias)
         or alias in index.in_gate_schema
         or index.gated.get(alias, []) | length > 1
         or alias.split('__')[:-1] | select('in', index.gated_labels) | list %}
-    {{ return((dbt_gate.table_for(node, 'next') if is_taken else dbt_gate.gate_table(node.alias)).incorporate(type='view')) }}
+    {% set table = dbt_gate.table_for(node, 'next') if is_taken else dbt_gate.gate_table(node.alias) %}
+    {{ return(known.setdefault(node.unique_id, table.incorporate(type='view'))) }}
 {% endmacro %}
 
 

@@ -48,6 +48,14 @@
 {% endmacro %}
 
 
+{#- The columns that a test of dbt or dbt-utils says are unique together, or none for any other node. -#}
+{% macro key_tested_by(node) %}
+    {% set metadata = node.get('test_metadata') or {} %}
+    {% if metadata.get('name') == 'unique' %}{{ return([metadata.kwargs.get('column_name') | string | trim('"')]) }}{% endif %}
+    {{ return(metadata.kwargs.combination_of_columns if metadata.get('name') == 'unique_combination_of_columns' else none) }}
+{% endmacro %}
+
+
 {% macro read_test(test_node, subject_node, rule) %}
     {% set metadata, mistakes = test_node.test_metadata, [] %}
     {% set given = dbt_gate.given_arguments(metadata.kwargs, rule, live=false) %}

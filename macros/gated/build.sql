@@ -26,12 +26,16 @@
         'reasons': {},
         'scratch': [],
         'script': [],
+        'steps_written': 0,
         'unsent': [],
+        'sends_together': dbt_gate.engine().get('takes_several_statements'),
     }) }}
 {% endmacro %}
 
 
 {% macro run_model_hooks(build, hooks, inside_transaction) %}
+    {% if not hooks %}{{ return(none) }}{% endif %}
+    {% do dbt_gate.send_steps(build) %}
     {% if build.plan %}
         {% do dbt_gate.run_hooks_on_published(build, hooks, inside_transaction) %}
     {% else %}
@@ -44,34 +48,6 @@
     {% set parts = [] %}
     {% for name in ('accepted', 'quarantined', 'duplicate') %}{% do parts.append(dbt_gate.with_commas(build.counts[name]) ~ ' ' ~ name) %}{% endfor %}
     {{ return(parts | join(', ') ~ ('; the table waits for ' ~ dbt_gate.command('enforce') | trim('`') if build.waits else '')) }}
-{% endmacro %}
-
-
-{#- Run one statement of the build. target/run gets the script so far, so that it ends with the statement that failed.
-    dbt says nothing between a model's start and its end, so a long step is reported. -#}
-{% macro step(build, title, sql) %}
-    {% set sql = build.get('before_each_step', '') ~ sql %}
-    {% do build.script.append('-- ' ~ title ~ '\n' ~ sql | trim | trim(';') ~ ';\n') %}
-    {% do write(dbt_gate.run_note() ~ build.script | join('\n')) %}
-    {% set started = modules.datetime.datetime.now().timestamp() %}
-    {% set statements = build.unsent + [sql] %}
-    {% do build.update({'unsent': []}) %}
-    {% call statement('dbt_gate_step') %}{{ statements | join(';\n') }}{% endcall %}
-    {% set seconds = (modules.datetime.datetime.now().timestamp() - started) | int %}
-    {% if seconds >= 5 %}
-        {% do log('dbt_gate: ' ~ build.settings.label ~ ' is building. ' ~ title ~ ': ' ~ seconds ~ ' s.', info=true) %}
-    {% endif %}
-    {{ return(load_result('dbt_gate_step').response) }}
-{% endmacro %}
-
-
-{#- A table that lasts until the build ends. -#}
-{% macro scratch_table(build, purpose, title, select) %}
-    {% set relation = dbt_gate.table_for(build.node, 'tmp_' ~ purpose) %}
-    {% do dbt_gate.drop_by_next_step(build, relation) %}
-    {% do dbt_gate.step(build, title, dbt_gate.create_scratch_sql(relation, select)) %}
-    {% do build.scratch.append(relation) %}
-    {{ return(relation) }}
 {% endmacro %}
 
 
@@ -123,6 +99,7 @@
 {#- Settle the batch rules of one phase. A failure in the phase `screen` blocks the whole input. -#}
 {% macro judge_batch(build, phase) %}
     {% for test in build.tests if test.phase == phase %}
+        {% do dbt_gate.send_steps(build) %}
         {% set bound = dbt_gate.bind(test, build.subject) %}
         {% set finding = dbt_gate.settled(dbt_gate.batch_finding(bound, build.subject)) %}
         {% do build.findings.update({test.id: dict(finding, blocks=phase == 'screen')}) %}

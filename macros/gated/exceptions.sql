@@ -150,11 +150,9 @@ where not {{ dbt_gate.has_key_in(build, build.candidate, displaced, 'displaced')
     {% set key = build.plan.key | map('lower') | list %}
     {% set unique = [build.traits.key] if build.traits.get('unique') else [] %}
     {% for test in dbt_gate.project_index().tests.get(build.node.unique_id, []) if not test.config.get('where') %}
-        {% set given = test.test_metadata.kwargs %}
-        {% if test.test_metadata.name == 'unique' %}{% do unique.append([given.get('column_name') | string | trim('"')]) %}{% endif %}
-        {% if test.test_metadata.name == 'unique_combination_of_columns' %}{% do unique.append(given.combination_of_columns) %}{% endif %}
+        {% do unique.append(dbt_gate.key_tested_by(test)) %}
     {% endfor %}
-    {% for names in unique if not names | map('lower') | reject('in', key) | list %}{{ return(true) }}{% endfor %}
+    {% for names in unique if names and not names | map('lower') | reject('in', key) | list %}{{ return(true) }}{% endfor %}
     {{ return(false) }}
 {% endmacro %}
 

@@ -1,4 +1,5 @@
 {% materialization gated, default %}
+    {% do dbt_gate.shorten_lookups() %}
     {% do dbt_gate.refuse_other_adapter() %}
     {% set target_relation = this.incorporate(type='table') %}
     {% do dbt_gate.mend_cache(this) %}
@@ -6,7 +7,7 @@
     {% set build = dbt_gate.begin_build(model, sql) %}
 
     {% do dbt_gate.run_model_hooks(build, pre_hooks, inside_transaction=false) %}
-    {% do dbt_gate.begin_transaction() %}
+    {% do dbt_gate.begin_transaction(build) %}
     {% do dbt_gate.write_beside(this) %}
     {% do dbt_gate.run_model_hooks(build, pre_hooks, inside_transaction=true) %}
 

@@ -9,8 +9,9 @@
     {% set after = dbt_gate.sum_of_candidate(build) %}
     {% if after == before or after[0] != before[0] %}{{ return(none) }}{% endif %}
     {% if not inside_transaction %}
-        {% do dbt_gate.begin_transaction() %}
-        {% do dbt_gate.drop_own_table(dbt_gate.table_for(build.node, 'stamp')) %}
+        {% do dbt_gate.begin_transaction(build) %}
+        {% do dbt_gate.drop_own_table(build, dbt_gate.table_for(build.node, 'stamp')) %}
+        {% do dbt_gate.send_steps(build) %}
         {% do dbt_gate.commit_transaction() %}
     {% endif %}
     {% do dbt_gate.refuse([
@@ -33,6 +34,7 @@
 
 {#- The number of the accepted rows, and sums of their hashes. -#}
 {% macro sum_of_candidate(build) %}
+    {% do dbt_gate.send_steps(build) %}
     {% set sql %}
 select
     count(*) as row_count,

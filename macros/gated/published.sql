@@ -78,15 +78,19 @@
     {% set view = dbt_gate.next_version_of(node) %}
     {% set leftovers = dbt_gate.clear_for_batch(build, batch, view) %}
     {% do dbt_gate.put_in_place(build, build.candidate, batch) %}
+    {% if not build.plan.whole %}
+        {% do dbt_gate.prepare_for_join(build, batch) %}
+        {% do dbt_gate.send_steps(build) %}
+    {% endif %}
 
     {% set select = dbt_gate.next_version_sql(node, dbt_gate.stamp_for(build)) %}
     {% if dbt_gate.is_direct_target() %}
         {% set table = this.incorporate(type='table', path={'identifier': dbt_gate.fitted(this.identifier, '__gate_new')}) %}
-        {% do dbt_gate.drop_own_table(table) %}
+        {% do dbt_gate.drop_own_table(build, table) %}
         {% do dbt_gate.step(build, 'The next version, for a direct target', dbt_gate.create_kept_sql(table, select)) %}
         {% do leftovers.extend(dbt_gate.swap_in(table, this.incorporate(type='table'), existing_relation)) %}
     {% else %}
-        {% do dbt_gate.step(build, 'The next version', 'create view ' ~ view ~ ' as\n' ~ select) %}
+        {% do dbt_gate.quick_step(build, 'The next version', 'create view ' ~ view ~ ' as\n' ~ select) %}
         {% do dbt_gate.tell_cache_of(view) %}
         {% do dbt_gate.shared().setdefault('next_versions', {}).update({view.identifier: node}) %}
         {% do build.update({'has_next_version': true}) %}
@@ -102,6 +106,7 @@
     {% set state, table = dbt_gate.state_of(build.node), dbt_gate.own_table_of(build.node) %}
     {% if state.kind is not none and not state.is_placeholder %}{{ return(none) }}{% endif %}
 
+    {% do dbt_gate.send_steps(build) %}
     {% set columns = dbt_gate.collated_columns_of(dbt_gate.candidate_of(build.node)) %}
     {% do dbt_gate.write_beside(table) %}
     {% if state.kind is none %}

@@ -103,7 +103,7 @@ select _gate_row_hash from {{ raw }} as raw where {{ dbt_gate.has_key_in(build, 
         {% do counts.update({row[0]: row[1] | int}) %}
     {% endfor %}
     {% set applied = dbt_gate.table_for(build.node, 'tmp_applied') %}
-    {% do dbt_gate.drop_own_table(applied) %}
+    {% do dbt_gate.drop_own_table(build, applied) %}
     {% do dbt_gate.step(build, 'The repairs in this build', dbt_gate.create_kept_sql(
         applied, 'select * from ' ~ outcomes ~ " where _gate_outcome <> 'unmatched'",
     )) %}
@@ -193,14 +193,5 @@ from {{ mended }}
     {% if stage.in_place and dbt_gate.engine().get('temporary_schema') %}
         {% do stage.update({'in_place': false}) %}
         {% do build.scratch.append(stage.relation) %}
-    {% endif %}
-{% endmacro %}
-
-
-{% macro store_applied_repairs(build) %}
-    {% if build.get('applied') %}
-        {% set table = dbt_gate.table_for(build.node, 'applied') %}
-        {% do adapter.drop_relation(table) %}
-        {% do adapter.rename_relation(build.applied, table) %}
     {% endif %}
 {% endmacro %}

@@ -25,7 +25,9 @@
         {% do dbt_gate.note_build_time_columns(build) %}
         {% do dbt_gate.note_columns_at_issue(build, rules) %}
     {% endif %}
-    {% call dbt_gate.with_text_settings(build) %}{% do dbt_gate.store_quarantine(build, dbt_gate.quarantined_sql(build, suspects)) %}{% endcall %}
+    {% call dbt_gate.with_text_settings(build) %}
+        {% do dbt_gate.step(build, 'The quarantined rows', dbt_gate.begin_quarantine(build, dbt_gate.quarantined_sql(build, suspects))) %}
+    {% endcall %}
 
     {% do dbt_gate.judge_batch(build, 'split') %}
     {% do dbt_gate.blank_erased_rows(build) %}

@@ -53,7 +53,7 @@ from {{ rows }} as _gate_rows
 {#- Make `rows`, which read the stage, the new stage. -#}
 {% macro restage(build, purpose, title, rows) %}
     {% set relation = dbt_gate.scratch_table(build, purpose, title, dbt_gate.numbered(rows)) %}
-    {% if build.stage.in_place %}{% do dbt_gate.drop_own_table(build.stage.relation) %}{% endif %}
+    {% if build.stage.in_place %}{% do dbt_gate.drop_own_table(build, build.stage.relation) %}{% endif %}
     {% do build.stage.update({'relation': relation, 'row_id': '_gate_row_id', 'in_place': false}) %}
     {% do build.subject.update({'rows': relation | string, 'count': dbt_gate.count_rows(relation)}) %}
 {% endmacro %}
@@ -63,7 +63,7 @@ from {{ rows }} as _gate_rows
 {% macro spare_table(build, suffix='__gate_new') %}
     {% set candidate = dbt_gate.candidate_of(build.node) if build.plan else this %}
     {% set relation = candidate.incorporate(type='table', path={'identifier': dbt_gate.fitted(candidate.identifier, suffix)}) %}
-    {% do dbt_gate.drop_by_next_step(build, relation) %}
+    {% do dbt_gate.drop_own_table(build, relation) %}
     {{ return(relation) }}
 {% endmacro %}
 

@@ -1,18 +1,17 @@
-{#- The rows set aside wait under another name, so that the last build's stay readable until the swap. -#}
-{% macro store_quarantine(build, rows) %}
+{#- Gives the SQL that stores `rows`. They wait under another name, so that the last build's stay readable until the swap. -#}
+{% macro begin_quarantine(build, rows) %}
     {% set relation = dbt_gate.table_for(build.node, 'tmp_quarantine') %}
-    {% do dbt_gate.drop_by_next_step(build, relation) %}
-    {% do dbt_gate.step(build, 'The quarantined rows', dbt_gate.create_kept_sql(relation, rows)) %}
+    {% do dbt_gate.drop_own_table(build, relation) %}
     {% do build.subject.update({'quarantined': relation | string}) %}
     {% do build.update({'quarantine': relation}) %}
+    {{ return(dbt_gate.create_kept_sql(relation, rows)) }}
 {% endmacro %}
 
 
 {% macro store_empty_quarantine(build) %}
     {% set columns, nothing = dbt_gate.erasable_list(build.subject.columns), dbt_gate.text_value(none) %}
-    {% do dbt_gate.store_quarantine(
-        build, 'select ' ~ columns ~ ', ' ~ nothing ~ ' as _gate_reason, ' ~ nothing ~ ' as _gate_row_hash\nfrom ' ~ build.subject.rows ~ '\nwhere 1 = 0'
-    ) %}
+    {% set rows = 'select ' ~ columns ~ ', ' ~ nothing ~ ' as _gate_reason, ' ~ nothing ~ ' as _gate_row_hash\nfrom ' ~ build.subject.rows ~ '\nwhere 1 = 0' %}
+    {% do dbt_gate.quick_step(build, 'The quarantined rows', dbt_gate.begin_quarantine(build, rows)) %}
 {% endmacro %}
 
 
@@ -25,14 +24,16 @@
 {% macro swap_in_build(build, target_relation, existing_relation) %}
     {% set quarantine = dbt_gate.table_for(build.node, 'quarantine') %}
     {% for relation in [dbt_gate.table_for(build.node, 'stamp')] + build.scratch %}
-        {% do dbt_gate.drop_by_next_step(build, relation) %}
+        {% do dbt_gate.drop_own_table(build, relation) %}
     {% endfor %}
     {% do dbt_gate.write_beside(quarantine) %}
     {% do dbt_gate.put_in_place(build, build.quarantine, quarantine, replacing=true) %}
-    {% do dbt_gate.store_applied_repairs(build) %}
+    {% if build.get('applied') %}{% do dbt_gate.put_in_place(build, build.applied, dbt_gate.table_for(build.node, 'applied'), replacing=true) %}{% endif %}
     {#- A cascading drop elsewhere may have taken a view of this name since the build began. -#}
     {% set existing = existing_relation and load_cached_relation(existing_relation) %}
-    {{ return(dbt_gate.swap_in_batch(build, existing) if build.plan else dbt_gate.swap_in(build.candidate, target_relation, existing)) }}
+    {% if build.plan %}{{ return(dbt_gate.swap_in_batch(build, existing)) }}{% endif %}
+    {% do dbt_gate.send_steps(build) %}
+    {{ return(dbt_gate.swap_in(build.candidate, target_relation, existing)) }}
 {% endmacro %}
 
 

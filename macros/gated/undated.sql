@@ -16,10 +16,10 @@
     {% if not found %}{{ return(none) }}{% endif %}
 
     {% set table, draft = dbt_gate.table_for(build.node, 'undated'), dbt_gate.table_for(build.node, 'tmp_undated') %}
-    {% do dbt_gate.drop_own_table(draft) %}
+    {% do dbt_gate.drop_own_table(build, draft) %}
     {% do dbt_gate.step(build, 'The rows that are in no window', dbt_gate.create_kept_sql(draft, dbt_gate.undated_sql(build, found, table))) %}
-    {% do adapter.drop_relation(table) %}
-    {% do adapter.rename_relation(draft, table) %}
+    {% do dbt_gate.put_in_place(build, draft, table, replacing=true) %}
+    {% do dbt_gate.send_steps(build) %}
     {% do build.update({'undated': {
         'columns': found | map(attribute='column') | list,
         'rows': dbt_gate.count_rows(table),

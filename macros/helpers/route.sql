@@ -18,6 +18,7 @@
     {% set node = dbt_gate.published_model_at(relation) %}
     {% if not node %}{{ return(relation) }}{% endif %}
     {% set view = dbt_gate.existing_next_version(node) if dbt_gate.sees_next_version(model) else none %}
+    {% if view and dbt_gate.key_tested_by(model) and dbt_gate.expected_mode(node) != 'replace' %}{% do dbt_gate.plan_for_many_groups() %}{% endif %}
     {% set other = view or dbt_gate.deferred_past_placeholder(node) %}
     {#- `incorporate` keeps the limit of --empty and the filter of --sample. -#}
     {{ return(

@@ -7,6 +7,15 @@
 {% macro is_dbt_2() %}{{ return(not dbt_version.startswith('1.')) }}{% endmacro %}
 
 
+{#- dbt 1.12 searches every package's macros each time that one of these names is used. This puts them first, for one node. -#}
+{% macro shorten_lookups() %}
+    {% if dbt_gate.is_dbt_2() %}{{ return(none) }}{% endif %}
+    {% for name in ('dbt_gate', 'return', 'adapter', 'modules', 'graph', 'execute', 'invocation_id') %}
+        {% do context.update({name: context[name]}) %}
+    {% endfor %}
+{% endmacro %}
+
+
 {#- `re.fullmatch`. That of dbt 2 tries only the first alternative that fits, and gives no groups. -#}
 {% macro whole_match(pattern, text, flags='') %}
     {{ return(modules.re.search('(?' ~ flags ~ ':^(?:' ~ pattern ~ '))(?![\\s\\S])', text)) }}

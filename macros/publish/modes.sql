@@ -6,31 +6,31 @@
 -#}
 
 {#-
-    The published rows that the batch stands in for, as a list of {name, inside, outside, by_key}.
-    No row is `inside` two scopes, and a row that is `outside` all of them stays.
+    The published rows that the batch stands in for, as a list of {name, inside, outside, key}.
+    No row is `inside` two scopes, and a row that is `outside` all of them stays. With a `key`, only rows that share it with the batch are inside.
     They are kept apart since an `or` between them would scan all of history.
 -#}
 {% macro scopes_of(change) %}
     {% set plan, traits = change.stamp.publish, change.stamp.traits %}
     {% if plan.whole %}
-        {{ return([{'name': 'table', 'inside': '1 = 1', 'outside': '1 = 0', 'by_key': false}]) }}
+        {{ return([{'name': 'table', 'inside': '1 = 1', 'outside': '1 = 0', 'key': []}]) }}
     {% elif plan.mode == 'window' %}
         {% set inside = dbt_gate.in_published_window(change, 'old_row') %}
-        {% set scope = {'name': 'window', 'inside': inside, 'outside': 'not coalesce(' ~ inside ~ ', false)', 'by_key': false} %}
+        {% set scope = {'name': 'window', 'inside': inside, 'outside': 'not coalesce(' ~ inside ~ ', false)', 'key': []} %}
     {% elif plan.key %}
         {% set inside = dbt_gate.has_key_in_batch(change, plan.key, unless=dbt_gate.is_excepted(change, 'add')) %}
-        {% set scope = {'name': 'key', 'inside': inside, 'outside': 'not ' ~ inside, 'by_key': true} %}
+        {% set scope = {'name': 'key', 'inside': inside, 'outside': 'not ' ~ inside, 'key': plan.key} %}
     {% endif %}
     {% set scopes = [scope] if scope is defined else [] %}
 
-    {% set further = [('retracted', dbt_gate.is_excepted(change, 'retract'), false)] %}
+    {% set further = [('retracted', dbt_gate.is_excepted(change, 'retract'), [])] %}
     {#- A grain has one row a key, so a key that comes from another day or group leaves that one. -#}
     {% for grain in traits.get('grains', []) if scopes and grain | sort != plan.key | sort %}
-        {% do further.append(('moved', dbt_gate.has_key_in_batch(change, grain), true)) %}
+        {% do further.append(('moved', dbt_gate.has_key_in_batch(change, grain), grain)) %}
     {% endfor %}
-    {% for name, inside, by_key in further if inside %}
+    {% for name, inside, key in further if inside %}
         {% set conditions = scopes | map(attribute='outside') | list + [inside] %}
-        {% do scopes.append({'name': name, 'inside': conditions | join(' and '), 'outside': 'not ' ~ inside, 'by_key': by_key}) %}
+        {% do scopes.append({'name': name, 'inside': conditions | join(' and '), 'outside': 'not ' ~ inside, 'key': key}) %}
     {% endfor %}
     {{ return(scopes) }}
 {% endmacro %}

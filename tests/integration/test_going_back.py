@@ -108,3 +108,14 @@ def test_what_was_erased_or_is_prohibited_does_not_come_back_or_block_the_way(se
     assert (shop.gate("rollback", "people", *WHY).code, readers_of(shop, "people")) == (0, had[0]["people"])
     done = shop.gate("rollback", "cards", "--to", publishes(shop, "cards")[0], *WHY)
     assert (done.code, readers_of(shop, "cards")) == (0, had[0]["cards"]), done.out
+
+
+def test_models_whose_long_names_begin_alike_each_keep_their_own_steps(pg):
+    busy, idle = ("x" * 54 + ending for ending in ("_busy", "_idle"))
+    for night in range(3):
+        pg.table(busy, numbered(3) + one(4, amount=night), KEY)
+        pg.table(idle, numbered(3) + one(4, amount=min(night, 1)), KEY)
+        assert pg.night(MON, gate_keep=1).code == 0
+    assert pg.sql("select count(*) from pg_tables where tablename ~ '__(replaced|added|keys)_'") == [(6,)]
+    assert pg.gate("rollback", idle, *WHY).code == 0
+    assert pg.published(idle)[-1] == (4, 0)

@@ -5,7 +5,7 @@ import re
 import time
 import uuid
 
-from workshop import TYPES, Workshop
+from workshop import Workshop
 
 
 class Emulator:
@@ -49,16 +49,12 @@ class SnowflakeWorkshop(Workshop):
 
     def load(self, name, rows, tests=None, **types):
         """A column's name is SQL, so it is unquoted unless it has its quotes."""
-        names = list(rows[0] if rows else types)
-        for column in names:
-            types.setdefault(column, next((TYPES.get(type(row[column]), "text") for row in rows if row[column] is not None), "text"))
-        self.sql(f"create or replace table raw.{name} ({', '.join(f'{column} {types[column]}' for column in names)})")
+        types = self.column_types(rows, types)
+        self.sql(f"create or replace table raw.{name} ({', '.join(f'{column} {types[column]}' for column in types)})")
         if rows:
-            values = ", ".join(f"({', '.join(quoted(row[column]) for column in names)})" for row in rows)
+            values = ", ".join(f"({', '.join(quoted(row[column]) for column in types)})" for row in rows)
             self.sql(f"insert into raw.{name} values {values}")
-        if name not in self.sources or tests is not None:
-            self.sources[name] = {"name": name, "data_tests": tests or []}
-            self.write("models/sources.yml", {"sources": [{"name": "raw", "tables": list(self.sources.values())}]})
+        self.declare_source(name, tests)
 
     def tables(self):
         listed = self.sql(f"select table_schema, table_name from {self.warehouse.database}.information_schema.tables")

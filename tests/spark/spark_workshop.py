@@ -7,7 +7,7 @@ from urllib.parse import urlparse
 
 from workshop import Workshop
 
-TYPES = {bool: "boolean", int: "int", float: "double", Decimal: "decimal(18,4)", date: "date", datetime: "timestamp_ntz"}
+TYPES = {str: "string", bool: "boolean", int: "int", float: "double", Decimal: "decimal(18,4)", date: "date", datetime: "timestamp_ntz"}
 
 
 class Spark:
@@ -28,22 +28,21 @@ class Spark:
 
 
 class SparkWorkshop(Workshop):
+    types = TYPES
+
     def __init__(self, folder, session):
         super().__init__(folder, Spark(session))
 
     def load(self, name, rows, tests=None, **types):
-        names = list(rows[0] if rows else types)
-        for column in names:
-            types.setdefault(column, next((TYPES.get(type(row[column]), "string") for row in rows if row[column] is not None), "string"))
-        values = ", ".join(f"({', '.join(f'cast({quoted(row[column])} as {types[column]})' for column in names)})" for row in rows)
-        self.load_query(name, f"select * from values {values} as given ({', '.join(f'`{column}`' for column in names)})", tests)
+        types = self.column_types(rows, types)
+        values = ", ".join(f"({', '.join(f'cast({quoted(row[column])} as {types[column]})' for column in types)})" for row in rows)
+        self.load_query(name, f"select * from values {values} as given ({', '.join(f'`{column}`' for column in types)})", tests)
 
     def load_query(self, name, select, tests=None):
         self.sql("create schema if not exists raw")
         self.sql(f"drop table if exists raw.{name}")
         self.sql(f"create table raw.{name} using parquet as {select}")
-        self.sources[name] = {"name": name, "data_tests": tests or []}
-        self.write("models/sources.yml", {"sources": [{"name": "raw", "tables": list(self.sources.values())}]})
+        self.declare_source(name, tests or [])
 
     def tables(self):
         return {f"{schema}.{name}" for (each,) in self.sql("show databases") for schema, name, _ in self.sql(f"show tables in {each}")}

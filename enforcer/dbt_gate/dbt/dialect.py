@@ -42,16 +42,21 @@ class Dialect:
 
         if package not in self._contexts:
             caller = replace(self._manifest.macros["macro.dbt_gate.versions"], package_name=package)
-            self._contexts[package] = generate_runtime_macro_context(caller, self._config, self._manifest, package)
+            context = self._contexts[package] = generate_runtime_macro_context(caller, self._config, self._manifest, package)
+            # dbt 1.12 would search every package's macros each time that a name is used.
+            context.update(dict(context), dbt_gate=dict(context["dbt_gate"]))
             if self._run_started_at:
-                self._contexts[package]["run_started_at"] = self._run_started_at
+                context["run_started_at"] = self._run_started_at
             if self._outside_dbt:
-                self._contexts[package]["env_var"] = self._knowing_outside_dbt(self._contexts[package]["env_var"])
+                context["env_var"] = self._knowing_outside_dbt(context["env_var"])
         return self._contexts[package]
 
     def _knowing_outside_dbt(self, env_var: Callable[..., Any]) -> Callable[..., Any]:
         """The package's messages name it in their commands, as they do while it runs them."""
         return lambda var, *rest, **named: self._outside_dbt if var == outside.VARIABLE else env_var(var, *rest, **named)
+
+    def ask_catalog_through(self, rows_of: Callable[[str], Sequence[Any]]) -> None:
+        self._context["dbt_gate"]["catalog_rows"] = rows_of
 
     def call(self, name: str, *arguments: Any, package: str | None = None) -> Any:
         from dbt_common.exceptions import DbtBaseException

@@ -5,6 +5,7 @@ without reading the whole table. A rollback can do without it, so it is simply d
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -16,9 +17,6 @@ from dbt_gate.warehouse.transactional import TransactionalEngine
 
 REPLACED, ADDED, KEYS = "replaced", "added", "keys"
 _ENDING = re.compile(rf"__({REPLACED}|{ADDED}|{KEYS})(?:_(\d+))?$")
-#: A long name is cut to make room for its ending, but never to fewer characters than this.
-_UNCUT = 8
-_CUT = re.compile("_[0-9a-f]{8}__")
 
 
 @dataclass(frozen=True)
@@ -45,16 +43,18 @@ def undo_tables_among(tables: Iterable[Table]) -> list[UndoTable]:
 
 def undo_tables_of(engine: TransactionalEngine, models: Iterable[Model]) -> dict[str, list[UndoTable]]:
     """Those that exist, by the model's id."""
-    everyones = undo_tables_among(engine.tables_beside(engine.dialect.gate_table("runs")))
-    found = {}
-    for model in models:
-        stem = undo_table(engine, model, ADDED, None).name.removesuffix(f"__{ADDED}")
-        whole = [each for each in everyones if each.table.name == f"{stem}__{each.purpose}"]
-        cut = [
-            each for each in everyones if each not in whole and each.table.name.startswith(stem[:_UNCUT]) and _CUT.search(each.table.name)
-        ]
-        found[model.id] = whole + [each for each in cut if each.table.name == undo_table(engine, model, each.kind, each.step).name]
-    return found
+    # A long name is cut to make room for its ending, so a model has one stem for each length of ending.
+    by_stem: dict[tuple[str, int], list[UndoTable]] = defaultdict(list)
+    endings = {}
+    for each in undo_tables_among(engine.tables_beside(engine.dialect.gate_table("runs"))):
+        by_stem[each.table.name.removesuffix(each.purpose), len(each.purpose)].append(each)
+        endings[len(each.purpose)] = each.purpose
+
+    def tables_of(model: Model) -> list[UndoTable]:
+        stems = [(engine.dialect.gate_table(ending, model).name.removesuffix(ending), length) for length, ending in endings.items()]
+        return [each for stem in stems for each in by_stem[stem]]
+
+    return {model.id: tables_of(model) for model in models}
 
 
 def identity_of(published: Publication, columns: Iterable[Column]) -> list[Column]:

@@ -25,8 +25,8 @@ class RowScope:
     #: Conditions on `old_row`.
     inside: str
     outside: str
-    #: Whether its rows are found by the batch's keys.
-    by_key: bool
+    #: The columns by which its rows are found from the batch's, if they are.
+    key: tuple[str, ...]
 
 
 @dataclass
@@ -149,21 +149,31 @@ class ChangeSet:
         """Those that have rows, with their row counts."""
         if not self.exists:
             return {}
-        scopes = [RowScope(**scope) for scope in self.engine.dialect.call("scopes_of", self._for_macros)]
-        rows = self.old_rows
-        with self.engine.seeking():
-            counts = {scope: self.engine.count(f"{rows} as old_row where {scope.inside}") for scope in scopes}
+        counts = {scope: self.engine.count(f"({rows}) as in_scope") for scope, rows in self._rows_by_scope.items()}
         return {scope: count for scope, count in counts.items() if count}
 
     @cached_property
+    def _rows_by_scope(self) -> dict[RowScope, str]:
+        """A select for each scope."""
+        listed = self.engine.dialect.call("scopes_of", self._for_macros)
+        scopes = [RowScope(**scope | {"key": tuple(scope["key"])}) for scope in listed]
+        return {scope: self._rows_in(scope) for scope in scopes}
+
+    def _rows_in(self, scope: RowScope) -> str:
+        if not scope.key:
+            return f"select * from {self.old_rows} as old_row where {scope.inside}"
+        # Looking rows up by key is the costly part, so it is done once.
+        key = only(self.columns, scope.key)
+        is_unchanged = all(column in self.old_columns for column in key)
+        with self.engine.seeking():
+            near = self.engine.narrowed(self.old_rows, self.candidate, key) if is_unchanged else self.old_rows
+            found = self.engine.scratch("in_scope", f"select * from {near} as old_row where {scope.inside}")
+        return f"select * from {found}"
+
+    @property
     def in_scope(self) -> str:
         """The published rows in scope, as something that can follow `from`."""
-        rows = " union all ".join(f"select * from {self.old_rows} as old_row where {scope.inside}" for scope in self.scopes)
-        if not any(scope.by_key for scope in self.scopes):
-            return f"({rows})"
-        # Looking rows up by key is the costly part, so it is done once.
-        with self.engine.seeking():
-            return self.engine.scratch("in_scope", rows)
+        return f"({' union all '.join(self._rows_by_scope[scope] for scope in self.scopes)})"
 
     @cached_property
     def difference(self) -> Difference:
@@ -211,10 +221,9 @@ class ChangeSet:
 
     @cached_property
     def exchange(self) -> Exchange:
-        added = self.added if self.added_count else None
-        return Exchange(
-            self.engine, self.table, self.removed, self.old_columns, added, self.columns, self.schema, self.difference.swaps_all
-        )
+        difference = self.difference
+        removed, added = difference.removed, difference.added if self.added_count else None
+        return Exchange(self.engine, self.table, removed, self.old_columns, added, self.columns, self.schema, difference.swaps_all)
 
     @property
     def clears_scope(self) -> bool:

@@ -20,6 +20,9 @@ class Rows:
     sql: str
     count: int
 
+    def __str__(self) -> str:
+        return self.sql
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -75,7 +78,7 @@ class Sides:
         """For a new side without repeats. None if the old side has a row that stays more than once."""
         old, new = self.old, self.new
         comparison = self._by_digest.linked_by(self.engine.dialect, self._key) if self._key else self._by_digest
-        added = self._kept("added", new, "new_row", f"not exists (select 1 from {old.sql} as old_row where {comparison.are_equal})")
+        added = self._kept("added", self.engine.unmatched(f"{new.sql} as new_row", f"{old.sql} as old_row", comparison.are_equal))
         gone = old.count - (new.count - added.count)
         if not gone:
             return Difference(None, added, "1 = 0", 0, added.count, added.sql)
@@ -85,11 +88,11 @@ class Sides:
         # Where no key has gone, the rows that go are those whose key has just been added.
         if self._key and added.count >= gone:
             is_removed = f"exists (select 1 from {added.sql} as new_row where {comparison.are_linked})"
-            removed = self._kept("removed", old, "old_row", is_removed)
+            removed = self._kept("removed", f"select * from {old.sql} as old_row where {is_removed}")
             if removed.count == gone:
                 return Difference(removed, added, is_removed, gone, added.count, added.sql)
 
-        removed = self._kept("removed", old, "old_row", f"not exists (select 1 from {new.sql} as new_row where {comparison.are_equal})")
+        removed = self._kept("removed", self.engine.unmatched(f"{old.sql} as old_row", f"{new.sql} as new_row", comparison.are_equal))
         if removed.count != gone:
             return None
         # The old side may have a NULL in the key, and the digest has none.
@@ -103,10 +106,10 @@ class Sides:
         sums = "coalesce(sum(case when surplus < 0 then -surplus end), 0), coalesce(sum(case when surplus > 0 then surplus end), 0)"
         ((gone, come),) = engine.rows(f"select {sums} from {surplus}")
         is_removed = comparison.is_in("old_row", surplus)
-        removed = self._kept("removed", self.old, "old_row", is_removed)
-        added = self._kept("added", self.new, "new_row", comparison.is_in("new_row", surplus))
+        removed = self._kept("removed", f"select * from {self.old.sql} as old_row where {is_removed}")
+        added = self._kept("added", f"select * from {self.new.sql} as new_row where {comparison.is_in('new_row', surplus)}")
         return Difference(removed if removed.count else None, added, is_removed, int(gone), int(come), added.sql)
 
-    def _kept(self, name: str, rows: Rows, alias: str, where: str) -> Rows:
-        table = self.engine.scratch(name, f"select * from {rows.sql} as {alias} where {where}")
+    def _kept(self, name: str, select: str) -> Rows:
+        table = self.engine.scratch(name, select)
         return Rows(table, self.engine.count(table))

@@ -67,7 +67,7 @@ class InPlace(Undoing):
     def apply(self, change: ChangeSet, constraints: Sequence[Constraint]) -> None:
         engine, table = self.engine, change.table
         going = [
-            Going(scope.inside if change.clears_scope else f"{scope.inside} and {change.difference.is_removed}", by_key=scope.by_key)
+            Going(scope.inside if change.clears_scope else f"{scope.inside} and {change.difference.is_removed}", by_key=bool(scope.key))
             for scope in change.scopes
         ]
         engine.drop_constraints(table, outdated_constraints(change, constraints))

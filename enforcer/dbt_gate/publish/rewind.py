@@ -12,6 +12,7 @@ from dbt_gate.facts.publication import Publication, RowsUndo
 from dbt_gate.facts.tables import Column, Table, names_of, without
 from dbt_gate.ledger.undo_tables import ADDED, KEYS, REPLACED, identity_of, undo_table
 from dbt_gate.publish.comparison import Comparison
+from dbt_gate.publish.difference import Rows
 from dbt_gate.publish.rows import Exchange, Going
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.publish.strategy import Reversal
@@ -28,7 +29,7 @@ class Rewind:
 
 
 @dataclass(frozen=True)
-class _Rows:
+class _Relation:
     #: Something that can follow `from`.
     sql: str
     columns: Sequence[Column]
@@ -51,7 +52,7 @@ def rewind_of(engine: TransactionalEngine, reversal: Reversal) -> Rewind:
             rows = engine.scratch("near", f"select * from {table} as new_row where {_has_key_in(engine, keys)}")
     if touched:
         rows = engine.scratch("touched", f"select * from {rows} as new_row where {touched}")
-    now = _Rows(rows, columns)
+    now = _Relation(rows, columns)
     before = now
     for step in steps:
         before = step.reversed_on(before)
@@ -61,7 +62,7 @@ def rewind_of(engine: TransactionalEngine, reversal: Reversal) -> Rewind:
     within = " or ".join(dict.fromkeys(step.undo.scope for step in steps)) if touched else "1 = 1"
     return Rewind(
         exchange=Exchange(engine, table, removed, columns, added, before.columns, schema),
-        going=[Going(f"({within}) and {_is_among(engine, _Rows(removed, columns), keys)}", "new_row", by_key=bool(keys))]
+        going=[Going(f"({within}) and {_is_among(engine, _Relation(removed.sql, columns), keys)}", "new_row", by_key=bool(keys))]
         if removed
         else [],
         views_to_clear=schema.views_in_the_way(engine, table, reversal.model.node.next_version),
@@ -69,19 +70,20 @@ def rewind_of(engine: TransactionalEngine, reversal: Reversal) -> Rewind:
     )
 
 
-def _difference(engine: TransactionalEngine, old: _Rows, new: _Rows) -> tuple[str | None, str | None]:
+def _difference(engine: TransactionalEngine, old: _Relation, new: _Relation) -> tuple[Rows | None, Rows | None]:
     """Tables of the rows that go and of those that come, where there are any."""
     comparison = Comparison.between(engine.dialect, old.columns, new.columns)
     differing = engine.scratch("differing", comparison.surplus(old.sql, new.sql))
 
-    def differing_in(rows: _Rows, alias: str) -> str | None:
+    def differing_in(rows: _Relation, alias: str) -> Rows | None:
         found = engine.scratch(alias, f"select * from {rows.sql} as {alias} where {comparison.is_in(alias, differing)}")
-        return found if engine.has_rows(found) else None
+        count = engine.count(found)
+        return Rows(found, count) if count else None
 
     return differing_in(old, "old_row"), differing_in(new, "new_row")
 
 
-def _is_among(engine: TransactionalEngine, rows: _Rows, keys: _Rows | None) -> str:
+def _is_among(engine: TransactionalEngine, rows: _Relation, keys: _Relation | None) -> str:
     """SQL: `new_row` equals one of these. With `keys`, they are all among those, and so an index can find them."""
     comparison = Comparison.between(engine.dialect, rows.columns, rows.columns)
     if keys:
@@ -89,7 +91,7 @@ def _is_among(engine: TransactionalEngine, rows: _Rows, keys: _Rows | None) -> s
     return comparison.is_in("new_row", engine.scratch("values", comparison.listing(rows.sql, "old_row")))
 
 
-def _keys_added_by(engine: TransactionalEngine, steps: Sequence["_Step"], columns: Sequence[Column]) -> _Rows | None:
+def _keys_added_by(engine: TransactionalEngine, steps: Sequence["_Step"], columns: Sequence[Column]) -> _Relation | None:
     """None unless they lead to every row that the steps added."""
     tables = [step.keys for step in steps if step.undo.added]
     if not tables or engine.existing(tables) != set(tables):
@@ -99,10 +101,10 @@ def _keys_added_by(engine: TransactionalEngine, steps: Sequence["_Step"], column
         return None
     keys = engine.scratch("keys", " union all ".join(f"select * from {table}" for table in tables))
     has_null = " or ".join(f"{column.sql} is null" for column in key)
-    return None if engine.has_rows(f"{keys} as keys where {has_null}") else _Rows(keys, key)
+    return None if engine.has_rows(f"{keys} as keys where {has_null}") else _Relation(keys, key)
 
 
-def _has_key_in(engine: TransactionalEngine, keys: _Rows) -> str:
+def _has_key_in(engine: TransactionalEngine, keys: _Relation) -> str:
     same_key = engine.dialect.same_key(names_of(keys.columns), keys.columns, keys.columns)
     return f"exists (select 1 from {keys.sql} as old_row where {same_key})"
 
@@ -137,7 +139,7 @@ class _Step:
             return f"({self.undo.scope})"
         return f"({self.undo.scope} and {self._row_hash(columns)} in (select _gate_row_hash from {self._added}))"
 
-    def reversed_on(self, rows: _Rows) -> _Rows:
+    def reversed_on(self, rows: _Relation) -> _Relation:
         marked = self._marked(rows)
         self._refuse_changed_by_hand(marked)
         # After a first publish there is no older table to go back to, and an empty one keeps readers' views alive.
@@ -147,7 +149,7 @@ class _Step:
         selects = [f"select {self._as(columns, rows.columns)} from {marked} as marked where not _gate_was_added"]
         if self.undo.removed:
             selects.append(f"select {self._as(columns, self.undo.columns)} from {self._replaced}")
-        return _Rows(self._engine.scratch("rewound", " union all ".join(selects)), columns)
+        return _Relation(self._engine.scratch("rewound", " union all ".join(selects)), columns)
 
     def _as(self, wanted: Sequence[Column], present: Sequence[Column]) -> str:
         """A select list that gives the wanted columns from rows that have the present ones."""
@@ -161,7 +163,7 @@ class _Step:
             raise self._changed_by_hand()
         return self._engine.dialect.row_hash(identity, "new_row")
 
-    def _marked(self, rows: _Rows) -> str:
+    def _marked(self, rows: _Relation) -> str:
         """The rows, with `_gate_was_added`. Of equal rows that have no key, as many have it as the step added."""
         if not self.undo.hashed or self.undo.key:
             was_added = f"coalesce({self.may_have_added(rows.columns)}, false)" if self.undo.added else "false"

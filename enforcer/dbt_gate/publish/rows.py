@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dbt_gate.facts.tables import Column, ForeignKey, Table, column_list, names_of, only, without
+from dbt_gate.publish.difference import Rows
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.warehouse.base import Engine
 from dbt_gate.warehouse.transactional import TransactionalEngine
@@ -28,10 +29,10 @@ class Exchange:
 
     engine: Engine
     table: Table
-    #: The rows that go and those that come, each as something that can follow `from`, or None. Each with its columns.
-    removed: str | None
+    #: The rows that go and those that come, or None, each with its columns.
+    removed: Rows | None
     old_columns: Sequence[Column]
-    added: str | None
+    added: Rows | None
     columns: Sequence[Column]
     schema: SchemaChange
     #: Whether to spare the pairing of rows by key. Only for a table that nothing refers to.
@@ -53,7 +54,7 @@ class Exchange:
         engine = self.engine
         assert isinstance(engine, TransactionalEngine)
         updates = self._updates()
-        deletes_any = self.removed and not (updates and engine.count(updates) == engine.count(self.removed))
+        deletes_any = self.removed and not (updates and engine.count(updates) == self.removed.count)
         with ExitStack() as deletions:
             for each in going if deletes_any else ():
                 where = each.where
@@ -158,7 +159,7 @@ class Exchange:
         others = f" where not exists (select 1 from {updates} as updated where {self._has_key('new_row')})" if updates else ""
         # In the order of its key, a unique index is read and written once, page by page.
         key = only(self.columns, next(filter(None, self._unique_keys), ()))
-        order = f" order by {column_list(key)}" if key else ""
+        order = f" order by {self.engine.in_index_order(key)}" if key else ""
         self.engine.run(f"insert into {self.table} ({columns}) select {columns} from {self.added} as new_row{others}{order}")
 
     def _alter(self, engine: TransactionalEngine) -> None:

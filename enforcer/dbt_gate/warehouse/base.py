@@ -11,7 +11,7 @@ from dbt_gate.dbt.connection import Connection, Row
 from dbt_gate.dbt.dialect import Dialect
 from dbt_gate.dbt.harmless import harmless_text
 from dbt_gate.errors import DatabaseError, GateError
-from dbt_gate.facts.tables import Column, ForeignKey, Table
+from dbt_gate.facts.tables import Column, ForeignKey, Table, column_list
 from dbt_gate.facts.window import moment
 
 
@@ -182,6 +182,10 @@ class Engine:
         """Keep a query's rows until the transaction ends, and give the name to read them by."""
         raise NotImplementedError
 
+    def unmatched(self, rows: str, others: str, match: str) -> str:
+        """A select of those `rows` that meet the condition `match` with none of `others`. Both can follow `from`, and may be long."""
+        return f"select * from {rows} where not exists (select 1 from {others} where {match})"
+
     def reclaim_space(self, tables: Sequence[Table]) -> None:
         """Outside a transaction, before these tables change: free the room of rows that earlier changes removed."""
 
@@ -189,6 +193,10 @@ class Engine:
     def seeking(self) -> Iterator[None]:
         """Within a transaction, around statements that look a batch's keys up in a long table."""
         yield
+
+    def narrowed(self, table: str, batch: Table, key: Sequence[Column]) -> str:
+        """While `seeking`: a table with each row that shares `key` with the batch, and maybe others. Both have the key in one type."""
+        return table
 
     def loses_value(self, sql: str, old: Column, new: Column) -> str:
         """SQL: the value does not come back the same from a cast to the new type."""
@@ -208,6 +216,10 @@ class Engine:
     def unique_keys(self, table: Table) -> list[tuple[str, ...] | None]:
         """The sets of columns that the table keeps unique, each sorted. None stands for any such rule that covers only some rows."""
         return []
+
+    def in_index_order(self, key: Sequence[Column]) -> str:
+        """What follows `order by` to give rows in the order of an index of ours on these columns."""
+        return column_list(key)
 
     def foreign_keys_to(self, table: Table) -> list[ForeignKey]:
         return []

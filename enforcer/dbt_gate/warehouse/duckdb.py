@@ -17,6 +17,7 @@ SEAL = re.compile(r", CHECK\(\('dbt_gate_\w+' IS NOT NULL\)\)")
 class DuckDB(TransactionalEngine):
     def prepare(self) -> None:
         self.run(self.dialect.set_text_settings())
+        self.dialect.ask_catalog_through(self.rows)
         journal = self.dialect.gate_table("unfinished")
         databases = {name for (name,) in self.rows("select lower(database_name) from duckdb_databases() where not internal")}
         if attached := databases - {self.catalog_of(journal)}:
@@ -60,6 +61,10 @@ class DuckDB(TransactionalEngine):
         self.run(f"create temporary table {table} as {select}")
         self.scratch_tables.append(table)
         return table
+
+    def unmatched(self, rows: str, others: str, match: str) -> str:
+        """A subquery that names a column twice takes three times as long."""
+        return f"select * from {rows} anti join {others} on {match}"
 
     def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str], ours: Table | None) -> list[str]:
         """A view is only text here. It follows a retype and a `*`, and breaks at its next read if it names a column that is gone."""

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from dbt_gate.facts.tables import Column, Table
+from dbt_gate.facts.tables import Column, Table, column_list
 from dbt_gate.warehouse.postgres_fittings import PostgresFittings
 from dbt_gate.warehouse.transactional import Conversion
 
 INVALID_TABLE_DEFINITION = "42P16"
 FEW_ROWS = 1000
+#: A table of this many times the batch is worth searching by its index.
+MUCH_LONGER = 5
 
 
 class Postgres(PostgresFittings):
@@ -33,6 +35,18 @@ class Postgres(PostgresFittings):
         self.run(f"create unlogged table {table} as {select}; analyze {table}")
         self.scratch_tables.append(table.sql)
         return table.sql
+
+    def narrowed(self, table: str, batch: Table, key: Sequence[Column]) -> str:
+        """In the order of its index, keys read each page of it once. An `exists` would hash them out of that order, on one core."""
+        ((table_bytes, batch_bytes),) = self.rows(f"select {self._bytes_of(table)}, {self._bytes_of(batch)}")
+        if table_bytes < MUCH_LONGER * batch_bytes or any(column.kind in ("json", "nested") for column in key):
+            return table
+        listed = column_list(key)
+        keys = self.scratch("keys", f"select {listed} from {batch} group by {listed} order by {self.in_index_order(key)}")
+        return self.scratch("near", f"select old_row.* from {keys} as keys join {table} as old_row using ({listed})")
+
+    def _bytes_of(self, table: Table | str) -> str:
+        return f"(select sum(pg_relation_size(part)) from {self.with_partitions(table)} as parts (part))"
 
     def loses_value(self, sql: str, old: Column, new: Column) -> str:
         """There is no try_cast: a value that cannot be cast at all makes the statement fail, and nothing is published."""
@@ -155,6 +169,7 @@ class Postgres(PostgresFittings):
         self.convert_columns(copy, conversions)
         if self.rows(file) != before:
             self.prepare_to_rewrite(table)
+        self.clear_indexes_for(table, [column for column, _ in conversions])
 
     def convert_columns(self, table: Table | str, conversions: Sequence[Conversion]) -> None:
         """In one statement, so that the rows are written once. Each column keeps its place, grants and indexes."""

@@ -5,10 +5,12 @@ from abc import ABC
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from dbt_gate.facts.tables import Constraint, ForeignKey, Index, Table
+from dbt_gate.facts.tables import Column, Constraint, ForeignKey, Index, Table
 from dbt_gate.warehouse.postgres_session import PostgresSession
 
 OUR_INDEX = re.compile("dbt_gate_[0-9a-f]{24}")
+#: Comparing bytes takes half the time of a collation or less, and no upgrade of the system's locales can disorder the index.
+BYTEWISE = "text_pattern_ops"
 CHECK_VIOLATION = "23514"
 CONSTRAINT_KINDS = {"c": "check", "u": "unique", "p": "primary key", "f": "foreign key"}
 
@@ -25,14 +27,25 @@ class _PresentIndex:
     whole: bool
     #: Whether a foreign key or the table's replication rests on it.
     needed: bool
+    #: Whether it orders a text by its bytes. It then finds equal texts, and no range of them.
+    bytewise: bool
+
+    @property
+    def may_go(self) -> bool:
+        return bool(OUR_INDEX.fullmatch(self.name)) and not self.needed
 
     def serves_as(self, index: Index) -> bool:
         same = list(map(_plain, self.columns)) == list(map(_plain, index.columns)) and self.method == (index.method or "btree").lower()
-        return self.whole and same and (self.unique or not index.unique)
+        return self.whole and same and (self.unique or not index.unique) and (index.implied or not self.bytewise)
 
 
 def _plain(sql: str) -> str:
     return re.sub(r'["\s]', "", sql).lower()
+
+
+def _is_plain_text(column: Column) -> bool:
+    """Under the default collation, two texts are equal only if their bytes are."""
+    return column.type.split("(")[0] in ("text", "character varying") and column.kind == "text" and column.collation is None
 
 
 def _names_in(numbers: str, table: str) -> str:
@@ -59,7 +72,8 @@ class PostgresFittings(PostgresSession, ABC):
                 indisunique or indisexclusion,
                 amname,
                 indisvalid and indpred is null and not indisexclusion,
-                indisreplident or indexrelid in (select conindid from pg_constraint where contype = 'f')
+                indisreplident or indexrelid in (select conindid from pg_constraint where contype = 'f'),
+                exists (select 1 from pg_opclass where opcname = '{BYTEWISE}' and pg_opclass.oid = any (indclass))
             from pg_index
             join pg_class on pg_class.oid = indexrelid
             join pg_am on pg_am.oid = relam
@@ -75,11 +89,10 @@ class PostgresFittings(PostgresSession, ABC):
         wanted = {index.name_on(table): index for index in indexes}
         present = []
         for each in self._indexes_on(table):
-            if each.name in wanted or each.needed or not OUR_INDEX.fullmatch(each.name):
+            if each.name in wanted or not each.may_go:
                 present.append(each)
             else:
-                self.prepare_to_alter(table)
-                self.run(f"drop index {each.sql}")
+                self._drop_index(table, each)
         for name, index in wanted.items() if create else ():
             # dbt has made the model's own indexes, if the table was once dbt's.
             if not any(each.name == name or each.serves_as(index) for each in present):
@@ -88,8 +101,23 @@ class PostgresFittings(PostgresSession, ABC):
     def _create_index(self, table: Table, name: str, index: Index) -> None:
         unique = index.unique and (not index.implied or self._can_be_unique(table, index.columns, index.over_history))
         self.check_constraints()
-        columns = ", ".join(index.columns)
+        texts = {column.sql for column in self.dialect.collated_columns_of(table) if _is_plain_text(column)} if index.implied else ()
+        columns = ", ".join(f"{sql} {BYTEWISE}" if sql in texts else sql for sql in index.columns)
         self.run(f"create {'unique ' if unique else ''}index {name} on {table} using {index.method or 'btree'} ({columns})")
+
+    def _drop_index(self, table: Table, index: _PresentIndex) -> None:
+        self.prepare_to_alter(table)
+        self.run(f"drop index {index.sql}")
+
+    def clear_indexes_for(self, table: Table, retyped: Sequence[Column]) -> None:
+        """A bytewise index takes no other type. `sync_indexes` makes it again."""
+        names = {column.name for column in retyped if not _is_plain_text(column)}
+        for index in self._indexes_on(table):
+            if index.bytewise and index.may_go and not names.isdisjoint(index.columns):
+                self._drop_index(table, index)
+
+    def in_index_order(self, key: Sequence[Column]) -> str:
+        return ", ".join(f'{column.sql} collate "C"' if _is_plain_text(column) else column.sql for column in key)
 
     def _can_be_unique(self, table: Table, columns: Sequence[str], over_history: bool) -> bool:
         """A partitioned table's key must have the columns that it is partitioned by."""

@@ -35,6 +35,7 @@ class PostgresSession(TransactionalEngine, ABC):
         # Keeps the profile's `set role`. From here on, transactions are the ones that we begin.
         self.handle.commit()
         self.handle.autocommit = True
+        self.dialect.ask_catalog_through(self.rows)
         #: The tables that this transaction has written anew.
         self._rewritten: list[Table] = []
 
@@ -144,10 +145,13 @@ class PostgresSession(TransactionalEngine, ABC):
 
     @contextmanager
     def seeking(self) -> Iterator[None]:
-        """An error ends the transaction, and the setting with it."""
-        self.run("set local enable_nestloop = on")
+        """The planner prices an index for a spinning disk, and would scan a whole table to find one row in a hundred.
+
+        An error ends the transaction, and the settings with it.
+        """
+        self.run("set local enable_nestloop = on; set local random_page_cost = 1.1")
         yield
-        self.run("set local enable_nestloop = off")
+        self.run("set local enable_nestloop = off; set local random_page_cost to default")
 
     # Snapshots
 

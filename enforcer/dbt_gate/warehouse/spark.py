@@ -17,6 +17,7 @@ from dbt_gate.facts.tables import Column, Table, column_list
 from dbt_gate.warehouse.versioning import PART, VersioningEngine
 
 SEAL = "dbt_gate.mark"
+HASH_UP_TO = "spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold"
 
 
 class Spark(VersioningEngine):
@@ -148,12 +149,20 @@ class Spark(VersioningEngine):
         """The rows stay with the executors, and end with the session if nothing ends them sooner."""
         view = f"dbt_gate_{name}_{uuid.uuid4().hex[:12]}"
         self.run(f"cache lazy table {view} as {select}")
-        self.at_the_end.callback(self.forget, view)
+        self.at_the_end.callback(self.tidy, f"drop view if exists {view}")
         return view
 
-    def forget(self, view: str) -> None:
+    def unmatched(self, rows: str, others: str, match: str) -> str:
+        """Spark would sort both sides. With this setting it hashes them instead, if every partition turns out to be small."""
+        ((_, before),) = self.rows(f"set {HASH_UP_TO}")
+        self.run(f"set {HASH_UP_TO} = 64m")
+        self.at_the_end.callback(self.tidy, f"set {HASH_UP_TO} = {before}")
+        return super().unmatched(rows, others, match)
+
+    def tidy(self, sql: str) -> None:
+        """For what ends with the session anyway."""
         with suppress(DatabaseError):
-            self.run(f"drop view if exists {view}")
+            self.run(sql)
 
     # Views
 

@@ -1,3 +1,7 @@
+{#- The rows of a query that gives only names, counts and flags. The enforcer sends it through the driver, in a tenth of dbt's time. -#}
+{% macro catalog_rows(sql) %}{{ return(run_query(sql).rows) }}{% endmacro %}
+
+
 {#- An engine of ours asks the database, since another process may have made the table since dbt filled its cache. -#}
 {% macro table_exists(relation) %}{{ return(adapter.dispatch('table_exists', 'dbt_gate')(relation)) }}{% endmacro %}
 

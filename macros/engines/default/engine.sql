@@ -11,6 +11,7 @@
       row_id                a hidden column to delete rows by, if there is one
       new_row_id            SQL that numbers rows where there is none
       counts_created_rows   whether `create table as` reports its row count
+      takes_several_statements  whether it runs several that are sent together, in the build's transaction
       temporary_schema      where to stage the input, if a temporary table and a copy cost less than deleting in place
       upper_case_names      whether it keeps an unquoted name in upper case
       keeps_queue           whether it has the queue, though no `row_id`

@@ -37,17 +37,29 @@ create table {{ relation }} ({{ dbt_gate.column_definitions(columns) }})
 {% endmacro %}
 
 
-{#- Free the names of a model's batch and next version, by the next step. Returns the relations to drop after the commit. -#}
+{#- Free the names of a model's batch and next version, in quick steps. Returns the relations to drop after the commit. -#}
 {% macro clear_for_batch(build, batch, view) %}
     {% do adapter.cache_dropped(batch) %}
     {{ return(adapter.dispatch('clear_for_batch', 'dbt_gate')(build, batch, view)) }}
 {% endmacro %}
 
 {% macro default__clear_for_batch(build, batch, view) %}
-    {% do dbt_gate.by_next_step(build, 'drop view if exists ' ~ view) %}
-    {% do dbt_gate.drop_by_next_step(build, batch) %}
+    {% do dbt_gate.quick_step(build, none, 'drop view if exists ' ~ view) %}
+    {% do dbt_gate.drop_own_table(build, batch) %}
     {{ return([]) }}
 {% endmacro %}
+
+
+{#- The next version joins all of history to this batch. It counts as a quick step. -#}
+{% macro prepare_for_join(build, batch) %}{{ return(adapter.dispatch('prepare_for_join', 'dbt_gate')(build, batch)) }}{% endmacro %}
+
+{% macro default__prepare_for_join(build, batch) %}{% endmacro %}
+
+
+{#- For a test that groups such a next version by a key, until its transaction ends. -#}
+{% macro plan_for_many_groups() %}{{ return(adapter.dispatch('plan_for_many_groups', 'dbt_gate')()) }}{% endmacro %}
+
+{% macro default__plan_for_many_groups() %}{% endmacro %}
 
 
 {#- `columns_of`, with the `collation` of each column whose own is not the default. -#}

@@ -13,27 +13,7 @@ create table {{ relation }} as
 {% macro default__erasable_list(columns) %}{{ return(dbt_gate.column_list(columns)) }}{% endmacro %}
 
 
-{#- For tables that no view reads and dbt's cache does not know. `adapter.drop_relation` builds a whole Jinja context each time. -#}
-{% macro drop_own_table(relation) %}
-    {% do dbt_gate.write_beside(relation) %}
-    {% call statement('dbt_gate_drop') %}drop table if exists {{ relation }}{% endcall %}
-{% endmacro %}
-
-
-{#- Run a statement now or, where an engine takes several at once, with the build's next `step`. Sending one costs dbt milliseconds. -#}
-{% macro by_next_step(build, sql) %}{{ return(adapter.dispatch('by_next_step', 'dbt_gate')(build, sql)) }}{% endmacro %}
-
-{% macro default__by_next_step(build, sql) %}
-    {% call statement('dbt_gate_drop') %}{{ sql }}{% endcall %}
-{% endmacro %}
-
-{% macro drop_by_next_step(build, relation) %}
-    {% do dbt_gate.write_beside(relation) %}
-    {% do dbt_gate.by_next_step(build, 'drop table if exists ' ~ relation) %}
-{% endmacro %}
-
-
-{#- Give a table of the build's rows the name that it is kept under, in the same schema. It counts as a step. -#}
+{#- Give a table of the build's rows the name that it is kept under, in the same schema. It counts as a quick step. -#}
 {% macro put_in_place(build, table, kept, replacing=false) %}
     {{ return(adapter.dispatch('put_in_place', 'dbt_gate')(build, table, kept, replacing)) }}
 {% endmacro %}
@@ -58,10 +38,10 @@ create table {{ relation }} as
 {% endmacro %}
 
 
-{#- Make sure that the rest of the build is one transaction, where the engine has them. -#}
-{% macro begin_transaction() %}{{ return(adapter.dispatch('begin_transaction', 'dbt_gate')()) }}{% endmacro %}
+{#- Make sure that the rest of the build is one transaction, where the engine has them. It counts as a quick step. -#}
+{% macro begin_transaction(build) %}{{ return(adapter.dispatch('begin_transaction', 'dbt_gate')(build)) }}{% endmacro %}
 
-{% macro default__begin_transaction() %}{% endmacro %}
+{% macro default__begin_transaction(build) %}{% endmacro %}
 
 
 {#- Comes before a build writes in the database of `relation`, unless it has just done so. `drop_own_table` and `swap_in` see to it. -#}

@@ -23,10 +23,10 @@ where lower(table_catalog) = {{ dbt_gate.literal(dbt_gate.duckdb_catalog(relatio
     and lower(table_schema) = {{ dbt_gate.literal(relation.schema | lower) }}
     and lower(table_name) = {{ dbt_gate.literal(relation.identifier | lower) }}
     {%- endset %}
-    {{ return(run_query(sql).rows[0][0] > 0) }}
+    {{ return(dbt_gate.catalog_rows(sql)[0][0] > 0) }}
 {% endmacro %}
 
 
 {% macro duckdb__column_types(table) %}
-    {{ return(run_query('select column_name, column_type, column_type as family from (describe select * from ' ~ table ~ ')').rows) }}
+    {{ return(dbt_gate.catalog_rows('select column_name, column_type, column_type as family from (describe select * from ' ~ table ~ ')')) }}
 {% endmacro %}

@@ -10,7 +10,7 @@ select 'view', null
 from duckdb_views()
 where {{ place }} and lower(view_name) = {{ name }}
     {%- endset %}
-    {% set rows = run_query(sql).rows %}
+    {% set rows = dbt_gate.catalog_rows(sql) %}
     {{ return({'kind': rows[0][0], 'seal': rows[0][1]} if rows else {'kind': none, 'seal': none}) }}
 {% endmacro %}
 
@@ -31,7 +31,7 @@ where lower(database_name) = {{ dbt_gate.literal(dbt_gate.duckdb_catalog(relatio
     and sql like '% COLLATE %'
     {%- endset %}
     {% set collations = {} %}
-    {% for row in run_query(sql).rows %}
+    {% for row in dbt_gate.catalog_rows(sql) %}
         {% for column in columns %}
             {% set name = '(?:' ~ modules.re.escape(column.name) ~ '|' ~ modules.re.escape(column.sql) ~ ')' %}
             {% for found in modules.re.findall('(?:[(]|, )' ~ name ~ ' VARCHAR COLLATE ([\\w."]+)', row[0]) %}

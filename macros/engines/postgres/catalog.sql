@@ -1,5 +1,5 @@
 {% macro postgres__table_exists(relation) %}
-    {{ return(run_query('select to_regclass(' ~ dbt_gate.literal(relation.render()) ~ ') is not null as found').rows[0][0]) }}
+    {{ return(dbt_gate.catalog_rows('select to_regclass(' ~ dbt_gate.literal(relation.render()) ~ ') is not null as found')[0][0]) }}
 {% endmacro %}
 
 
@@ -28,7 +28,7 @@ from typed
 join pg_type on pg_type.oid = atttypid and typtype <> 'd'
 order by attnum
     {%- endset %}
-    {{ return(run_query(sql).rows) }}
+    {{ return(dbt_gate.catalog_rows(sql)) }}
 {% endmacro %}
 
 

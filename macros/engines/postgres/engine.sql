@@ -2,6 +2,6 @@
     {{ return({
         'longest_name': 63, 'databases': true, 'double': 'double precision',
         'row_id': 'ctid', 'new_row_id': 'row_number() over ()', 'counts_created_rows': true,
-        'temporary_schema': none,
+        'takes_several_statements': true, 'temporary_schema': none,
     }) }}
 {% endmacro %}

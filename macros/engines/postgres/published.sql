@@ -13,7 +13,7 @@ from pg_class
 where oid = to_regclass({{ dbt_gate.literal(relation.include(database=false).render()) }})
     and current_database() = coalesce({{ dbt_gate.literal(relation.database) }}, current_database())
     {%- endset %}
-    {% set rows = run_query(sql).rows %}
+    {% set rows = dbt_gate.catalog_rows(sql) %}
     {{ return({'kind': rows[0][0], 'seal': rows[0][1], 'hides_rows': rows[0][2]} if rows else {'kind': none, 'seal': none}) }}
 {% endmacro %}
 
@@ -38,20 +38,31 @@ where refobjid in (to_regclass({{ dbt_gate.literal(view.render()) }}), to_regcla
     and ev_class is distinct from to_regclass({{ dbt_gate.literal(view.render()) }})
     {%- endset %}
     {% set leftovers = [] %}
-    {% for schema, name, kind in run_query(sql).rows %}
+    {% for schema, name, kind in dbt_gate.catalog_rows(sql) %}
         {% do leftovers.append(api.Relation.create(database=view.database, schema=schema, identifier=name, type='view' if kind == 'v' else 'materialized_view')) %}
     {% endfor %}
     {% if not leftovers %}{{ return(dbt_gate.default__clear_for_batch(build, batch, view)) }}{% endif %}
 
     {% set old_view, old_batch = dbt_gate.table_for(build.node, 'tmp_old_next').incorporate(type='view'), dbt_gate.table_for(build.node, 'tmp_old_batch') %}
-    {% call statement('dbt_gate_aside') %}
+    {% set aside %}
 drop view if exists {{ old_view }} cascade;
 drop table if exists {{ old_batch }} cascade;
 alter view if exists {{ view }} rename to {{ old_view.include(database=false, schema=false) }};
 alter table if exists {{ batch }} rename to {{ old_batch.include(database=false, schema=false) }}
-    {% endcall %}
+    {%- endset %}
+    {% do dbt_gate.quick_step(build, none, aside) %}
     {{ return(leftovers + [old_view, old_batch]) }}
 {% endmacro %}
+
+
+{#- Without statistics the planner takes the batch's keys for a few, and sorts all of history to join them. -#}
+{% macro postgres__prepare_for_join(build, batch) %}
+    {% do dbt_gate.quick_step(build, 'Statistics of the batch', 'analyze ' ~ batch) %}
+{% endmacro %}
+
+
+{#- The planner expects 200 groups of any union. It would hash the rows in each worker, and then sort them all the same. -#}
+{% macro postgres__plan_for_many_groups() %}{% do dbt_gate.postgres_set_for_test('enable_hashagg = off') %}{% endmacro %}
 
 
 {#- Any type casts to text and back, so the view can be made even where the values would not convert. -#}
@@ -77,7 +88,7 @@ join pg_namespace on pg_namespace.oid = collnamespace
 where attrelid = cast({{ dbt_gate.literal(relation | string) }} as regclass) and attnum > 0 and not attisdropped
     {%- endset %}
     {% set collations = {} %}
-    {% for row in run_query(sql).rows %}{% do collations.update({row[0]: row[1]}) %}{% endfor %}
+    {% for row in dbt_gate.catalog_rows(sql) %}{% do collations.update({row[0]: row[1]}) %}{% endfor %}
     {{ return(collations) }}
 {% endmacro %}
 

@@ -4,20 +4,17 @@
 {%- endmacro %}
 
 
-{% macro postgres__by_next_step(build, sql) %}{% do build.unsent.append(sql) %}{% endmacro %}
-
-
 {% macro postgres__put_in_place(build, table, kept, replacing) %}
     {% if replacing %}
         {% do adapter.cache_dropped(kept) %}
-        {% do dbt_gate.by_next_step(build, 'drop table if exists ' ~ kept ~ ' cascade') %}
+        {% do dbt_gate.quick_step(build, none, 'drop table if exists ' ~ kept ~ ' cascade') %}
     {% endif %}
     {% do adapter.cache_renamed(table, kept) %}
     {% set sql %}
 alter table {{ table }} rename to {{ kept.include(database=false, schema=false) }};
 comment on table {{ kept }} is {{ dbt_gate.literal(dbt_gate.personal_data_notice()) }}
     {%- endset %}
-    {% do dbt_gate.step(build, 'Into its place', sql) %}
+    {% do dbt_gate.quick_step(build, 'Into its place', sql) %}
 {% endmacro %}
 
 
@@ -36,8 +33,8 @@ comment on table {{ kept }} is {{ dbt_gate.literal(dbt_gate.personal_data_notice
 
 
 {#- dbt-postgres leaves BEGIN to the driver, which sends none on a connection that dbt has committed on. A second one only warns. -#}
-{% macro postgres__begin_transaction() %}
-    {% call statement('begin') %}begin{% endcall %}
+{% macro postgres__begin_transaction(build) %}
+    {% do dbt_gate.quick_step(build, none, 'begin') %}
 {% endmacro %}
 
 

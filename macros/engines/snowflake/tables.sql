@@ -36,7 +36,7 @@ create or replace {{ 'transient ' if is_transient }}table {{ target_relation }} 
 
 
 {#- A build is no transaction here, since every DDL statement commits. Its stamp goes first and comes last, so nothing trusts a part of it. -#}
-{% macro snowflake__begin_transaction() %}
+{% macro snowflake__begin_transaction(build) %}
     {% do dbt_gate._refuse_unfinished_publish(model) %}
     {% do dbt_gate.shared().setdefault('query_tags', {}).update({model.unique_id: set_query_tag()}) %}
 {% endmacro %}
