@@ -5,6 +5,7 @@ from decimal import Decimal
 import pytest
 from workshop import ANY_SHARE, DAILY, KEY, MERGE, MON, REPLACE, TUE, WED, must, numbered, one, raw, rule, select_from
 
+pytestmark = pytest.mark.long
 WHY = ("--reason", "a mistake")
 PERSON, CARD, OTHER_CARD = "erase.me@x.org", "card 5555555555554444", "card 4111111111111111"
 APPENDING = select_from(raw("copies"), "{% if is_incremental() %} where amount > 0 {% endif %}")

@@ -2,8 +2,10 @@
 
 from datetime import timedelta
 
+import pytest
 from workshop import ANY_SHARE, APPEND, DAILY, KEY, MON, REPLACE, TUE, in_window, must, numbered, one, raw, rule, select_from
 
+pytestmark = pytest.mark.long
 POSITIVE = must("amount > 0")
 
 
