@@ -56,6 +56,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Importing dbt makes many lasting objects. Searching them for garbage, then and at exit, is a fifth of a decision's time.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        # dbt's threads would take turns in the middle of compiling a macro, and each compile it. They still yield while they wait.
+        sys.setswitchinterval(0.05)
     words = list(sys.argv[1:] if arguments is None else arguments)
     try:
         return int(cli.main(words or ["--help"], prog_name="dbt-gate", standalone_mode=False) or 0)

@@ -38,6 +38,8 @@ class Project:
         self.on_dbt_2 = bool(theirs and is_of_dbt_2(theirs))
         if theirs and self.on_dbt_2:
             rename_tests(self.manifest, theirs)
+        # dbt 1.12 would make a node's dict again each time that it is read.
+        self.manifest.flat_graph["nodes"] = dict(self.manifest.flat_graph["nodes"])
         self._models: dict[str, Model] = {}
         self._run_started_at = run_started_at
         self.after_dbt()

@@ -41,8 +41,8 @@ class Postgres(PostgresFittings):
         ((table_bytes, batch_bytes),) = self.rows(f"select {self._bytes_of(table)}, {self._bytes_of(batch)}")
         if table_bytes < MUCH_LONGER * batch_bytes or any(column.kind in ("json", "nested") for column in key):
             return table
-        listed = column_list(key)
-        keys = self.scratch("keys", f"select {listed} from {batch} group by {listed} order by {self.in_index_order(key)}")
+        listed, order = column_list(key), self.in_index_order(key)
+        keys = self.scratch("keys", f"select distinct on ({order}) {listed} from {batch} order by {order}")
         return self.scratch("near", f"select old_row.* from {keys} as keys join {table} as old_row using ({listed})")
 
     def _bytes_of(self, table: Table | str) -> str:
