@@ -12,8 +12,10 @@ USUAL = {
     "night": night.on_postgres,
     "duckdb-night": night.on_duckdb,
     "marts": adopting.measure_marts,
+    "marts-profile": adopting.profile_marts,
     "incremental": adopting.measure_incremental,
     "large-day": history.measure_large_day,
+    "rising-keys": history.measure_rising_keys,
     "rules": rules.on_postgres,
     "rollback": rewriting.measure_rollback,
 }
@@ -26,7 +28,6 @@ SCENARIOS = USUAL | {
     "duckdb-rules": rules.on_duckdb,
     "scale": scale.measure,
     "history": history.measure,
-    "rising-keys": history.measure_rising_keys,
     "ledger": history.measure_ledger,
     "deciding": overhead.measure_deciding,
     "project": overhead.measure_project,

@@ -1,16 +1,20 @@
 """What gating adds to the night of a project that has dbt's own tests and no others."""
 
+import json
+import sys
 from collections.abc import Callable
 from itertools import count
+from pathlib import Path
 from typing import Any
 
+from benchmarks import profiling
 from benchmarks.batch import Batch
 from benchmarks.contenders import Contender, insist
-from benchmarks.project import ALL_EVENTS, GatedProject, Project
+from benchmarks.project import ALL_EVENTS, DBT, DBT_GATE, GatedProject, Project
 from benchmarks.report import Result, Target
 from benchmarks.scenarios import Setup
 from benchmarks.scenarios.night import CHANGE_SOME, result_of
-from benchmarks.timing import Timing, in_turn, progress
+from benchmarks.timing import Timing, in_turn, progress, run_command
 from benchmarks.warehouse import Postgres, postgres
 
 PLAIN, GATED = "dbt build", "dbt-gate build"
@@ -31,11 +35,30 @@ from generate_series({}, {}) as day, raw.one_day
 
 def measure_marts(setup: Setup) -> Result:
     with postgres() as warehouse:
-        Batch(1000, retries="select 0 where false").load(warehouse)
-        names = [f"mart_{number}" for number in range(MARTS)]
-        projects = both(setup, warehouse, dict.fromkeys(names, ALL_EVENTS), {"materialized": "table"}, [KEY_TESTS, TYPE_TEST])
-        timings = in_turn(nights(projects, names[-1], lambda: [CHANGE_SOME]), setup.runs)
+        timings = in_turn(nights(marts(setup, warehouse), "mart_0", lambda: [CHANGE_SOME]), setup.runs)
     return compared(f"{MARTS} marts of 1,000 rows", timings, 1.25)
+
+
+def profile_marts(setup: Setup) -> Result:
+    """One night of each."""
+    with postgres() as warehouse:
+        plain, gated = marts(setup, warehouse)
+        warehouse.run(CHANGE_SOME)
+        profiles = [profile_of(DBT, plain), profile_of(DBT_GATE, gated)]
+    rows = [[part, *(f"{profile[part]:.1f}" for profile in profiles)] for part in profiles[0]]
+    return Result(["Seconds in which", PLAIN, GATED], rows, [])
+
+
+def profile_of(command: Path, project: Project) -> dict[str, float]:
+    seconds, _ = run_command([sys.executable, profiling.__file__, command, "build"], project.folder)
+    parts = json.loads((project.folder / profiling.REPORT).read_text())
+    return parts | {"Python waits for the database, or exits": seconds - sum(parts.values())}
+
+
+def marts(setup: Setup, warehouse: Postgres) -> tuple[Project, GatedProject]:
+    Batch(1000, retries="select 0 where false").load(warehouse)
+    models = {f"mart_{number}": ALL_EVENTS for number in range(MARTS)}
+    return both(setup, warehouse, models, {"materialized": "table"}, [KEY_TESTS, TYPE_TEST])
 
 
 def measure_incremental(setup: Setup) -> Result:
