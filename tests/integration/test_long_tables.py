@@ -1,5 +1,6 @@
 """On PostgreSQL, a batch finds its rows in a long table by the key's index."""
 
+import psycopg2
 import pytest
 from workshop import DAILY, MERGE, MON, TUE, rule
 
@@ -68,3 +69,10 @@ def test_a_text_key_can_become_a_number_and_go_back(nights):
     assert shop.sql("select count(*), sum(code) from main_dw_curated.recoded where amount > 0") == [(2, 7)]
     assert shop.gate("rollback", "recoded", "--reason", "a mistake").code == 0
     assert shop.sql("select count(*), max(code) from main_dw_curated.recoded") == [(HISTORY, "999")]
+
+
+def test_a_foreign_key_can_rest_on_the_index_of_a_text_key(nights):
+    shop, _ = nights
+    shop.sql("create table main_dw_curated.child (code text references main_dw_curated.moved (code))")
+    with pytest.raises(psycopg2.errors.ForeignKeyViolation, match="absent"):
+        shop.sql("insert into main_dw_curated.child values ('new'), ('absent')")
