@@ -160,13 +160,13 @@ class ChangeSet:
         return {scope: self._rows_in(scope) for scope in scopes}
 
     def _rows_in(self, scope: RowScope) -> str:
-        if not scope.key:
+        if scope.name in ("table", "window"):
             return f"select * from {self.old_rows} as old_row where {scope.inside}"
-        # Looking rows up by key is the costly part, so it is done once.
+        # Looking rows up in all of history is the costly part, so it is done once.
         key = only(self.columns, scope.key)
         is_unchanged = all(column in self.old_columns for column in key)
         with self.engine.seeking():
-            near = self.engine.narrowed(self.old_rows, self.candidate, key) if is_unchanged else self.old_rows
+            near = self.engine.narrowed(self.old_rows, self.candidate, key) if key and is_unchanged else self.old_rows
             found = self.engine.scratch("in_scope", f"select * from {near} as old_row where {scope.inside}")
         return f"select * from {found}"
 
