@@ -23,6 +23,12 @@ class Rows:
     def __str__(self) -> str:
         return self.sql
 
+    @classmethod
+    def kept(cls, engine: Engine, name: str, select: str) -> "Rows":
+        """In a scratch table."""
+        table = engine.scratch(name, select)
+        return cls(table, engine.count(table))
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -111,5 +117,4 @@ class Sides:
         return Difference(removed if removed.count else None, added, is_removed, int(gone), int(come), added.sql)
 
     def _kept(self, name: str, select: str) -> Rows:
-        table = self.engine.scratch(name, select)
-        return Rows(table, self.engine.count(table))
+        return Rows.kept(self.engine, name, select)

@@ -76,9 +76,8 @@ def _difference(engine: TransactionalEngine, old: _Relation, new: _Relation) -> 
     differing = engine.scratch("differing", comparison.surplus(old.sql, new.sql))
 
     def differing_in(rows: _Relation, alias: str) -> Rows | None:
-        found = engine.scratch(alias, f"select * from {rows.sql} as {alias} where {comparison.is_in(alias, differing)}")
-        count = engine.count(found)
-        return Rows(found, count) if count else None
+        found = Rows.kept(engine, alias, f"select * from {rows.sql} as {alias} where {comparison.is_in(alias, differing)}")
+        return found if found.count else None
 
     return differing_in(old, "old_row"), differing_in(new, "new_row")
 
