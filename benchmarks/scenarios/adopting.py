@@ -35,7 +35,7 @@ from generate_series({}, {}) as day, raw.one_day
 
 def measure_marts(setup: Setup) -> Result:
     with postgres() as warehouse:
-        timings = in_turn(nights(marts(setup, warehouse), "mart_0", lambda: [CHANGE_SOME]), setup.runs)
+        timings = in_turn(nights(marts(setup, warehouse), f"mart_{MARTS - 1}", lambda: [CHANGE_SOME]), setup.runs)
     return compared(f"{MARTS} marts of 1,000 rows", timings, 1.25)
 
 
