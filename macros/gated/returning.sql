@@ -34,6 +34,7 @@ from {{ rows }}
 {%- set columns, stored = build.subject.columns, dbt_gate.columns_of(queue) -%}
 {%- set key, is_grain = build.plan.key, build.traits.get('unique') and build.traits.key | sort == build.plan.key | sort -%}
 {%- set history = dbt_gate.history_of(build.node) -%}
+{%- set zones = dbt_gate.zones_of({'traits': build.traits, 'window': build.subject.window}) -%}
 {%- set mended = [] -%}
 {%- for bound in bound_tests -%}
     {%- do mended.append('(_gate_reason = ' ~ dbt_gate.literal(bound.checks[0].reason) ~ ' and ' ~ dbt_gate.breach_code(bound) ~ ' is null)') -%}
@@ -49,7 +50,7 @@ with entries as (
 ),
 
 waiting as (
-    select {{ dbt_gate.converted_columns(columns, stored) }}, _gate_reason, _gate_deliveries, _gate_queued_by
+    select {{ dbt_gate.converted_columns(columns, stored, zones) }}, _gate_reason, _gate_deliveries, _gate_queued_by
     from entries
     where _gate_rank = 1 and _gate_state = 'open' and _gate_purged_at is null{{ ' and _gate_day is null' if not dbt_gate.reads_past_watermark(build) }}
         {#- A repair brings its row along by itself. #}

@@ -29,7 +29,7 @@
     {% set rows %}(
     select {{ dbt_gate.column_list(subject.columns) }} from {{ subject.rows }}
     union all
-    select {{ dbt_gate.converted_columns(subject.columns, history.columns) }}
+    select {{ dbt_gate.converted_columns(subject.columns, history.columns, dbt_gate.zones_of(stamp)) }}
     from {{ history.sql }} as old_row
     where {{ scopes | map(attribute='outside') | join(' and ') or '1 = 1' }}
 ){% endset %}

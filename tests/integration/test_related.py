@@ -1,7 +1,7 @@
 """Tables that point at each other: what a failing test says of rows that were set aside, and rows that follow others."""
 
 import pytest
-from workshop import ANY_SHARE, KEY, must, numbered, one, raw, select_from
+from workshop import ANY_SHARE, KEY, MERGE, MON, must, numbered, one, raw, select_from
 
 PAST_WATERMARK = "{% if is_incremental() %} where seq > (select max(seq) from {{ this }}) {% endif %}"
 PROMOTED = {"meta": {"gate_on_fail": "quarantine"}}
@@ -46,6 +46,17 @@ def test_items_follow_their_order_into_the_quarantine_and_come_back_with_it(shop
         assert ("queue (1), and the incremental filter of log may have passed them" in night["sales"]["message"]) is is_first
         assert {name: shop.published(name, "id, order_id") for name in kinds} == expected
     assert shop.kept("keyed__queue", "id", "_gate_state = 'open'") == [(5,)]
+
+
+def test_a_retype_beside_a_promoted_relationships_test(shop):
+    """The test points at its own model, so the build reads both the queue and the published rows in their old types."""
+    to_itself = {"relationships": {"arguments": {"to": "ref('tree')", "field": "id"}, "config": PROMOTED}}
+    shop.table("tree", one(1, parent=1) + one(2, parent=3), KEY, ANY_SHARE, columns={"parent": [to_itself]}, publish=MERGE)
+    assert (shop.night().code, shop.ids("tree")) == (0, [1])
+
+    shop.load("tree", one(3, parent=1), amount="bigint")
+    night = shop.night(MON, "--product", "tree", "--allow", "schema-change", "--reason", "wider")
+    assert (night.code, shop.ids("tree")) == (0, [1, 2, 3]), night.out
 
 
 @pytest.fixture(scope="module")
