@@ -52,6 +52,7 @@ lint: install
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-cache --no-logo
+	.venv/bin/pytest --quiet --noconftest tests/unit/test_macro_calls.py
 
 # Unless scenarios or sizes are named, Spark's follows.
 bench: install postgres
