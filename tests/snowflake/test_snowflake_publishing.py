@@ -116,7 +116,7 @@ def test_rows_are_repaired_rejected_and_purged(shop):
     file = shop.folder / "queue.csv"
     assert shop.gate("quarantine", "export", "Orders", "--where", "id = 6", "--output", file).code == 0
     header, row = csv.reader(file.read_text(encoding="utf-8-sig").splitlines())
-    row[header.index("amount")] = "6"
+    row[header.index("set_amount")] = "6"
     file.write_text(f"{','.join(header)}\n{','.join(row)}\n")
     mend(shop, "repair", "Orders", "--file", file)
 

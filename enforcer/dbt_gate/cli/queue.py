@@ -85,7 +85,7 @@ def list_rows(session: Session, model: str, reason: str | None, day: date | None
 @click.option("--where", metavar="SQL", help="Only rows that meet this condition.")
 @on_model(show_done)
 def export(session: Session, model: str, output: Path, reason: str | None, day: date | None, where: str | None) -> Json:
-    """Write the open and held rows to a CSV file, to mend in a spreadsheet and give to `repair --file`.
+    """Write the open and held rows to a CSV file. Fill in its set_ columns, and give it to `repair --file`.
 
     \b
     Example: dbt-gate quarantine export lines --output lines.csv
@@ -97,7 +97,7 @@ def export(session: Session, model: str, output: Path, reason: str | None, day: 
 @on_rows
 @click.option("--set", "settings", multiple=True, metavar="COLUMN=VALUE", help="A new value. It is data, never SQL. Repeatable.")
 @click.option("--set-null", "nulls", multiple=True, metavar="COLUMN", help="A column to make NULL. Repeatable.")
-@click.option("--file", type=click.Path(dir_okay=False, path_type=Path), help="An exported file. Its changed cells are the repairs.")
+@click.option("--file", type=click.Path(dir_okay=False, path_type=Path), help="An exported file. Its set_ columns are the repairs.")
 @click.option("--dry-run", is_flag=True, help="Show what would be repaired, and change nothing.")
 @on_model(show_done)
 def repair(

@@ -51,7 +51,7 @@ def export_rows(session: Session, name: str, path: Path, reason: str | None, day
     chosen = f"{_filter(session, {'_gate_reason': reason, '_gate_day': day})} and ({where or 'true'}\n)"
     count = edits.export(tables, window_of(session, tables), chosen, path)
     repair = session.project.graph.command(f"quarantine repair {label} --file {shlex.quote(str(path))} --reason TEXT --dry-run")
-    message = f"{_rows(count)} of {label} exported to {path}. Change the cells that are wrong, save it as CSV, and preview: {repair}"
+    message = f"{_rows(count)} of {label} exported to {path}. {edits.WHERE_REPAIRS_GO} Save it as CSV, and preview: {repair}"
     return {"model": label, "rows": count, "file": str(path), "message": message}
 
 

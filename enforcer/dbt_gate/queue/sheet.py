@@ -1,27 +1,28 @@
-"""The CSV file that a queue is exported to, and mended from."""
+"""The CSV file that a queue is exported to, and repaired from."""
 
 import csv
 import hashlib
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 from dbt_gate.errors import GateError, unknown
-from dbt_gate.queue.cells import guarded, unguarded
+from dbt_gate.queue.cells import guarded
 
 MAX_ROWS = 10_000
 MAX_BYTES = 20_000_000
 LIMITS = f"A file holds at most {MAX_ROWS:,} rows and {MAX_BYTES // 1_000_000} MB"
 
 NAME = "_gate_row_hash"
-#: A digest of each cell as it was exported, which tells an edit from a value that has changed in the warehouse since.
+#: A digest of each cell as it was exported, which shows whether its value has changed in the warehouse since.
 EXPORTED = "_gate_exported"
 #: For the reader only.
 CONTEXT = ("_gate_reason", "_gate_day")
-#: Stands for a column that the owner has added.
-OWN = "_gate_own"
+#: A title that begins with this always holds repairs. No other column's values are read.
+SET = "set_"
 DIGEST_LENGTH = 8
 
 
@@ -30,6 +31,7 @@ class Line:
     #: As a spreadsheet numbers it.
     number: int
     name: str
+    #: The `set_` cells that are filled, by the name of the model's column.
     cells: Mapping[str, str]
     exported: frozenset[str]
 
@@ -45,15 +47,24 @@ class Sheet:
     decimal_comma: bool
 
 
-def write_sheet(path: Path, columns: Sequence[str], rows: Iterable[Sequence[str | None]]) -> None:
-    """Each row has its name, its context and its columns, as text."""
+def write_sheet(path: Path, columns: Sequence[str], at_issue: Collection[str], rows: Iterable[Sequence[str | None]]) -> None:
+    """Each row has its name, its context and its columns, as text. A column at issue is followed by an empty `set_` column."""
+    titles = [NAME, *CONTEXT]
+    for column in columns:
+        titles.append(f"({column})" if _folded(column).startswith(SET) else column)
+        if column in at_issue:
+            titles.append(SET + column)
+
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(guarded, [NAME, *CONTEXT, *columns, EXPORTED]))
+    writer.writerow(map(guarded, [*titles, EXPORTED]))
     for row in rows:
-        cells = [cell or "" for cell in row]
-        digests = "".join(_digest(cells[0], column, cell) for column, cell in zip(columns, cells[1 + len(CONTEXT) :], strict=True))
-        writer.writerow([*map(guarded, cells), f"x{digests}"])
+        name, reason, day, *values = (cell or "" for cell in row)
+        cells, digests = [name, reason, day], "x"
+        for column, value in zip(columns, values, strict=True):
+            cells += [value, ""] if column in at_issue else [value]
+            digests += _digest(name, column, value)
+        writer.writerow(map(guarded, [*cells, digests]))
     # Without the mark, Excel reads UTF-8 as the local code page.
     content = text.getvalue().encode("utf-8-sig")
     if len(content) > MAX_BYTES:
@@ -74,13 +85,13 @@ def read_sheet(path: Path, columns: Sequence[str]) -> Sheet:
     separator = beside[1] or beside[2]
     records = _records(path, text, separator)
     titles = next((record for _, record in records if NAME in map(_folded, record)), [])
-    header = _header(path, titles, columns)
+    places = _places(path, titles, columns)
 
     lines: dict[str, Line] = {}
     for number, record in records:
         if not any(cell.strip() for cell in record) or record == titles:
             continue
-        line = _line(path, number, header, record)
+        line = _line(path, number, titles, places, record)
         if line.name in lines:
             raise GateError(f"{path.name} has one row twice, in rows {lines[line.name].number} and {number}. Delete one.")
         lines[line.name] = line
@@ -104,44 +115,59 @@ def _text_of(path: Path) -> str:
 
 def _records(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     csv.field_size_limit(MAX_BYTES)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         yield from enumerate(reader, 1)
     except csv.Error as error:
-        raise GateError(f"{path.name} is not CSV at line {reader.line_num}: {error}.") from None
+        raise GateError(f"{path.name} is not CSV at line {reader.line_num}: {error}. Check its quotes.") from None
 
 
-def _header(path: Path, titles: Sequence[str], columns: Sequence[str]) -> list[str]:
-    """The column of each title. An owner's own column is let be, unless it may be one of the model's under another title."""
-    known = [NAME, *CONTEXT, *columns, EXPORTED, ""]
-    folded = {_folded(name): name for name in known}
-    header = [title if title in known else folded.get(_folded(title), OWN) for title in titles]
-    for title, name in zip(titles, header, strict=True):
-        if name == OWN and not set(columns) <= set(header):
-            raise GateError(f"{path.name}: {unknown('column', title, columns)} Mend its title, or delete it.")
-        if name not in ("", OWN) and header.count(name) > 1:
-            raise GateError(f"{path.name} has the column `{name}` twice. Delete one.")
+def _places(path: Path, titles: Sequence[str], columns: Sequence[str]) -> dict[str, int]:
+    """Where a record has its name, its digests, and the repairs of each column that has a `set_` title."""
+    places: dict[str, int] = {}
+    for place, title in enumerate(titles):
+        name = _folded(title)
+        if name.startswith(SET):
+            name = _column_set_by(path, title, columns)
+        elif name not in (NAME, EXPORTED):
+            continue
+        if name in places:
+            raise GateError(f"{path.name} has the column `{title}` twice. Delete one.")
+        places[name] = place
     for name in (NAME, EXPORTED):
-        if name not in header:
+        if name not in places:
             raise GateError(f"{path.name} has lost the column {name}. Export it again, and keep that column.")
-    return header
+    return places
 
 
-def _line(path: Path, number: int, header: Sequence[str], record: Sequence[str]) -> Line:
-    cells = dict(zip(header, record, strict=False))
-    stray = [cell for place, cell in enumerate(record) if place >= len(header) or not header[place]]
-    if any(cell.strip() for cell in stray) or set(header) - {"", OWN} - set(cells):
-        raise GateError(f"{path.name}, row {number} does not have one cell for each column of the header.")
-    name, digests = cells[NAME].strip().lower(), cells[EXPORTED].strip().lower()
+def _column_set_by(path: Path, title: str, columns: Sequence[str]) -> str:
+    known = {guarded(SET + column): column for column in columns}
+    if title in known:
+        return known[title]
+    alike = [column for known_title, column in known.items() if _folded(known_title) == _folded(title)]
+    if len(alike) != 1:
+        raise GateError(f"{path.name}: {unknown('column', title, known)} Change its title, or delete it.")
+    return alike[0]
+
+
+def _line(path: Path, number: int, titles: Sequence[str], places: Mapping[str, int], record: Sequence[str]) -> Line:
+    padded = list(zip_longest(titles, record, fillvalue=""))
+    if any(cell.strip() and not title.strip() for title, cell in padded):
+        raise GateError(f"{path.name}, row {number} has a cell under no title. Give it one, or quote the value that it is part of.")
+    cells = {column: padded[place][1] for column, place in places.items()}
+    name = cells.pop(NAME).strip().lower()
+    digests = cells.pop(EXPORTED).strip().lower()
     for column, text, pattern in ((NAME, name, "[0-9a-f]{32}"), (EXPORTED, digests, f"x([0-9a-f]{{{DIGEST_LENGTH}}})*")):
         if not re.fullmatch(pattern, text):
-            raise GateError(f"{path.name}, row {number}, column `{column}` is not as it was exported. Rows can be mended, and not added.")
-    given = {column: cell for column, cell in cells.items() if column not in (NAME, *CONTEXT, EXPORTED, "", OWN)}
-    return Line(number, name, given, frozenset(re.findall(f".{{{DIGEST_LENGTH}}}", digests[1:])))
+            raise GateError(
+                f"{path.name}, row {number}, column `{column}` is not as it was exported. Delete a row that was added, or export it again."
+            )
+    filled = {column: cell for column, cell in cells.items() if cell.strip()}
+    return Line(number, name, filled, frozenset(re.findall(f".{{{DIGEST_LENGTH}}}", digests[1:])))
 
 
 def _folded(title: str) -> str:
-    return re.sub(r"[\s-]+", "_", unguarded(title.strip()).lower())
+    return re.sub(r"[\s-]+", "_", title.strip().lower())
 
 
 def _digest(name: str, column: str, text: str) -> str:
