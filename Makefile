@@ -7,7 +7,7 @@ export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 export SNOWFLAKE_DISABLE_PLATFORM_DETECTION := true
 
-.PHONY: demo test test-long test-older test-dbt2 test-spark test-snowflake mutants lint bench bench-spark install install-spark install-snowflake postgres
+.PHONY: demo test test-long test-adapter test-older test-dbt2 test-spark test-snowflake mutants lint bench bench-spark install install-spark install-snowflake postgres
 
 demo: $(UV)
 	$(UV) sync --quiet --frozen --compile-bytecode --inexact --no-dev --extra demo
@@ -18,6 +18,10 @@ test: install postgres
 
 test-long: install postgres
 	.venv/bin/pytest -m long $(ARGS)
+
+# dbt's own suite for adapters, with every model flagged.
+test-adapter: install postgres
+	.venv/bin/pytest tests/adapter $(ARGS)
 
 # The lock file has dbt 1.12. These are the oldest release that is supported, and the last of the line between.
 test-older: $(UV)

@@ -66,12 +66,16 @@ macros:
     arguments:
       - {name: relation, type: relation, description: "The gated model, as `ref()`."}
       - {name: column, type: string, description: The column that the reference is on.}
+  - name: materialize
+    description: Builds a flagged model, and hands any other back to dbt. The project's `table`, `incremental` and `view` call it.
+    arguments:
+      - {name: kind, type: string, description: "`table`, `incremental` or `view`."}
   - name: route
     description: For a project's own `ref`. It gives a published model's next version to tests, and to models on the way to a published table.
     arguments:
       - {name: relation, type: relation, description: "What `builtins.ref` gave."}
   - name: is_incremental
-    description: For a project's own `is_incremental`. It is also true on a published model that has history.
+    description: For a project's own `is_incremental`. On a flagged model it goes by the published table.
   - name: fixture_columns
     description: For a project's own `get_columns_for_unit_tests`. A published model's fixture gets the columns of its next version.
     arguments:

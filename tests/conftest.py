@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("workshop", "upgrade")
+pytest.register_assert_rewrite("workshop", "upgrade", "flagged")
 
 from postgres_server import NO_SERVER, find_pg_ctl, postgres_server  # noqa: E402
 

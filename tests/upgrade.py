@@ -1,4 +1,4 @@
-"""A warehouse that the first release wrote, and the upgrade from it. Every engine's tests play this."""
+"""Warehouses that earlier releases wrote, and the upgrade from each. Every engine's tests play this."""
 
 import io
 import subprocess
@@ -11,8 +11,8 @@ import pytest
 import workshop
 from workshop import ANY_SHARE, APPEND, DAILY, KEY, MERGE, MON, REPLACE, ROOT, TUE, WED, in_window, must, numbered, one, raw, select_from
 
-#: The commit that stands for format 1.
-FORMAT_1 = "252cc9b"
+#: The commit that stands for each stored format.
+FORMAT_1, FORMAT_2 = "252cc9b", "fa5c5b5"
 WHY = ("--reason", "agreed")
 RULES = (KEY, must("amount > 0"), ANY_SHARE)
 MODELS = {
@@ -28,11 +28,11 @@ TUESDAY = MONDAY + numbered(4, 5, day=TUE)
 
 
 @contextmanager
-def first_release(shop, folder):
+def earlier_release(commit, shop, folder):
     """Its package and its command, in this process: Spark's session is here."""
-    archived = subprocess.run(["git", "archive", FORMAT_1], cwd=ROOT, capture_output=True)
+    archived = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True)
     if archived.returncode:
-        pytest.skip(f"this copy's git history does not have {FORMAT_1}")
+        pytest.skip(f"this copy's git history does not have {commit}")
     with tarfile.open(fileobj=io.BytesIO(archived.stdout)) as archive:
         archive.extractall(folder, filter="data")
 
@@ -40,6 +40,8 @@ def first_release(shop, folder):
     link.unlink()
     link.symlink_to(folder)
     macro_file.unlink()
+    if (folder / "starter").exists():
+        macro_file.write_text((folder / "starter/dbt_gate.sql").read_text())
     modules = {}
 
     def main(arguments):
@@ -81,7 +83,7 @@ def served(shop):
 
 
 def play_upgrade(shop, folder, has_queue=True):
-    with first_release(shop, folder):
+    with earlier_release(FORMAT_1, shop, folder):
         write_models(shop)
         counted = "select cast(count(*) as integer) as id from {{ ref('daily') }}"
         shop.model("tonight", sql=counted, publish=REPLACE, product="shop", schema=None)
@@ -123,3 +125,40 @@ def play_upgrade(shop, folder, has_queue=True):
             [(2, "released")],
             [(2, "open")],
         )
+
+
+def play_upgrade_of_format_2(shop, folder):
+    """Its incremental models said `gated`. One has a queue and a repair, one a held batch, and one an empty table at its name."""
+
+    def write(materialized):
+        past_mark = select_from(raw("facts"), "{% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}")
+        common = {"publish": True, "materialized": materialized}
+        shop.model("log", *RULES, sql=past_mark, **common)
+        shop.model("state", sql=past_mark, unique_key="id", columns={"amount": ["not_null"]}, **common)
+        shop.model("never", sql=past_mark.replace("*", "{{ var('id', 'null') }} + 0 as id"), columns={"id": ["not_null"]}, **common)
+
+    with earlier_release(FORMAT_2, shop, folder):
+        write("gated")
+        for day, rows in ((MON, MONDAY), (TUE, TUESDAY), (WED, TUESDAY + one(6, day=WED, amount=None))):
+            shop.load("facts", rows)
+            assert shop.night(day).code == 1
+        assert shop.gate("quarantine", "repair", "log", "--where", "id = 2", "--set", "amount=7", *WHY).code == 0
+
+    before = shop.tables(), shop.decisions("log")
+    assert "dbt-gate init" in shop.night(WED).json["error"]
+    assert shop.gate("init").code == 0
+    assert "`materialized: incremental`" in shop.night(WED).json["error"]
+    assert (shop.tables(), shop.decisions("log")) == before
+
+    write("incremental")
+    assert shop.gate("rollback", "state", *WHY).code == 0
+    assert shop.ids("state") == [1, 2, 3]
+    shop.load("facts", TUESDAY + one(6, day=WED))
+    reply = shop.night(WED, "--exclude", "never", id="id")
+    assert reply.code == 0, reply
+    assert (shop.ids("log"), shop.ids("state")) == ([1, 2, 3, 4, 5, 6], [1, 2, 3, 4, 5, 6])
+    assert shop.kept("log__queue", "_gate_state", "id = 2") == [("released",)]
+
+    assert "held-rows" in shop.night(WED, "--select", "never", id="id")["never"]["message"]
+    assert shop.gate("enforce", "--product", "never", "--allow", "held-rows", *WHY).code == 0
+    assert shop.ids("never") == [1, 2, 3, 4, 5, 6]

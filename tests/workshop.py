@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shlex
 import subprocess
 import uuid
 from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
@@ -122,6 +123,11 @@ class Reply:
     @property
     def json(self):
         return json.loads(self.out)
+
+    def __repr__(self):
+        if not self.out.startswith("{") or "products" not in self.json:
+            return f"exit code {self.code}: {self.out}{self.err}"
+        return f"exit code {self.code}: {[each['message'] for each in self.json['products']] or self.err}"
 
     def __getitem__(self, product):
         found = [entry for entry in self.json.get("products", []) if entry["name"] == product]
@@ -264,6 +270,12 @@ class Workshop:
     def gate(self, *arguments):
         return self.text(*arguments, "--format", "json")
 
+    def paste(self, command):
+        """Run a command that dbt-gate printed."""
+        program, *arguments = shlex.split(command)
+        assert program == "dbt-gate", command
+        return self.gate(*arguments)
+
     def night(self, day=MON, *arguments, days=1, **variables):
         """`dbt-gate build`, for a window."""
         return self.gate("build", "--vars", json.dumps(night_of(day, days) | variables), *arguments)
@@ -274,6 +286,13 @@ class Workshop:
     def tables(self):
         listed = self.sql("select table_schema, table_name from information_schema.tables")
         return {f"{schema}.{name}" for schema, name in listed if schema not in ("pg_catalog", "information_schema")}
+
+    def shape(self, schema, name):
+        """A relation's kind, and its columns with their types."""
+        where = f"where table_schema = '{schema}' and table_name = '{name}'"
+        columns = "column_name, data_type, character_maximum_length, numeric_precision, numeric_scale"
+        kind = self.sql(f"select table_type from information_schema.tables {where}")
+        return kind, self.sql(f"select {columns} from information_schema.columns {where} order by ordinal_position")
 
     def rows(self, table, columns="*", where="true"):
         """Sorted, and empty for a table that does not exist."""

@@ -19,7 +19,7 @@ from benchmarks.warehouse import Postgres, postgres
 
 PLAIN, GATED = "dbt build", "dbt-gate build"
 MARTS, DAYS = 60, 30
-GATING = {"materialized": "gated", "meta": {"gate_product": "shop", "gate_owner": "benchmark", "gate_publish": True}}
+GATING = {"meta": {"gate_product": "shop", "gate_owner": "benchmark", "gate_publish": True}}
 KEY_TESTS = {"name": "event_id", "data_tests": ["unique", "not_null"]}
 TYPE_TEST = {"name": "event_type", "data_tests": [{"accepted_values": {"arguments": {"values": ["checkpoint", "completed"]}}}]}
 INCREMENTAL = """

@@ -80,7 +80,7 @@ def prepare(setup: Setup, warehouse: Warehouse, rows: int) -> GatedProject:
         warehouse.run(f"create table if not exists {table} as select *, {case.extra} as extra from raw.events", f"vacuum analyze {table}")
         sql = f"select * from {table}"
         if case.has_history:
-            sql += " where event_time {{ '>=' if is_incremental() else '<' }} '2026-03-02 21:36:00+00'"
+            sql += " where event_time {{ '>=' if execute and load_relation(this) else '<' }} '2026-03-02 21:36:00+00'"
         for side, tests in (("plain", []), ("with", [case.test] if case.test else [])):
             project.add_model(f"{name}_{side}", sql, more_tests=tests, publish={"mode": "append" if case.has_history else "replace"})
 

@@ -46,6 +46,7 @@ class Options(TypedDict, total=False):
     lock_timeout: timedelta
     alerts: bool
     followers: bool
+    keep_held_rows: bool
 
 
 def build(*dbt_arguments: str, day: date | str | None = None, **options: Unpack[Options]) -> Outcome:
@@ -92,7 +93,12 @@ def request_of(options: Options) -> gate.Request:
     return gate.Request(
         location=replace(location, dbt=executable(options.get("dbt")), **paths),  # type: ignore[arg-type]
         policy=Policy(
-            options.get("max_age", Policy.max_age), allow, reason, options.get("dry_run", False), followers=options.get("followers", True)
+            max_age=options.get("max_age", Policy.max_age),
+            allow=allow,
+            reason=reason,
+            dry_run=options.get("dry_run", False),
+            followers=options.get("followers", True),
+            keep_held_rows=options.get("keep_held_rows", False),
         ),
         only=only,
         results=[Path(each) for each in several(options.get("results", ()))],

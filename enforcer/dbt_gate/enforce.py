@@ -1,6 +1,6 @@
 """Read evidence, decide, then publish and record together: one transaction a product."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
@@ -8,26 +8,29 @@ from dbt_gate.dbt.artifacts import Invocation, results_of
 from dbt_gate.dbt.selection import left_out_by
 from dbt_gate.decide import decide
 from dbt_gate.decide.followers import owed_among
-from dbt_gate.decide.headline import Served, headline, notes_on
+from dbt_gate.decide.headline import Served, headline, notes_on, notes_on_hold, notes_on_lacking
 from dbt_gate.decide.order import in_order
+from dbt_gate.decide.privacy import privacy_findings
 from dbt_gate.decide.related import with_causes
-from dbt_gate.errors import DatabaseError, GateError
+from dbt_gate.errors import DatabaseError, GateError, HoldError
 from dbt_gate.facts.evidence import Evidence, Result
 from dbt_gate.facts.product import Product
-from dbt_gate.facts.verdict import Objection, Outcome, Policy, Verdict, doubt
+from dbt_gate.facts.verdict import Decision, Objection, Outcome, Policy, Verdict, doubt, hold
 from dbt_gate.facts.window import real_now
 from dbt_gate.following import note_followers, owe_cleared_views
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.allowances import with_allowances
-from dbt_gate.ledger.evidence import gather, read_stamps
+from dbt_gate.ledger.evidence import gather, read_stamps, unpublished_builds
 from dbt_gate.ledger.leftovers import drop_scratch_of
 from dbt_gate.ledger.readers import read_readers
 from dbt_gate.ledger.results import record_results
 from dbt_gate.publish import strategy_for
 from dbt_gate.publish.days import with_other_days
+from dbt_gate.publish.hooks import Hooks, hooks_of
 from dbt_gate.publish.plan import Plan, plan
 from dbt_gate.publish.record import keeping, record_of
 from dbt_gate.publish.strategy import Strategy
+from dbt_gate.publish.views import views_to_publish
 from dbt_gate.queue.upkeep import Queues
 from dbt_gate.related import causes_of
 from dbt_gate.session import Session, check_setup
@@ -40,8 +43,9 @@ def enforce(
     policy: Policy,
     only: Sequence[str] = (),
     progress: Callable[[str], None] = lambda _: None,
+    tried: Set[str] = frozenset(),
 ) -> Outcome:
-    """Products of followers that are owed a build are left for later, in `Outcome.deferred`."""
+    """A product that needs a follower which is owed a build is left for later, in `Outcome.deferred`. The job has `tried` to build some."""
     project, graph = session.project, session.project.graph
     check_setup(session)
     given, foreign = results_of(dbt_runs, graph, project.target)
@@ -49,7 +53,7 @@ def enforce(
         raise GateError(f"These results are about other tables than those of the target {project.target}. Pass the run's --target.")
     in_the_run = graph.products_touched_by(given.keys() | foreign | {node for run in dbt_runs for node in left_out_by(run, graph)})
     products = [project.product(name) for name in dict.fromkeys(only or in_the_run)]
-    stamps = read_stamps(session.engine, [model for product in products for model in product.gated])
+    stamps = read_stamps(session.engine, [model for product in products for model in product.stamped])
 
     # Even with nothing to decide: with one task a model, a later invocation finishes the product.
     with nullcontext() if policy.dry_run else session.store.locked():
@@ -58,10 +62,10 @@ def enforce(
         if project.on_dbt_2:
             failed = [node for node, result in given.items() if result.status == "error" and node in graph.nodes]
             drop_scratch_of(session.engine, [project.model(node) for node in failed if graph.nodes[node].gated])
-        owed = owed_among(note_followers(session, dbt_runs, record=not policy.dry_run)) & graph.followers
+        owed = owed_among(note_followers(session, dbt_runs, record=not policy.dry_run)) & (graph.followers | (graph.late - tried))
     if not products:
         raise GateError("There is nothing to decide: the run has no model or test of any product. Check its --select.")
-    deferred = [product.name for product in products if not owed.isdisjoint(product.scope.lineage)]
+    deferred = [product.name for product in products if not owed.isdisjoint(product.scope.lineage) and not _has_mistakes(product)]
 
     compiled = {node: sql for run in dbt_runs for node, sql in run.compiled.items()}
     enforcer = Enforcer(session, strategy_for(session.store), dbt_runs[-1], given, compiled, policy, progress)
@@ -76,6 +80,10 @@ def enforce(
         target=project.target,
         deferred=tuple(deferred),
     )
+
+
+def _has_mistakes(product: Product) -> bool:
+    return any(model.mistakes for model in product.models.values())
 
 
 def unrecorded(product: Product, why: Objection) -> Verdict:
@@ -95,6 +103,8 @@ class Enforcer:
     progress: Callable[[str], None]
     #: The builds that a dry run would have published so far.
     would_publish: set[str] = field(default_factory=set)
+    #: The products that it would have held.
+    would_hold: set[str] = field(default_factory=set)
 
     def settle(self, product: Product) -> Verdict:
         """Trouble with one product undoes all of its transaction, and leaves the others to be decided."""
@@ -103,6 +113,8 @@ class Enforcer:
         except DatabaseError as error:
             again = product.graph.command("enforce")
             refusal = doubt(f"{error} Then run `{again}` again: it finishes the job, or says that it is done.", rebuild=False)
+        except HoldError as error:
+            refusal = hold(str(error))
         except GateError as error:
             return unrecorded(product, doubt(str(error), rebuild=False))
         with suppress(GateError):
@@ -121,7 +133,7 @@ class Enforcer:
             if not policy.dry_run:
                 self.strategy.recover(product.name)
             evidence = gather(store, product, self.session.project.clock, self.run.invocation_id, self.given, self.run.results)
-            evidence = replace(evidence, undated=undated)
+            evidence = self.with_other_products(product, replace(evidence, undated=undated))
             verdict = decide(product, evidence, policy, real_now(), self.would_publish).objecting(*known)
             verdict = with_causes(verdict, product, causes)
 
@@ -134,27 +146,49 @@ class Enforcer:
 
             planned = self.planned(product, evidence, verdict, policy)
             verdict = replace(verdict.objecting(*planned.objections), impacts=tuple(planned.impacts))
-            served = read_readers(store, product).served(verdict.window)
-            notes = notes_on(evidence, policy, planned.unchanged(verdict.window))
-            notes += queues.late_row_notes(evidence.stamps) if verdict.publish else ()
-            verdict = replace(verdict, headline=headline(verdict, served, policy.dry_run, notes))
+            verdict = verdict.finding(*privacy_findings(product, store.table("runs").schema, engine.heirs_of_gate_schema()))
+            readers = read_readers(store, product)
+            served = readers.served(verdict.window)
+            if verdict.publish:
+                notes = notes_on(evidence, policy, planned.unchanged(verdict.window))
+                notes += [*queues.late_row_notes(evidence.stamps), *notes_on_lacking(product, readers.held_days(but=verdict.window))]
+            else:
+                notes = [] if verdict.repeated else notes_on_hold(product, evidence)
+            verdict = replace(verdict, headline=headline(verdict, product, served, policy.dry_run, notes))
 
+            hooks = Hooks(engine)
             if not policy.dry_run:
-                return self.carry_out(product, evidence, verdict, policy, planned, queues, served)
-        if verdict.publish:
-            self.would_publish |= {stamp.build_id for stamp in evidence.stamps.values()}
-        return verdict
+                verdict, hooks = self.carry_out(product, evidence, verdict, policy, planned, queues, served)
+        if policy.dry_run and verdict.publish:
+            self.would_publish |= {stamp.build_id for stamp in evidence.all_stamps.values()}
+        elif policy.dry_run and verdict.decision is Decision.hold:
+            self.would_hold.add(product.name)
+        failures = hooks.after_commit()
+        failed = tuple(f"the post-hooks of {label}" for label in failures)
+        return replace(verdict, headline=" ".join([verdict.headline, *failures.values()]), failed=failed)
+
+    def with_other_products(self, product: Product, evidence: Evidence) -> Evidence:
+        store, graph = self.session.store, product.graph
+        compared = {node for nodes in graph.tested_against(product.name).values() for node in nodes}
+        read = {str(graph.nodes[node].product) for node in product.scope.lineage | compared if graph.nodes[node].published} - {product.name}
+        return replace(
+            evidence,
+            compared_with=unpublished_builds(store, map(self.session.project.model, compared)) if compared else {},
+            held_products=frozenset(name for name in read if name in self.would_hold or runs.is_held(store, name)),
+        )
 
     def planned(self, product: Product, evidence: Evidence, verdict: Verdict, policy: Policy) -> Plan:
-        if not verdict.publish or not product.published:
+        if not verdict.publish or not product.publishes:
             return Plan()
         self.progress(f"{product.name}: comparing with what readers have")
         return plan(self.strategy, product, evidence, verdict.window, policy)
 
     def carry_out(
         self, product: Product, evidence: Evidence, verdict: Verdict, policy: Policy, planned: Plan, queues: Queues, served: Served | None
-    ) -> Verdict:
-        store = self.session.store
+    ) -> tuple[Verdict, Hooks]:
+        """Give the hooks too, since some must follow the commit."""
+        store, engine = self.session.store, self.session.engine
+        hooks = Hooks(engine)
         run_id = runs.next_run_id(store)
         verdict = replace(verdict, run_id=run_id)
         record = record_of(store, self.strategy, product, evidence, verdict, policy, served)
@@ -162,10 +196,14 @@ class Enforcer:
         if verdict.publish:
             self.progress(f"{product.name}: publishing")
             changes = planned.publications(run_id, evidence, verdict.window)
-            record = keeping(store, product, record, [publication for _, publication in changes], self.session.project.steps_kept)
-            self.strategy.publish(changes, with_other_days(record, [change for change, _ in changes]))
+            views = views_to_publish(engine, product, evidence, planned.views, run_id)
+            publications = [*(publication for _, publication in changes), *views.publications]
+            record = keeping(store, product, record, publications, self.session.project.steps_kept)
+            self.strategy.publish(changes, views, with_other_days(record, [change for change, _ in changes]))
+            hooks = hooks_of(engine, product, evidence, [change for change, _ in changes], views)
             owe_cleared_views(self.strategy, product.graph)
         else:
             self.strategy.note(record)
         queues.scrub(store, run_id, published=verdict.publish)
-        return verdict
+        hooks.before_commit()
+        return verdict, hooks

@@ -12,6 +12,10 @@ class DatabaseError(GateError):
     """A refused statement. It carries the kind of error and never the database's text, which can quote a row."""
 
 
+class HoldError(GateError):
+    """Something that shows only while publishing, and that building again or trying again will not mend by itself."""
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> GateError:
     choices = sorted(known)
     near = get_close_matches(name, choices, n=1)

@@ -17,11 +17,11 @@ def note_followers(session: Session, runs: Sequence[Invocation], record: bool) -
     """Give every debt as these runs leave it. To `record` them, call it under the ledger's lock."""
     project, graph = session.project, session.project.graph
     stored = {node: debt for node, debt in read_debts(session.store).items() if node in graph.nodes}
-    nodes = buildable(graph, graph.followers | stored.keys())
+    nodes = buildable(graph, graph.followers | graph.late | stored.keys())
     if not nodes:
         return {}
 
-    above = {node: graph.published_above(node) for node in nodes}
+    above = {node: graph.awaited_by(node) for node in nodes}
     states = states_of(session, {table for tables in above.values() for table in tables})
     whole_runs = [run for run in runs if not run.trial and run.args.get("target", project.target) == project.target]
     results, _ = results_of(whole_runs, graph, project.target)
@@ -45,8 +45,14 @@ def states_of(session: Session, tables: Set[str]) -> dict[str, TableState]:
 def owe_cleared_views(strategy: Strategy, graph: Graph) -> None:
     """Call it in the transaction that cleared them."""
     labels = map(str.lower, strategy.cleared_views)
-    owe(strategy.store, [graph.views[label] for label in labels if label in graph.views])
+    views = [graph.nodes[graph.views[label]] for label in labels if label in graph.views]
+    owe(strategy.store, [at_own_name(view.id) if view.staged_view else view.id for view in views])
     strategy.cleared_views.clear()
+
+
+def at_own_name(view: str) -> str:
+    """Under this name the ledger keeps account of a view that the enforcer makes, and dbt does not."""
+    return f"{view}/at_own_name"
 
 
 def buildable(graph: Graph, ids: Iterable[str]) -> set[str]:

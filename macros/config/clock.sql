@@ -59,6 +59,18 @@
 {% endmacro %}
 
 
+{#- Whether this command builds models, and does not only compile or test them. -#}
+{% macro is_building() %}
+    {{ return(flags.WHICH in ('build', 'run', 'snapshot', 'retry')) }}
+{% endmacro %}
+
+
+{#- What `dbt-gate build` was asked for: `dry-run` or `keep-held-rows`. A var would make dbt parse the whole project again. -#}
+{% macro was_asked(option) %}
+    {{ return(option in env_var('DBT_GATE_BUILD', '').split(',')) }}
+{% endmacro %}
+
+
 {#- dbt 2 shows --sample only in its command line. -#}
 {% macro reads_a_sample() %}
     {% if not dbt_gate.is_dbt_2() %}{{ return(true if invocation_args_dict.get('sample') else false) }}{% endif %}

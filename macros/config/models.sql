@@ -24,16 +24,12 @@
         'gate_product': {'type': 'text'}, 'gate_publish': {'type': 'options'}, 'gate_waive': {'type': 'mapping'}, 'gate_due': {'type': 'any'},
     }, mistakes) %}
     {% set due = dbt_gate.checked_due(meta.gate_due, mistakes) %}
-    {% set publish = dbt_gate.checked_publish(meta.gate_publish, mistakes) if meta.gate_publish is mapping else none %}
+    {% set publish = dbt_gate.checked_publish(meta.gate_publish, mistakes) if meta.gate_publish is mapping and dbt_gate.can_be_flagged(node) else none %}
     {% if publish and not meta.gate_product %}
         {% do mistakes.append('`gate_publish` needs `gate_product`, the name of the product that the model is published with.') %}
     {% endif %}
     {% if publish and node.get('alias') | lower == 'gate_status' %}
         {% do mistakes.append('gate_status is the table in which dbt_gate says what is published. Give the model another alias.') %}
-    {% endif %}
-    {% if publish and not dbt_gate.is_gated(node) %}
-        {% do mistakes.append('`gate_publish` needs `materialized: gated`; got `' ~ node.config.get('materialized', 'source') ~ '`. '
-            ~ 'Remove the `materialized` that the model sets for itself, or give it `gate_publish: false`.') %}
     {% endif %}
     {#- dbt 2 shows a node's meta on its columns too. -#}
     {% set inherited = node.config.get('meta') or {} %}
@@ -74,9 +70,9 @@
     {% if publish.column and publish.mode != 'window' %}
         {% do mistakes.append('`gate_publish.column` is for `mode: window` only; got `mode: ' ~ (publish.mode or 'none') ~ '`.') %}
     {% endif %}
-    {% if publish.key and publish.mode not in (none, 'merge') %}
-        {% do mistakes.append('`gate_publish.key` is for `mode: merge` only; got `mode: ' ~ publish.mode ~ '`.') %}
-    {% endif %}
+    {% for name in ('key', 'delete_when') if publish[name] and publish.mode != 'merge' %}
+        {% do mistakes.append('`gate_publish.' ~ name ~ '` is for `mode: merge` only; got `mode: ' ~ (publish.mode or 'none') ~ '`.') %}
+    {% endfor %}
     {{ return(publish) }}
 {% endmacro %}
 
@@ -89,36 +85,53 @@
 {% endmacro %}
 
 
-{#- Everything that stops a gated model from being built, as far as the project alone can tell. -#}
+{#- Everything that stops a gated model or a flagged view from being built, as far as the project alone can tell. -#}
 {% macro mistakes_in_build(node) %}
     {% set settings, tests = dbt_gate.settings_of(node), dbt_gate.tests_on(node) %}
     {% set mistakes = [] %}
-
     {% if settings.publish and not settings.mistakes %}
-        {% do dbt_gate.plan_of(node, dbt_gate.usage_in_project(node), mistakes) %}
-        {% do mistakes.extend(dbt_gate.hook_mistakes(node)) %}
-        {% for name, readers in dbt_gate.exposed_below(node).items() %}
-            {% do mistakes.append(
-                name ~ ' lies between it and another published model, so it shows rows before they are judged. It is read by '
-                ~ readers | join(', ') ~ '. Publish it: give ' ~ name ~ ' `materialized: gated` and `gate_publish: true`.'
-            ) %}
-        {% endfor %}
+        {% do dbt_gate.plan_of(node, mistakes) %}
+        {% do mistakes.extend(dbt_gate.mistakes_in_place(node)) %}
     {% endif %}
+    {% if dbt_gate.is_gated(node) %}
+        {% for name, reason in dbt_gate.engine().get('refused_configs', {}).items() if node.config.get(name) %}
+            {% do mistakes.append('`' ~ name ~ '` cannot be set on a gated model: ' ~ reason) %}
+        {% endfor %}
+        {% do mistakes.extend(dbt_gate.mistakes_in_between(node) + dbt_gate.reference_mistakes(node)) %}
+    {% endif %}
+    {{ return(settings.mistakes + dbt_gate.blame(settings.label, mistakes) + dbt_gate.mistakes_in_tests(tests)) }}
+{% endmacro %}
 
-    {% for name, reason in dbt_gate.engine().get('refused_configs', {}).items() if node.config.get(name) %}
-        {% do mistakes.append('`' ~ name ~ '` cannot be set on a gated model: ' ~ reason) %}
-    {% endfor %}
 
-    {% set followers = dbt_gate.project_index().followers %}
-    {% for between in dbt_gate.gated_lineage(node).between
-        if between.config.materialized in ('incremental', 'snapshot') and between.unique_id not in followers %}
+{#- What is wrong with where a published model lies in the graph. -#}
+{% macro mistakes_in_place(node) %}
+    {% set mistakes = [] %}
+    {% for name, readers in (dbt_gate.exposed_below(node) if dbt_gate.is_gated(node) else {}).items() %}
         {% do mistakes.append(
-            between.name ~ ' (' ~ between.config.materialized ~ ') lies between two gated models, where it would keep the rows of a held night. '
-            ~ 'Make it a table, a view or a gated model.'
+            name ~ ' lies between it and another published model, so it shows rows before they are judged. It is read by '
+            ~ readers | join(', ') ~ '. Publish it: give ' ~ name ~ ' `gate_publish: true`.'
         ) %}
     {% endfor %}
+    {% for name in dbt_gate.snapshots_inside_product(node) %}
+        {% do mistakes.append(
+            'it reads the snapshot ' ~ name ~ ', which is built only once this same product is published. Give the models below '
+            ~ name ~ ' a product of their own: `+meta: {gate_product: ' ~ dbt_gate.settings_of(node).product ~ '_history, gate_publish: true}`.'
+        ) %}
+    {% endfor %}
+    {{ return(mistakes) }}
+{% endmacro %}
 
-    {% do mistakes.extend(dbt_gate.reference_mistakes(node)) %}
 
-    {{ return(settings.mistakes + dbt_gate.blame(settings.label, mistakes) + dbt_gate.mistakes_in_tests(tests)) }}
+{% macro mistakes_in_between(node) %}
+    {% set mistakes, followers = [], dbt_gate.project_index().followers %}
+    {% for between in dbt_gate.gated_lineage(node).between if between.unique_id not in followers and between.get('language') != 'python' %}
+        {% if between.config.materialized in ('incremental', 'snapshot') %}
+            {% set cure = 'Give it' if between.resource_type == 'model' else 'Give the model that it reads' %}
+            {% do mistakes.append(
+                between.name ~ ' (' ~ between.config.materialized ~ ') lies between two gated models, where it would keep the rows of a held night. '
+                ~ cure ~ ' `gate_publish: true`.'
+            ) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(mistakes) }}
 {% endmacro %}

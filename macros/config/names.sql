@@ -44,8 +44,9 @@
 {% endmacro %}
 
 
-{#- Where a gated model's build puts its accepted rows. -#}
+{#- Where a gated model's build puts its accepted rows. A view has its next version alone. -#}
 {% macro candidate_of(node) %}
+    {% if node.config.materialized == 'view' %}{{ return(dbt_gate.next_version_of(node)) }}{% endif %}
     {{ return(dbt_gate.table_for(node, 'batch') if dbt_gate.settings_of(node).publish else dbt_gate.own_table_of(node)) }}
 {% endmacro %}
 
@@ -61,7 +62,7 @@
     {% set index, alias = dbt_gate.project_index(), node.alias | lower %}
     {% set is_taken = dbt_gate.is_ledger_name(alias)
         or alias in index.in_gate_schema
-        or index.gated.get(alias, []) | length > 1
+        or index.by_alias.get(alias, []) | length > 1
         or alias.split('__')[:-1] | select('in', index.gated_labels) | list %}
     {% set table = dbt_gate.table_for(node, 'next') if is_taken else dbt_gate.gate_table(node.alias) %}
     {{ return(known.setdefault(node.unique_id, table.incorporate(type='view'))) }}

@@ -1,6 +1,10 @@
 {#- What a project must have before it publishes, and what to tell one that lacks it. -#}
 
 {% macro has_macro_file() %}
+    {% for kind in ('table', 'incremental', 'view') %}
+        {% set name = 'materialization_' ~ kind ~ '_' %}
+        {% if not dbt_gate.project_defines(name ~ 'default') and not dbt_gate.project_defines(name ~ target.type) %}{{ return(false) }}{% endif %}
+    {% endfor %}
     {{ return(dbt_gate.project_defines('ref') and dbt_gate.project_defines('is_incremental')) }}
 {% endmacro %}
 
@@ -16,27 +20,11 @@
 {% endmacro %}
 
 
-{#- The lines of starter/dbt_gate.sql, which Jinja cannot read. -#}
-{% macro macro_file_lines() %}
-    {% set lines = [] %}
-    {% for head, body in [
-        ('ref()', 'route(builtins.ref(*varargs, **kwargs))'),
-        ('is_incremental()', 'is_incremental()'),
-        ('get_columns_for_unit_tests(relation)', 'fixture_columns(relation)'),
-    ] %}
-        {% set line = '<% macro ' ~ head ~ ' %><< return(dbt_gate.' ~ body ~ ') >><% endmacro %>' %}
-        {% do lines.append(line | replace('<', '{') | replace('>', '}')) %}
-    {% endfor %}
-    {{ return(lines) }}
-{% endmacro %}
-
-
 {% macro macro_file_advice() %}
-    {{ return([
-        'A published model needs the file macros/dbt_gate.sql, which `dbt-gate init` writes. '
-        ~ 'A project with a `ref` of its own wraps its result in `dbt_gate.route`, '
-        ~ 'and an `is_incremental` of its own must call `dbt_gate.is_incremental()`. The file is:'
-    ] + dbt_gate.macro_file_lines()) }}
+    {{ return(
+        'A published model needs all of macros/dbt_gate.sql, which passes `ref` through `dbt_gate.route`, and `table`, `incremental` and `view` '
+        ~ 'through `dbt_gate.materialize`. ' ~ dbt_gate.command('init') ~ ' writes what is missing, and says what to change in macros of your own.'
+    ) }}
 {% endmacro %}
 
 
@@ -48,7 +36,30 @@
         {% do mistakes.append(node.name ~ ': `gate_publish.schema` is gone.') %}
     {% endfor %}
     {% if mistakes %}{% do mistakes.append(dbt_gate.upgrade_steps()) %}{% endif %}
-    {{ return(mistakes + (dbt_gate.macro_file_advice() if published and not (makes_calls and dbt_gate.has_macro_file()) else [])) }}
+    {% for node in published %}{% do mistakes.extend(dbt_gate.blame(dbt_gate.label_of(node), dbt_gate.mistakes_in_kind(node))) %}{% endfor %}
+    {{ return(mistakes + ([dbt_gate.macro_file_advice()] if published and not (makes_calls and dbt_gate.has_macro_file()) else [])) }}
+{% endmacro %}
+
+
+{#- A `gated` model that has the marks of an incremental one may have been a table all the same. -#}
+{% macro mistakes_in_kind(node) %}
+    {% if node.config.materialized != 'gated' %}{{ return([]) }}{% endif %}
+    {% if 'macro.' ~ project_name ~ '.is_incremental' in node.depends_on.macros %}
+        {{ return([dbt_gate.say_which_it_is('calls is_incremental()')]) }}
+    {% endif %}
+    {% set publish = dbt_gate.settings_of(node).publish %}
+    {% for name in ('unique_key', 'incremental_strategy') if publish and not publish.mode and node.config.get(name) %}
+        {{ return([dbt_gate.say_which_it_is('has no `mode` beside its `' ~ name ~ '`')]) }}
+    {% endfor %}
+    {{ return([]) }}
+{% endmacro %}
+
+
+{% macro say_which_it_is(sign) %}
+    {{ return(
+        'it is `gated` and ' ~ sign ~ '. Write `materialized: incremental` to keep its history, or `materialized: table` to replace it each night. '
+        ~ 'The flag gates either.'
+    ) }}
 {% endmacro %}
 
 

@@ -9,6 +9,18 @@
 {% endmacro %}
 
 
+{#- The same, past an earlier dry run, whose batch is nobody's. -#}
+{% macro real_stamp_of(node) %}
+    {% set stamp = dbt_gate.stamp_of(node) %}
+    {{ return(stamp.replaces if dbt_gate.is_of_earlier_dry_run(stamp) else stamp) }}
+{% endmacro %}
+
+
+{% macro is_of_earlier_dry_run(stamp) %}
+    {{ return(true if stamp and stamp.get('dry') and stamp.invocation_id != invocation_id else false) }}
+{% endmacro %}
+
+
 {% macro refuse_newer_format(format, table) %}
     {% if format | int > dbt_gate.versions().format %}
         {% do dbt_gate.refuse([

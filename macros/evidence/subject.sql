@@ -33,7 +33,7 @@
 
 {#- The table behind the text of a ref() or source() call, without the filter that --empty and --sample put around it. -#}
 {% macro relation_named(call) %}
-    {{ return(render('{{ ' ~ call ~ '.render() }}')) }}
+    {{ return(render('{' ~ '% set found = ' ~ call ~ ' %' ~ '}{{ found if found is string else found.render() }}')) }}
 {% endmacro %}
 
 

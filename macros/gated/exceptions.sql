@@ -85,8 +85,11 @@ where not {{ dbt_gate.has_key_in(build, build.candidate, displaced, 'displaced')
     {%- endset %}
     {% set count = dbt_gate.count_rows('(' ~ rows ~ ')') %}
     {% if count %}
+        {% set table = dbt_gate.scratch_table(build, 'displaced', 'The rows that withdrawn repairs had displaced', rows) %}
         {% do dbt_gate.widen_text(build.candidate) %}
-        {% do dbt_gate.step(build, 'The rows that withdrawn repairs had displaced', 'insert into ' ~ build.candidate ~ ' (' ~ dbt_gate.column_list(columns) ~ ')\n' ~ rows | trim) %}
+        {% do dbt_gate.step(build, 'The batch, with those', 'insert into ' ~ build.candidate ~ ' (' ~ dbt_gate.column_list(columns) ~ ')\nselect * from ' ~ table) %}
+        {% do build.late.append(table) %}
+        {% do build.update({'displaced': table}) %}
         {% do build.counts.update({'input': build.counts.input + count, 'accepted': build.counts.accepted + count}) %}
     {% endif %}
 {% endmacro %}
@@ -132,7 +135,7 @@ where not {{ dbt_gate.has_key_in(build, build.candidate, displaced, 'displaced')
     otherwise the data tells. It passes from stamp to stamp: once a row is set aside, the table may show no sign that its key repeated.
 -#}
 {% macro note_repeated_merge_key(build, has_use) %}
-    {% if not build.plan or build.plan.mode != 'merge' or 'key_repeats' in build.traits or dbt_gate.has_unique_merge_key(build) %}
+    {% if not build.plan or build.plan.mode != 'merge' or not build.plan.key or 'key_repeats' in build.traits or dbt_gate.has_unique_merge_key(build) %}
         {{ return(none) }}
     {% endif %}
     {% set last, key = dbt_gate.stamp_of(build.node), build.plan.key %}

@@ -3,17 +3,14 @@
 {#- Give the plan that the stamp records, or refuse a build that could harm or mislead readers. -#}
 {% macro plan_build(node, marks) %}
     {% set label, direct = dbt_gate.label_of(node), dbt_gate.is_direct_target() %}
-    {% set state, usage, mistakes = dbt_gate.state_of(node), dbt_gate.usage_in_build(node, marks), [] %}
+    {% set state, mistakes = dbt_gate.state_of(node), dbt_gate.mistakes_in_reading(node, marks) %}
     {% set upgrading = state.publication and state.publication.format == 1 %}
 
     {#- dbt counts the `to` of a foreign key among the refs, and never calls ref() for it. -#}
     {% set foreign_keys = dbt_gate.take_foreign_keys(node) %}
-    {% set unrouted = node.refs | length > foreign_keys | length and node.unique_id not in dbt_gate.shared().get('routed', {}) %}
-    {% if unrouted or not dbt_gate.has_macro_file() %}
-        {% do dbt_gate.refuse(dbt_gate.macro_file_advice() + ([dbt_gate.upgrade_steps()] if upgrading else [])) %}
-    {% endif %}
+    {% do dbt_gate.refuse_unrouted(node, foreign_keys | length, [dbt_gate.upgrade_steps()] if upgrading else []) %}
 
-    {% set plan = dbt_gate.plan_of(node, usage, mistakes) %}
+    {% set plan = dbt_gate.plan_of(node, mistakes) %}
     {% set elsewhere = dbt_gate.history_elsewhere(node) if state.publication and state.publication.relation != node.relation_name else none %}
     {% if elsewhere %}
         {% do mistakes.append(
@@ -33,8 +30,16 @@
             ~ 'Give the role a policy `using (true)`, or `bypassrls`.'
         ) %}
     {% endif %}
+    {% set asked = node.unique_id in dbt_gate.shared().get('asked_if_incremental', {}) %}
+    {% if plan.materialized == 'incremental' and state.is_leftover and (not asked or dbt_gate.is_microbatch(node) or dbt_gate.names(this, sql)) %}
+        {% do mistakes.append(
+            this.include(database=false) ~ ' is an empty table that is no history, and dbt would take it for one. '
+            ~ dbt_gate.command('build') ~ ' drops it, unless views of your own read it.'
+        ) %}
+    {% endif %}
     {% set full_refresh = should_full_refresh() %}
-    {% if full_refresh and (usage.window or plan.mode == 'window') and not direct %}
+    {% set reads_a_part = marks | selectattr('window') | list or marks | selectattr('partial') | list %}
+    {% if full_refresh and plan.mode != 'replace' and (reads_a_part or plan.mode == 'window') and not direct %}
         {% do mistakes.append(
             'it builds one window, so --full-refresh would leave readers that window alone. Rebuild its days with '
             ~ dbt_gate.command('backfill ' ~ dbt_gate.settings_of(node).product ~ ' --from DAY --to DAY')
@@ -43,19 +48,37 @@
     {% endif %}
     {% do dbt_gate.refuse(dbt_gate.blame(label, mistakes)) %}
 
-    {% if usage.incremental %}{% do marks.append({'read': node.unique_id, 'version': state.version, 'watermark': plan.mode != 'window'}) %}{% endif %}
-    {% do dbt_gate.shared().setdefault('modes', {}).update({node.unique_id: plan.mode}) %}
+    {% if asked or plan.strategy %}{% do marks.append({'read': node.unique_id, 'version': state.version, 'watermark': asked and plan.mode != 'window'}) %}{% endif %}
+    {% set has_history = state.has_table if plan.strategy else state.has_history and plan.mode != 'replace' %}
     {{ return(dict(
         plan,
-        whole=true if plan.mode == 'replace' or full_refresh or not state.has_history else false,
+        whole=true if full_refresh or not has_history else false,
         full_refresh=true if full_refresh else false,
+        incremental=plan.materialized == 'incremental' and state.has_table and not full_refresh,
         contracted=true if config.get('contract').enforced else false,
         foreign_keys=foreign_keys,
         had_history=true if state.has_history else false,
         old_candidate_rows=none if direct else state.old_candidate_rows,
-        after_run=state.publication.run_id if state.publication else 0,
-        followers=dbt_gate.selected_followers_of(node),
+        **dbt_gate.place_in_time(node)
     )) }}
+{% endmacro %}
+
+
+{#- The parts of a plan that tie it to the ledger and to the run. -#}
+{% macro place_in_time(node) %}
+    {% set publication = dbt_gate.state_of(node).publication %}
+    {{ return({
+        'after_run': publication.run_id if publication else 0,
+        'followers': dbt_gate.selected_followers_of(node),
+        'vars': dbt_gate.digest_of_vars(),
+    }) }}
+{% endmacro %}
+
+
+{#- `unrendered` is how many of the node's refs its SQL never calls. -#}
+{% macro refuse_unrouted(node, unrendered=0, more=[]) %}
+    {% set unrouted = node.refs | length > unrendered and node.unique_id not in dbt_gate.shared().get('routed', {}) %}
+    {% if unrouted or not dbt_gate.has_macro_file() %}{% do dbt_gate.refuse([dbt_gate.macro_file_advice()] + more) %}{% endif %}
 {% endmacro %}
 
 
@@ -66,7 +89,7 @@
     {% if dbt_gate.is_ledger_seal(dbt_gate.occupant_of(this).seal) %}
         {% do dbt_gate.refuse([
             dbt_gate.label_of(node) ~ ': ' ~ this.include(database=false) ~ ' holds published history, and without `gate_publish` this build would '
-            ~ 'replace it with one batch. To leave the gate, set `materialized` back too. To replace it, pass --full-refresh.'
+            ~ 'replace it with one batch. To leave the gate, write `materialized: incremental`. To replace it, pass --full-refresh.'
         ]) %}
     {% endif %}
 {% endmacro %}
@@ -74,14 +97,14 @@
 
 {#- Put the batch in place, and show what publishing it would leave. Gives the relations to drop after the commit. -#}
 {% macro swap_in_batch(build, existing_relation) %}
-    {% set node, batch = build.node, dbt_gate.candidate_of(build.node) %}
-    {% set view = dbt_gate.next_version_of(node) %}
-    {% set leftovers = dbt_gate.clear_for_batch(build, batch, view) %}
+    {% set node, batch, merged = build.node, dbt_gate.candidate_of(build.node), dbt_gate.table_for(build.node, 'merged') %}
+    {% set last_plan = (build.last_stamp or {}).get('publish') or {} %}
+    {% set leftovers = dbt_gate.readers_to_drop([dbt_gate.next_version_of(node), batch]) %}
+    {% set old_tables = dbt_gate.make_way(build, [batch] + ([merged] if build.get('merged') or last_plan.get('merged') else [])) %}
     {% do dbt_gate.put_in_place(build, build.candidate, batch) %}
-    {% if not build.plan.whole %}
-        {% do dbt_gate.prepare_for_join(build, batch) %}
-        {% do dbt_gate.send_steps(build) %}
-    {% endif %}
+    {% if build.get('merged') %}{% do dbt_gate.put_in_place(build, build.merged, merged) %}{% endif %}
+    {% if not build.plan.whole and not build.get('merged') %}{% do dbt_gate.prepare_for_join(build, batch) %}{% endif %}
+    {% if not build.plan.whole %}{% do dbt_gate.send_steps(build) %}{% endif %}
 
     {% set select = dbt_gate.next_version_sql(node, dbt_gate.stamp_for(build)) %}
     {% if dbt_gate.is_direct_target() %}
@@ -90,28 +113,18 @@
         {% do dbt_gate.step(build, 'The next version, for a direct target', dbt_gate.create_kept_sql(table, select)) %}
         {% do leftovers.extend(dbt_gate.swap_in(table, this.incorporate(type='table'), existing_relation)) %}
     {% else %}
-        {% do dbt_gate.quick_step(build, 'The next version', 'create view ' ~ view ~ ' as\n' ~ select) %}
-        {% do dbt_gate.tell_cache_of(view) %}
-        {% do dbt_gate.shared().setdefault('next_versions', {}).update({view.identifier: node}) %}
-        {% do build.update({'has_next_version': true}) %}
-        {% do dbt_gate.keep_a_placeholder(build) %}
+        {% do dbt_gate.show_next_version(build, select) %}
     {% endif %}
+    {% for table in old_tables %}{% do dbt_gate.quick_step(build, none, 'drop table if exists ' ~ table ~ ' cascade') %}{% endfor %}
     {% do dbt_gate.shared().states.pop(node.unique_id) %}
     {{ return(leftovers) }}
 {% endmacro %}
 
 
-{#- Followers and hooks need a table to name before the first publish. -#}
-{% macro keep_a_placeholder(build) %}
-    {% set state, table = dbt_gate.state_of(build.node), dbt_gate.own_table_of(build.node) %}
-    {% if state.kind is not none and not state.is_placeholder %}{{ return(none) }}{% endif %}
-
-    {% do dbt_gate.send_steps(build) %}
-    {% set columns = dbt_gate.collated_columns_of(dbt_gate.candidate_of(build.node)) %}
-    {% do dbt_gate.write_beside(table) %}
-    {% if state.kind is none %}
-        {% do dbt_gate.step(build, 'An empty table, until the first publish', dbt_gate.create_sealed_sql(table, columns, dbt_gate.placeholder_seal())) %}
-    {% else %}
-        {% do dbt_gate.widen_placeholder(build, table, columns) %}
-    {% endif %}
+{% macro show_next_version(build, select) %}
+    {% set view = dbt_gate.next_version_of(build.node) %}
+    {% do dbt_gate.quick_step(build, 'The next version', dbt_gate.replace_next_version_sql(view, select)) %}
+    {% do dbt_gate.tell_cache_of(view) %}
+    {% do dbt_gate.shared().setdefault('next_versions', {}).update({view.identifier: build.node}) %}
+    {% do dbt_gate.keep_a_stand_in(build) %}
 {% endmacro %}

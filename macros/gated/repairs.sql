@@ -19,9 +19,21 @@
     {% set matched = dbt_gate.match_fixes(build, fixes) %}
     {% set outcomes = dbt_gate.scratch_table(build, 'outcomes', 'What becomes of each repair', dbt_gate.repair_outcomes_sql(build, fixes, matched)) %}
     {% do dbt_gate.record_repair_outcomes(build, outcomes) %}
+    {% if build.repairs.carried %}{% do dbt_gate.refuse(dbt_gate.mistakes_in_repairing(build.node)) %}{% endif %}
     {% set mended = dbt_gate.scratch_table(build, 'mended', 'The rows, mended', dbt_gate.mended_sql(build, fixes, matched, outcomes)) %}
     {% do dbt_gate.note_additions(build, mended) %}
+    {% if build.repairs.carried %}{% do build.late.append('(select * from ' ~ mended ~ ' where _gate_row_id is null)') %}{% endif %}
     {% do dbt_gate.put_in_stage(build, mended) %}
+{% endmacro %}
+
+
+{% macro mistakes_in_repairing(node) %}
+    {% set strategy = dbt_gate.plan_of(node, []).strategy if dbt_gate.settings_of(node).publish else none %}
+    {% if not strategy or strategy.repairable %}{{ return([]) }}{% endif %}
+    {{ return([
+        dbt_gate.label_of(node) ~ ': a repair cannot be right here, since what its strategy would make of one more row is not known. '
+        ~ 'Mend the source, and reject the row or withdraw its repair.'
+    ]) }}
 {% endmacro %}
 
 

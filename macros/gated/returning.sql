@@ -7,6 +7,7 @@
 {% macro bring_rows_back(build) %}
     {% set tests = build.tests | selectattr('declaration.rows_return') | list %}
     {% if not tests or not build.plan or build.plan.full_refresh or build.subject.trial %}{{ return(none) }}{% endif %}
+    {% if build.plan.strategy and not build.plan.strategy.repairable %}{{ return(none) }}{% endif %}
     {% do dbt_gate.note_how_rows_come(build) %}
     {% set queue = dbt_gate.table_for(build.node, 'queue') %}
     {% if not build.traits.carries or not dbt_gate.table_exists(queue) %}{{ return(none) }}{% endif %}
@@ -15,18 +16,10 @@
     {% set bound = [] %}
     {% for test in tests %}{% do bound.append(dbt_gate.bind(test, build.subject)) %}{% endfor %}
     {% set rows = dbt_gate.scratch_table(build, 'returning', 'Queued rows whose reference has come', dbt_gate.returning_sql(build, queue, bound)) %}
-    {% set count = dbt_gate.count_rows(rows) %}
-    {% if not count %}{{ return(none) }}{% endif %}
-
-    {% set columns, numbered = dbt_gate.column_list(build.subject.columns), build.stage.row_id == '_gate_row_id' %}
-    {% set insert %}
-insert into {{ build.stage.relation }} ({{ columns }}{{ ', _gate_row_id' if numbered }})
-select {{ columns }}{{ ', ' ~ build.subject['count'] ~ ' + ' ~ dbt_gate.engine().new_row_id if numbered }}
-from {{ rows }}
-    {%- endset %}
-    {% do dbt_gate.widen_text(build.stage.relation) %}
-    {% do dbt_gate.step(build, 'The input, with those rows', insert) %}
-    {% do build.subject.update({'count': build.subject['count'] + count}) %}
+    {% if dbt_gate.has_rows(rows) %}
+        {% do dbt_gate.add_to_stage(build, rows, 'The input, with those rows') %}
+        {% do build.late.append(rows) %}
+    {% endif %}
 {% endmacro %}
 
 

@@ -29,8 +29,8 @@
     {% set found = [] %}
     {% for id in node.depends_on.get('nodes', []) if id in graph.nodes %}
         {% set parent = graph.nodes[id] %}
-        {% set gives_history = parent.config.get('meta', {}).get('gate_publish') and 'macro.dbt_gate.batch' not in node.depends_on.macros %}
-        {% if not gives_history and ('macro.dbt_gate.in_window' in parent.depends_on.macros or dbt_gate.inherits_window(parent)) %}
+        {% set gives_history = dbt_gate.is_gated(parent) and dbt_gate.is_flagged(parent) and not dbt_gate.calls(node, ['batch']) %}
+        {% if not gives_history and (dbt_gate.calls(parent, ['in_window']) or dbt_gate.inherits_window(parent)) %}
             {% do found.append(id) %}
         {% endif %}
     {% endfor %}

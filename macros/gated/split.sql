@@ -19,6 +19,7 @@
     {% endfor %}
 
     {% set suspects = dbt_gate.scratch_table(build, 'suspects', 'The suspects, judged', dbt_gate.suspects_sql(build, rules)) %}
+    {% do build.update({'suspects': suspects}) %}
     {% do dbt_gate.count_split(build, rules, suspects) %}
     {% do dbt_gate.note_repeated_merge_key(build, has_use=build.counts.quarantined > 0) %}
     {% if build.counts.quarantined %}

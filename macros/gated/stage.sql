@@ -59,10 +59,25 @@ from {{ rows }} as _gate_rows
 {% endmacro %}
 
 
+{#- Add the rows of a table to the stage, in the model's types. -#}
+{% macro add_to_stage(build, table, title) %}
+    {% set stage, columns = build.stage, build.subject.columns %}
+    {% set ids = ', (select coalesce(max(_gate_row_id), 0) from ' ~ stage.relation ~ ') + row_number() over (order by 1 = 1)' if stage.row_id == '_gate_row_id' else '' %}
+    {% set insert %}
+insert into {{ stage.relation }} ({{ dbt_gate.column_list(columns) }}{{ ', _gate_row_id' if ids }})
+select {{ dbt_gate.converted_columns(columns, dbt_gate.columns_of(table), {}) }}{{ ids }}
+from {{ table }}
+    {%- endset %}
+    {% do dbt_gate.widen_text(stage.relation) %}
+    {% do dbt_gate.step(build, title, insert) %}
+    {% do build.subject.update({'count': build.subject['count'] + dbt_gate.count_rows(table)}) %}
+{% endmacro %}
+
+
 {#- A free name beside the candidate's, for the table that the next step makes, and that will be swapped in. -#}
 {% macro spare_table(build, suffix='__gate_new') %}
     {% set candidate = dbt_gate.candidate_of(build.node) if build.plan else this %}
-    {% set relation = candidate.incorporate(type='table', path={'identifier': dbt_gate.fitted(candidate.identifier, suffix)}) %}
+    {% set relation = candidate.incorporate(type='table', path={'identifier': dbt_gate.fitted(candidate.identifier, suffix ~ build.get('suffix', ''))}) %}
     {% do dbt_gate.drop_own_table(build, relation) %}
     {{ return(relation) }}
 {% endmacro %}
@@ -88,10 +103,10 @@ from {{ rows }} as _gate_rows
         {% if column %}{% do build.traits.update({'window_column': column.name, 'day': column.name}) %}{% endif %}
     {% endif %}
     {% if plan %}
-        {% set key = [] %}
-        {% for written in plan.key %}{% do key.append(dbt_gate.column_named(written, owner, 'key', mistakes)) %}{% endfor %}
-        {% if none in key %}{% do mistakes.append('a key must list columns of the model. To merge by others, name them in `gate_publish.key`.') %}{% endif %}
-        {% do plan.update({'key': key | select | map(attribute='name') | list}) %}
+        {% set key, is_dbts = [], plan.strategy and plan.strategy.key %}
+        {% for written in plan.key %}{% do key.append(dbt_gate.column_named(written, owner, 'key', [] if is_dbts else mistakes)) %}{% endfor %}
+        {% if none in key and not is_dbts %}{% do mistakes.append('a key must list columns of the model. To merge by others, name them in `gate_publish.key`.') %}{% endif %}
+        {% do plan.update({'key': [] if none in key else key | map(attribute='name') | list}) %}
     {% endif %}
     {% do dbt_gate.refuse(dbt_gate.blame(build.settings.label, mistakes)) %}
 {% endmacro %}

@@ -50,11 +50,11 @@
 {% endmacro %}
 
 
-{#- A table that lasts until the build ends. -#}
+{#- A table that lasts until the build ends. The batches of a microbatch, which may run at once, each have a `suffix`. -#}
 {% macro scratch_table(build, purpose, title, select) %}
-    {% set relation = dbt_gate.table_for(build.node, 'tmp_' ~ purpose) %}
+    {% set relation = dbt_gate.table_for(build.node, 'tmp_' ~ purpose ~ build.get('suffix', '')) %}
     {% do dbt_gate.drop_own_table(build, relation) %}
     {% do dbt_gate.step(build, title, dbt_gate.create_scratch_sql(relation, select)) %}
-    {% do build.scratch.append(relation) %}
+    {% do build.scratch.append(relation) if relation not in build.scratch %}
     {{ return(relation) }}
 {% endmacro %}

@@ -29,6 +29,11 @@
     {% do dbt_gate.write_beside(quarantine) %}
     {% do dbt_gate.put_in_place(build, build.quarantine, quarantine, replacing=true) %}
     {% if build.get('applied') %}{% do dbt_gate.put_in_place(build, build.applied, dbt_gate.table_for(build.node, 'applied'), replacing=true) %}{% endif %}
+    {% if build.get('held_rows') %}
+        {% do dbt_gate.put_in_place(build, build.held_rows, dbt_gate.table_for(build.node, 'held'), replacing=true) %}
+    {% elif ((build.last_stamp or {}).get('hands_on') or {}).get('rows') %}
+        {% do dbt_gate.drop_own_table(build, dbt_gate.table_for(build.node, 'held')) %}
+    {% endif %}
     {#- A cascading drop elsewhere may have taken a view of this name since the build began. -#}
     {% set existing = existing_relation and load_cached_relation(existing_relation) %}
     {% if build.plan %}{{ return(dbt_gate.swap_in_batch(build, existing)) }}{% endif %}
@@ -40,10 +45,10 @@
 {% macro stamp_for(build) %}
     {% if build.get('stamp') %}{{ return(build.stamp) }}{% endif %}
     {% set subject, node = build.subject, build.node %}
-    {% set quarantine = dbt_gate.table_for(node, 'quarantine') %}
+    {% set quarantine, columns = dbt_gate.table_for(node, 'quarantine'), dbt_gate.column_list(subject.columns or []) %}
     {#- Queries for later must name tables that are still there then. -#}
-    {% set input = '(select ' ~ dbt_gate.column_list(subject.columns) ~ ' from ' ~ dbt_gate.candidate_of(node)
-        ~ ' union all select ' ~ dbt_gate.column_list(subject.columns) ~ ' from ' ~ quarantine ~ ')' %}
+    {% set input = '(select ' ~ columns ~ ' from ' ~ dbt_gate.candidate_of(node) ~ ' union all select ' ~ columns ~ ' from ' ~ quarantine ~ ')' %}
+    {% set last = build.last_stamp %}
 
     {% set tests = {} %}
     {% for test in build.tests %}
@@ -60,10 +65,15 @@
         'invocation_id': invocation_id,
         'candidate': dbt_gate.candidate_of(node) | string,
         'started_at': build.started_at,
+        'run_started_at': run_started_at.isoformat(),
         'now': subject.now,
         'clock_moved': dbt_gate.clock().moved,
         'window': subject.window,
         'trial': subject.trial,
+        'dry': build.dry,
+        'replaces': (last.replaces if last and last.get('dry') else last) if build.dry else none,
+        'held': build.get('held'),
+        'hands_on': build.get('hands_on'),
         'backfill': dbt_gate.is_backfill(),
         'publish': build.plan,
         'marks': build.marks,
@@ -80,7 +90,12 @@
 
 
 {% macro write_stamp(build) %}
-    {% set node, stamp = build.node, dict(dbt_gate.stamp_for(build), finished_at=dbt_gate.real_time()) %}
+    {% do dbt_gate.store_stamp(build, dict(dbt_gate.stamp_for(build), publish=build.plan, finished_at=dbt_gate.real_time())) %}
+{% endmacro %}
+
+
+{% macro store_stamp(build, stamp) %}
+    {% set node = build.node %}
     {% do dbt_gate.write_beside(dbt_gate.table_for(node, 'stamp')) %}
     {% do dbt_gate.step(build, 'The stamp', dbt_gate.create_kept_sql(
         dbt_gate.table_for(node, 'stamp'),

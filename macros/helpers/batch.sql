@@ -1,6 +1,7 @@
 {% macro batch(relation) -%}
     {%- if not execute or model.get('resource_type') == 'unit_test' %}{{ return('(select * from ' ~ relation ~ ')') }}{% endif -%}
     {%- set node = dbt_gate.gated_node_behind(relation, 'batch') -%}
+    {%- do dbt_gate.note_read(node, refs=-1, batch=true) -%}
     {%- set stamp = dbt_gate.stamp_of(node) if dbt_gate.settings_of(node).publish else none -%}
     {#- A work table is its batch. A parent that is deferred, or not built yet, has none here. -#}
     {%- if not stamp or stamp.candidate != dbt_gate.candidate_of(node) | string -%}
@@ -35,9 +36,9 @@
             ~ 'model had kept the last. Read ref() and filter it, or put both models in one product.'
         ) %}
     {% endif %}
-    {% if follows and reader.config.materialized in ('view', 'materialized_view') %}
+    {% if (follows or reader.get('unique_id') in index.published) and reader.config.materialized in ('view', 'materialized_view') %}
         {% do mistakes.append('a view of dbt_gate.batch would show rows before they are judged. Make it a table, or read ref().') %}
-    {% elif follows and flags.WHICH in ('build', 'run', 'snapshot', 'retry') and not dbt_gate.is_trial() %}
+    {% elif follows and dbt_gate.is_building() and not dbt_gate.is_trial() %}
         {% if (dbt_gate.state_of(node).publication or {}).get('build_id') != stamp.build_id %}
             {% do mistakes.append('the batch of ' ~ node.name ~ ' is not published. ' ~ dbt_gate.command('build') ~ ' builds this model once it is.') %}
         {% endif %}

@@ -1,11 +1,14 @@
 {#- The gated model that a helper's `ref()` argument names. Under --defer its schema is another target's. -#}
 {% macro gated_node_behind(relation, helper, published=false) %}
-    {% set alike = dbt_gate.project_index().gated.get(relation.identifier | default('') | lower, []) %}
+    {% if relation is string %}
+        {% do dbt_gate.refuse(['dbt_gate.' ~ helper ~ " needs a relation, and got a text. If the project's `ref` returns text, give it dbt_gate.route(builtins.ref(...))."]) %}
+    {% endif %}
+    {% set alike = dbt_gate.project_index().by_alias.get(relation.identifier | default('') | lower, []) %}
     {% set node = dbt_gate.shared().get('next_versions', {}).get(relation.identifier | default(''))
         or alike | selectattr('schema', 'eq', relation.schema) | first or alike | first %}
-    {% if not node or (published and not dbt_gate.settings_of(node).publish) %}
+    {% if not node or not dbt_gate.is_gated(node) or (published and not dbt_gate.settings_of(node).publish) %}
         {% do dbt_gate.refuse([
-            'dbt_gate.' ~ helper ~ ' needs a gated model' ~ (' with `gate_publish`' if published else '')
+            'dbt_gate.' ~ helper ~ ' needs a table with `gate_publish`' ~ ('' if published else ', or a gated one')
             ~ ', given as ref(); got `' ~ relation.identifier | default(relation) ~ '`.'
         ]) %}
     {% endif %}

@@ -1,8 +1,8 @@
 {% macro in_window(column) -%}
     {%- if not execute %}{{ return('1 = 1') }}{% endif -%}
-    {%- do dbt_gate.hand_back(model) -%}
+    {%- do dbt_gate.meet_reader(model) if model is mapping -%}
     {#- Whoever looks for rows without a date must know the column: a gated build for itself, and the enforcer for a plain model. -#}
-    {%- set is_plain = model is mapping and model.get('resource_type') == 'model' and model.config.materialized != 'gated' -%}
+    {%- set is_plain = model is mapping and model.get('resource_type') == 'model' and not dbt_gate.is_gated(model) -%}
     {%- set filter = dbt_gate.marked_window_filter(column | string, dbt_gate.clock().window, is_plain) -%}
     {%- do dbt_gate.shared().setdefault('window_filters', {}).update({filter: column | string}) -%}
     {{ return(filter) }}

@@ -1,6 +1,7 @@
 {% macro pin(relation, column) -%}
     {%- if not execute or model.get('resource_type') == 'unit_test' %}{{ return('null') }}{% endif -%}
     {%- set node = dbt_gate.gated_node_behind(relation, 'pin') -%}
+    {%- do dbt_gate.note_read(node, refs=-1) -%}
 
     {%- set pinned = {} -%}
     {%- for test in dbt_gate.tests_on(node) if test.declaration.get('pins') -%}

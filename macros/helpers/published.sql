@@ -3,6 +3,7 @@
     {%- if not execute or model.get('resource_type') == 'unit_test' %}{{ return('(' ~ no_rows ~ ')') }}{% endif -%}
 
     {%- set node = dbt_gate.gated_node_behind(relation, 'published', published=true) -%}
+    {%- do dbt_gate.note_read(node, refs=-1) if relation | string != this | string -%}
     {%- set readers, facts = dbt_gate.history_of(node), {'read': node.unique_id, 'version': dbt_gate.state_of(node).version} -%}
     {%- if not readers -%}
         {{ return(dbt_gate.marked_read(facts, no_rows)) }}

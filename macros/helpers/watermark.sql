@@ -1,6 +1,7 @@
 {% macro watermark(column, default) -%}
     {%- if not execute or model.get('resource_type') == 'unit_test' %}{{ return('(' ~ default ~ ')') }}{% endif -%}
 
+    {%- do dbt_gate.meet_reader(model) -%}
     {%- set node = dbt_gate.gated_node_behind(this, 'watermark', published=true) -%}
     {%- set readers = none if should_full_refresh() else dbt_gate.history_of(node) -%}
     {%- set facts = {'read': node.unique_id, 'version': dbt_gate.state_of(node).version, 'watermark': true} -%}

@@ -59,7 +59,7 @@
 
 
 {% macro holds_a_window(subject, stamp) %}
-    {% set filters = stamp.marks | selectattr('window') | list if stamp else 'in_window' in subject.node.get('raw_code', '') %}
+    {% set filters = stamp.marks | selectattr('window') | list if stamp else dbt_gate.calls(subject.node, ['in_window']) %}
     {{ return(dbt_gate.follows_window(dict(subject, reads_window=filters))) }}
 {% endmacro %}
 

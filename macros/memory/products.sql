@@ -14,11 +14,11 @@
 
     {% for name, ids in members.items() if name %}
         {% set product = {'status': none, 'accumulates': false, 'due': dbt_gate.due_of(ids)} %}
-        {% for id in ids if dbt_gate.settings_of(graph.nodes[id]).publish %}
+        {% for id in ids if dbt_gate.is_gated(graph.nodes[id]) and dbt_gate.settings_of(graph.nodes[id]).publish %}
             {% set node = graph.nodes[id] %}
             {% set status = api.Relation.create(database=node.get('database'), schema=node.schema, identifier='gate_status') %}
             {% if not product.status and dbt_gate.table_exists(status) %}{% do product.update({'status': status | string}) %}{% endif %}
-            {% if dbt_gate.expected_mode(node) != 'replace' %}{% do product.update({'accumulates': true}) %}{% endif %}
+            {% if dbt_gate.mode_of(node) != 'replace' %}{% do product.update({'accumulates': true}) %}{% endif %}
         {% endfor %}
         {% do products.update({name: product}) %}
     {% endfor %}

@@ -1,9 +1,14 @@
-{#- The followers that this invocation builds along with a published model, and so before it is published. -#}
-{% macro selected_followers_of(node) %}
+{#- The followers that read a published model, directly or through other followers and views. -#}
+{% macro followers_below(node) %}
     {% set index = dbt_gate.project_index() %}
     {% if not index.followers %}{{ return([]) }}{% endif %}
-    {% set below = dbt_gate.reachable([node.unique_id], index.children, stops=index.published) %}
-    {{ return(below | select('in', index.followers) | select('in', selected_resources) | list) }}
+    {{ return(dbt_gate.reachable([node.unique_id], index.children, stops=index.tables) | select('in', index.followers) | list) }}
+{% endmacro %}
+
+
+{#- Those that this invocation builds along with it, and so before it is published. -#}
+{% macro selected_followers_of(node) %}
+    {{ return(dbt_gate.followers_below(node) | select('in', selected_resources) | list) }}
 {% endmacro %}
 
 
@@ -12,26 +17,28 @@
     {% set incremental = node.config.materialized == 'incremental' %}
     {% set closes_rows = node.resource_type == 'snapshot'
         and (node.config.get('invalidate_hard_deletes') or node.config.get('hard_deletes') in ('invalidate', 'new_record')) %}
-    {% if not (incremental or closes_rows) or flags.WHICH not in ('build', 'run', 'snapshot', 'retry') or dbt_gate.is_trial() %}
-        {{ return(none) }}
-    {% endif %}
+    {% if not (incremental or closes_rows) or not dbt_gate.is_building() %}{{ return(none) }}{% endif %}
 
-    {% for parent in dbt_gate.nearest_published(node, dbt_gate.project_index().parents) if dbt_gate.is_gated(parent) %}
+    {% for parent in dbt_gate.published_above(node) %}
         {% set state = dbt_gate.state_of(parent) %}
-        {% set deferred = invocation_args_dict.get('defer') and parent.get('defer_relation') %}
-        {% set unpublished = not state.has_history and not state.version and state.kind != 'view' and not deferred %}
-        {% if incremental %}
-            {% set stamp = dbt_gate.stamp_of(parent) %}
-            {% set retried = dbt_gate.is_pending(parent, stamp) and node.unique_id in stamp.publish.get('followers', []) and not should_full_refresh() %}
-            {% set too_early = unpublished or retried or parent.unique_id in selected_resources %}
+        {% set unpublished = not state.has_history and not state.version and state.kind != 'view' and not dbt_gate.deferred_node(parent) %}
+        {% if dbt_gate.is_trial() %}
+            {% if closes_rows and state.version and load_relation(this) is not none %}
+                {% do dbt_gate.refuse([node.name ~ ' would close every row that --empty or --sample leaves out. Exclude it.']) %}
+            {% endif %}
+        {% elif incremental %}
+            {% set behind = dbt_gate.is_pending(parent, dbt_gate.real_stamp_of(parent)) and not should_full_refresh() %}
+            {% do dbt_gate._refuse_too_early(node, parent) if unpublished or behind or parent.unique_id in selected_resources %}
         {% else %}
-            {% set too_early = unpublished and load_relation(this) is not none %}
-        {% endif %}
-        {% if too_early %}
-            {% do dbt_gate.refuse([
-                node.name ~ ' keeps what it reads, so it must be built after ' ~ parent.name ~ ' is published. '
-                ~ dbt_gate.command('build') ~ ' does that, and so does ' ~ dbt_gate.command('enforce') ~ ' after this run.'
-            ]) %}
+            {% do dbt_gate._refuse_too_early(node, parent) if unpublished and load_relation(this) is not none %}
         {% endif %}
     {% endfor %}
+{% endmacro %}
+
+
+{% macro _refuse_too_early(node, parent) %}
+    {% do dbt_gate.refuse([
+        node.name ~ ' keeps what it reads, so it must be built after ' ~ parent.name ~ ' is published. '
+        ~ dbt_gate.command('build') ~ ' does that, and so does ' ~ dbt_gate.command('enforce') ~ ' after this run.'
+    ]) %}
 {% endmacro %}

@@ -3,11 +3,8 @@
     So such a model's first build after it has left the gate makes the view a table. Each helper that its SQL may call comes here.
 -#}
 {% macro hand_back(node) %}
-    {% if node.get('resource_type') != 'model' or node.config.materialized != 'incremental' %}{{ return(none) }}{% endif %}
-    {% if not dbt_gate.engine().get('publishes_views') or flags.WHICH not in ('build', 'run', 'retry') %}{{ return(none) }}{% endif %}
-    {% set checked = dbt_gate.shared().setdefault('handed_back', {}) %}
-    {% if node.unique_id in checked %}{{ return(none) }}{% endif %}
-    {% do checked.update({node.unique_id: none}) %}
+    {% if node.get('resource_type') != 'model' or node.config.materialized != 'incremental' or dbt_gate.is_gated(node) %}{{ return(none) }}{% endif %}
+    {% if not dbt_gate.engine().get('publishes_views') or not dbt_gate.is_building() %}{{ return(none) }}{% endif %}
 
     {% set table, existing = this.incorporate(type='table'), load_relation(this) %}
     {% set copy = table.incorporate(path={'identifier': dbt_gate.fitted(this.identifier, '__gate_left')}) %}

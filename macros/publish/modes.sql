@@ -12,11 +12,14 @@
 -#}
 {% macro scopes_of(change) %}
     {% set plan, traits = change.stamp.publish, change.stamp.traits %}
-    {% if plan.whole %}
+    {% if dbt_gate.covers_table(plan) %}
         {{ return([{'name': 'table', 'inside': '1 = 1', 'outside': '1 = 0', 'key': []}]) }}
     {% elif plan.mode == 'window' %}
         {% set inside = dbt_gate.in_published_window(change, 'old_row') %}
         {% set scope = {'name': 'window', 'inside': inside, 'outside': 'not coalesce(' ~ inside ~ ', false)', 'key': []} %}
+    {% elif plan.get('reach') == 'periods' %}
+        {% set inside = dbt_gate.near_periods(change) %}
+        {% set scope = {'name': 'periods', 'inside': inside, 'outside': 'not coalesce(' ~ inside ~ ', false)', 'key': []} %}
     {% elif plan.key %}
         {% set inside = dbt_gate.has_key_in_batch(change, plan.key, unless=dbt_gate.is_excepted(change, 'add')) %}
         {% set scope = {'name': 'key', 'inside': inside, 'outside': 'not ' ~ inside, 'key': plan.key} %}
@@ -36,9 +39,29 @@
 {% endmacro %}
 
 
+{% macro covers_table(plan) %}{{ return(plan.whole or plan.get('reach') == 'table') }}{% endmacro %}
+
+
+{#- SQL: `old_row` may be in one of a microbatch's periods. The strategy compares in the connection's zone, so this takes a day more each way. -#}
+{% macro near_periods(change) %}
+    {% set periods, day = change.stamp.publish.periods, modules.datetime.timedelta(days=1) %}
+    {% set start, end = dbt_gate.date_from(periods.start[:10]) - day, dbt_gate.date_from(periods.end[:10]) + day + day %}
+    {% set window = {'start': start.isoformat(), 'end': end.isoformat(), 'zone': 'UTC'} %}
+    {{ return('(' ~ dbt_gate.window_filter('old_row.' ~ dbt_gate.event_column(change).sql, window) ~ ')') }}
+{% endmacro %}
+
+
+{#- The published column that a microbatch's `event_time` names, or none. -#}
+{% macro event_column(change) %}
+    {% set name = change.stamp.publish.periods.column | lower %}
+    {% for column in change.old_columns if column.name | lower == name and column.kind in dbt_gate.time_kinds() %}{{ return(column) }}{% endfor %}
+    {{ return(none) }}
+{% endmacro %}
+
+
 {#- The columns in which a published row may differ from the batch's and still stay as it is. -#}
 {% macro ignored_by(stamp) %}
-    {{ return(stamp.traits.get('ignore', []) | list if stamp.publish.mode == 'append' and not stamp.publish.whole else []) }}
+    {{ return(stamp.traits.get('ignore', []) | list if stamp.publish.mode == 'append' and not dbt_gate.covers_table(stamp.publish) else []) }}
 {% endmacro %}
 
 

@@ -1,35 +1,36 @@
 {#- The whole table as publishing a build would leave it. `stamp` is that build's. -#}
 {% macro next_version_sql(node, stamp) -%}
-{%- if stamp.publish.whole -%}
+{%- if dbt_gate.covers_table(stamp.publish) -%}
 select *
 from {{ dbt_gate.arriving_rows(stamp) }} as new_row
 {%- else -%}
 {%- set columns = dbt_gate.collated_columns_of(dbt_gate.candidate_of(node)) -%}
-{%- set history = dbt_gate.history_of(node) -%}
-{%- set old_columns = dbt_gate.collated_columns_of(dbt_gate.own_table_of(node)) -%}
+{%- set table = dbt_gate.own_table_of(node) -%}
+{%- set old_columns = dbt_gate.collated_columns_of(table) -%}
 {%- set was = (dbt_gate.state_of(node).publication or {}).get('window_column') -%}
 {%- set matched = dbt_gate.with_renamed(old_columns, columns, was, stamp.traits.get('window_column')) -%}
 {%- set change = {'stamp': stamp, 'columns': columns, 'old_columns': matched} -%}
-{%- set after = dbt_gate.columns_after(old_columns, columns) -%}
-{%- set unchanged = dbt_gate.is_unchanged(change) -%}
-{%- set is_redelivered = 'exists (select 1 from ' ~ stamp.candidate ~ ' as new_row where ' ~ unchanged ~ ')' -%}
+{%- set arriving = dbt_gate.collated_columns_of(dbt_gate.table_for(node, 'merged')) if stamp.publish.get('merged') else columns -%}
+{%- set after = arriving if stamp.publish.get('merged') else dbt_gate.columns_after(old_columns, columns) -%}
+{%- set unchanged = dbt_gate.is_unchanged(dict(change, columns=arriving)) -%}
+{%- set is_redelivered = 'exists (select 1 from ' ~ dbt_gate.arriving_rows(stamp) ~ ' as new_row where ' ~ unchanged ~ ')' -%}
 {%- set kept = dbt_gate.converted_columns(after, matched, dbt_gate.zones_of(stamp)) -%}
 with tonight as (
-    select {{ dbt_gate.aligned_columns(after, columns) }}
+    select {{ dbt_gate.aligned_columns(after, arriving) }}
     from {{ dbt_gate.arriving_rows(stamp) }} as new_row
     {%- if unchanged %}
-    where not exists (select 1 from {{ history.sql }} as old_row where {{ unchanged }})
+    where not exists (select 1 from {{ table }} as old_row where {{ unchanged }})
     {%- endif %}
 ),
 staying as (
     select {{ kept }}
-    from {{ history.sql }} as old_row
+    from {{ table }} as old_row
     where {{ dbt_gate.scopes_of(change) | map(attribute='outside') | join('\n        and ') or '1 = 1' }}
     {%- if unchanged %}
         and not {{ is_redelivered }}
     union all
     select {{ kept }}
-    from {{ history.sql }} as old_row
+    from {{ table }} as old_row
     where {{ is_redelivered }}
     {%- endif %}
 )
@@ -96,7 +97,9 @@ select * from tonight
 {% macro existing_next_version(node) %}
     {% set known = dbt_gate.shared().setdefault('next_versions', {}) %}
     {% set view = dbt_gate.next_version_of(node) %}
-    {% if view.identifier not in known and dbt_gate.next_version_in(dbt_gate.stamp_of(node)) | string == view | string %}
+    {% set stamp = dbt_gate.stamp_of(node) if view.identifier not in known else none %}
+    {% if stamp and not dbt_gate.is_of_earlier_dry_run(stamp) and dbt_gate.next_version_in(stamp) | string == view | string %}
+        {% if node.config.materialized == 'view' and not dbt_gate.is_next_version_of_view_sound(node, stamp) %}{{ return(none) }}{% endif %}
         {% do dbt_gate.tell_cache_of(view) %}
         {% do known.update({view.identifier: node}) %}
     {% endif %}

@@ -2,8 +2,9 @@
     What stands at a published model's own name. It is read once an invocation, so that the SQL and its build agree.
       kind, seal      see `occupant_of`
       old_candidate_rows  see below
-      is_placeholder  an empty table that a build made
-      has_history     a table with rows that readers rely on
+      is_leftover     an empty table of ours that no standing publish has made
+      has_table       a table that dbt would add to
+      has_history     one with rows
       publication     the ledger's newest entry about the model, or none
       version         that entry's, or 0
 -#}
@@ -17,10 +18,13 @@
     {% set occupant = dbt_gate.occupant_of(table) %}
     {% set has_rows = occupant.kind == 'table' and dbt_gate.has_rows(table) %}
     {% set old_candidate_rows = dbt_gate.old_candidate_rows(node) if occupant.kind == 'table' and not dbt_gate.is_ledger_seal(occupant.seal) else none %}
+    {% set is_rolled_back = publication and not publication.version and dbt_gate.is_ledger_seal(occupant.seal) %}
+    {% set is_leftover = true if (is_rolled_back or occupant.seal == dbt_gate.placeholder_seal()) and not has_rows else false %}
     {{ return(known.setdefault(node.unique_id, dict(
         occupant,
         old_candidate_rows=old_candidate_rows,
-        is_placeholder=occupant.seal == dbt_gate.placeholder_seal() and not has_rows,
+        is_leftover=is_leftover,
+        has_table=occupant.kind == 'table' and not is_leftover and old_candidate_rows is none,
         has_history=has_rows and old_candidate_rows is none,
         publication=publication,
         version=publication.version if publication else 0,
@@ -97,11 +101,27 @@
 {% endmacro %}
 
 
-{#- Whether the build that `stamp` records is still to be published. A rollback since it began rules that out. -#}
+{#- Whether the build that `stamp` records is still to be published. -#}
 {% macro is_pending(node, stamp) %}
-    {% set publication = dbt_gate.state_of(node).publication %}
     {% if not stamp or not stamp.publish or stamp.trial %}{{ return(false) }}{% endif %}
-    {% if not publication %}{{ return(true) }}{% endif %}
-    {% set rolled_back = publication.action == 'rollback' and publication.run_id > stamp.publish.get('after_run', 0) %}
-    {{ return(publication.build_id != stamp.build_id and not rolled_back) }}
+    {% set publication = dbt_gate.state_of(node).publication %}
+    {{ return(not publication or (publication.build_id != stamp.build_id and not dbt_gate.is_overtaken(node, stamp))) }}
+{% endmacro %}
+
+
+{#- Whether a rollback since a build began has ruled it out. -#}
+{% macro is_overtaken(node, stamp) %}
+    {% set publication = dbt_gate.state_of(node).publication %}
+    {% if not publication or publication.build_id == stamp.build_id %}{{ return(false) }}{% endif %}
+    {{ return(publication.action == 'rollback' and publication.run_id > stamp.publish.get('after_run', 0)) }}
+{% endmacro %}
+
+
+{#- Whether a build was ever published, though it may have been rolled back since. -#}
+{% macro was_published(node, stamp) %}
+    {% set publication = dbt_gate.state_of(node).publication %}
+    {% if not publication or publication.build_id == stamp.build_id %}{{ return(publication is not none) }}{% endif %}
+    {% if publication.run_id <= stamp.publish.get('after_run', 0) %}{{ return(false) }}{% endif %}
+    {% set naming = 'model_id = ' ~ dbt_gate.literal(node.unique_id) ~ " and details like '%" ~ stamp.build_id ~ "%'" %}
+    {{ return(dbt_gate.has_rows(dbt_gate.gate_table('publications') ~ ' where ' ~ naming)) }}
 {% endmacro %}

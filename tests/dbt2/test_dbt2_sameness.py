@@ -10,7 +10,7 @@ from workshop import ANY_SHARE, APPEND, DAILY, KEY, MERGE, MON, in_window, must,
 
 FIRST_DAY = MON - timedelta(days=21)
 #: What names a run or tells its time.
-PASSING = {"build_id", "invocation_id", "started_at", "finished_at", "parents"}
+PASSING = {"build_id", "run_started_at", "invocation_id", "started_at", "finished_at", "parents"}
 QUARANTINE = {"config": {"meta": {"gate_on_fail": "quarantine"}}}
 
 
@@ -38,7 +38,7 @@ def others(shop):
     columns = {"amount": [accepted], "id": [{"not_null": {"config": QUARANTINE["config"] | {"where": "amount > 0"}}}]}
     shop.table("promoted", numbered(2) + one(3, amount=5) + one(None), ANY_SHARE, columns=columns, post_hook="analyze {{ this }}")
     newer = "{% if is_incremental() %} where id > {{ dbt_gate.watermark('id', 0) }} {% endif %}"
-    shop.table("growing", numbered(3), sql=select_from(raw("growing"), newer), publish=True, unique_key="id")
+    shop.table("growing", numbered(3), sql=select_from(raw("growing"), newer), publish=True, materialized="incremental", unique_key="id")
     shop.write("seeds/plain.csv", "a\n1\n")
 
 

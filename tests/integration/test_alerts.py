@@ -81,7 +81,7 @@ def test_an_incident_from_hold_to_recovery(pg, inbox, monkeypatch):
     assert pg.night(WED).code == 0
     messages = inbox.take()
     assert set(messages) == {("chat", "orders (dev): RECOVERED"), ("pager", "orders (dev): RECOVERED"), ("all", "orders (dev): WARNING")}
-    assert "2026-03-04 is published.\nStill not published: 2026-03-02, 2026-03-03." in messages["chat", "orders (dev): RECOVERED"]
+    assert "\nStill not published: 2026-03-02, 2026-03-03." in messages["chat", "orders (dev): RECOVERED"]
     assert "Owner: finance" in messages["all", "orders (dev): WARNING"]
 
     # Neither a task that is retried after its publish nor a backfill pages anyone.
@@ -137,6 +137,7 @@ def test_errors_alert_once_even_when_the_warehouse_is_out_of_reach(duck, inbox):
     assert duck.night().code == 0
     assert list(inbox.take()) == [("all", "dbt-gate: RECOVERED")]
 
+    duck.dbt("build")
     assert duck.gate("enforce", "--max-age", "0s", "--no-alerts").code == 2
     assert inbox.take() == {}
     assert duck.gate("enforce", "--max-age", "0s").code == 2

@@ -20,6 +20,8 @@ def test_build_and_enforce_return_the_verdicts(duck, capsys):
     assert [(each.product, each.decision) for each in tried.verdicts] == [("clashing", Decision.hold), ("orders", Decision.publish)]
     assert (tried.exit_code, tried.publish, duck.ids("orders")) == (1, False, [])
 
+    assert not enforce(products="orders", **where).publish
+    duck.dbt("build")
     outcome = enforce(products="orders", **where)
     assert isinstance(outcome, dbt_gate.Outcome)
     assert (outcome.publish, duck.ids("orders")) == (True, [1, 2, 3])

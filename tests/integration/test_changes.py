@@ -48,7 +48,13 @@ def load(shop, night):
     shop.table("people", [{"name": PERSON if night else "a@x.org"}], BY_NAME, publish=MERGE)
     shop.table("cards", [{"name": CARD if night else "none"}], BY_NAME, publish=MERGE)
     shop.load("nameless", one(None, amount=night) + one(night))
-    shop.model("nameless", sql=select_from(raw("nameless"), "{% if is_incremental() %}{% endif %}"), publish=True, unique_key="id")
+    shop.model(
+        "nameless",
+        sql=select_from(raw("nameless"), "{% if is_incremental() %}{% endif %}"),
+        publish=True,
+        materialized="incremental",
+        unique_key="id",
+    )
 
 
 @pytest.fixture(scope="module")

@@ -69,7 +69,7 @@ def test_evidence_about_other_tables_or_other_rules(pg):
         "rules of",
         "rules of",
         "changed since it ran",
-        "gate_publish",
+        "SQL or config",
     )
     for name, cause in zip(names, causes, strict=True):
         undecided(reply, name, cause)

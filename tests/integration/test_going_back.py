@@ -15,7 +15,7 @@ PRODUCTS = ("columns", "copies", "days", "people", "cards", "below")
 def nights(shop):
     """Yield each night's day, once its rows are loaded."""
     shop.table("columns", numbered(3, note="a"), KEY)
-    shop.table("copies", one(1) * 2, publish=True, sql=APPENDING)
+    shop.table("copies", one(1) * 2, publish=True, materialized="incremental", sql=APPENDING)
     shop.table("days", numbered(2, day=MON), KEY, must("amount > 0"), ANY_SHARE, publish=DAILY)
     shop.table("people", numbered(2, email="a@x.org", loaded=1), rule("grain", key=["id"], ignore=["loaded"]), publish=MERGE)
     shop.table("cards", numbered(2, note="hi"))

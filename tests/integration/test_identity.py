@@ -3,13 +3,12 @@
 from datetime import date, datetime
 
 import pytest
-from workshop import DAILY, KEY, MERGE, MON, REPLACE, TUE, in_window, numbered, one, raw, rule, select_from
+from workshop import DAILY, KEY, MERGE, MON, REPLACE, TUE, in_window, numbered, one, rule, select_from
 
 ZONE = {"gate_timezone": "America/Chicago"}
 ALLOW = ("--allow", "schema-change", "--allow", "rewrite", "--reason", "agreed")
 BOTH_DAYS = numbered(2, day=MON) + numbered(3, 4, day=TUE)
 LINES = [{"id": 1, "line": line} for line in range(4)] + [{"id": id, "line": 0} for id in range(2, 9)]
-INCREMENT = "{% if is_incremental() %}{% endif %}"
 ALLOWED = ("renamed_column", "date_to_time", "date_to_naive_time", "wider_grain")
 
 
@@ -24,7 +23,7 @@ def daily(shop, name, rows, *tests, column="day", **more):
 def first_night(shop):
     shop.table("wider_grain", numbered(2), KEY, publish=MERGE)
     shop.table("narrower_grain", LINES, grain("id", "line"), publish=MERGE)
-    shop.table("repeating_key", LINES[:5], publish=True, unique_key="id", sql=select_from(raw("repeating_key"), INCREMENT))
+    shop.table("repeating_key", LINES[:5], publish=True, materialized="incremental", unique_key="id")
     daily(shop, "second_grain", [row | {"code": row["id"]} for row in BOTH_DAYS], KEY, grain("code"))
     daily(shop, "to_replace", BOTH_DAYS)
     daily(shop, "other_column", [row | {"shipped": TUE} for row in BOTH_DAYS])

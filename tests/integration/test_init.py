@@ -119,7 +119,7 @@ def test_limits_files_and_refusals(drafted):
     text = (shop.folder / "draft.yml").read_text()
     assert first.code == 0
     assert "negative price" in text and "missing price" not in text
-    for words in ("the first 1 rows", "models/schema.yml has one", "mode: merge", "remove `materialized`"):
+    for words in ("the first 1 rows", "models/schema.yml has one", "gate_publish: true"):
         assert words in " ".join(text.replace("# ", "").split())
 
     for arguments, cause in {
@@ -138,26 +138,20 @@ def test_limits_files_and_refusals(drafted):
 def test_without_a_model_it_writes_the_macro_file_and_needs_no_warehouse(duck):
     (duck.folder / "macros/dbt_gate.sql").unlink()
     duck.profile(path="no/such/folder.duckdb")
-    marts = {"+materialized": "table", "+meta": {"gate_product": "sales"}, "big": {"+materialized": "incremental"}}
-    duck.settings(**{"macro-paths": ["jinja/own"], "models": {"shop": {"marts": marts}}})
-    duck.write("models/staging/stg.sql", "{{ config(materialized='ephemeral') }} select 1")
-    for name in ("plain", "in_yaml", "big/events"):
-        duck.write(f"models/marts/{name}.sql", "select 1")
-    duck.write("models/marts/schema.yml", {"models": [{"name": "in_yaml", "config": {"materialized": "view"}}]})
+    duck.settings(**{"macro-paths": ["jinja/own"], "models": {"shop": {"marts": {"+meta": {"gate_product": "sales"}}}}})
+    duck.write("models/marts/orders.sql", "select 1")
+    duck.write("vendor/dbt_project.yml", {"name": "vendor"})
+    duck.write("vendor/models/events.sql", "select 1")
+    duck.install("vendor", duck.folder / "vendor")
 
     setup, meta = duck.gate("init").json, {"gate_product": "sales", "gate_owner": "your-team", "gate_publish": True}
     assert (duck.folder / "jinja/own/dbt_gate.sql").read_text() == (ROOT / "starter/dbt_gate.sql").read_text()
     assert yaml.safe_load(setup["config"])["models"]["shop"]["marts"]["+meta"] == meta
-    assert [tuple(each.values()) for each in setup["self_materialized"]] == [
-        ("events", "incremental", "dbt_project.yml", True),
-        ("in_yaml", "view", "models/marts/schema.yml", True),
-        ("stg", "ephemeral", "models/staging/stg.sql", False),
-    ]
+    assert yaml.safe_load(setup["package_configs"]["vendor"])["models"]["vendor"]["+meta"]["gate_publish"]
 
     duck.write("jinja/own/dbt_gate.sql", "{# mine #}")
-    again = duck.text("init")
-    assert (again.code, (duck.folder / "jinja/own/dbt_gate.sql").read_text()) == (0, "{# mine #}")
-    assert "Add this line to jinja/own/dbt_gate.sql: {% macro ref() %}" in again.out
+    assert duck.text("init").code == 0
+    assert (duck.folder / "jinja/own/dbt_gate.sql").read_text() == "{# mine #}\n" + (ROOT / "starter/dbt_gate.sql").read_text()
 
 
 def test_a_project_with_macros_of_its_own_or_an_old_config_is_told_what_to_change(duck):
@@ -174,4 +168,16 @@ def test_a_project_with_macros_of_its_own_or_an_old_config_is_told_what_to_chang
     duck.model("orders", sql="select 1 as id", publish=True)
     duck.write("macros/own.sql", own_ref.replace("builtins.ref(*varargs)", "dbt_gate.route(builtins.ref(*varargs))") + own_incremental)
     refused = duck.gate("build")
-    assert (refused.code, "must call `dbt_gate.is_incremental()`" in refused.err) == (2, True)
+    assert (refused.code, "dbt-gate init" in refused.err) == (2, True)
+
+
+def test_a_project_with_a_materialization_of_its_own_is_told_what_to_begin_it_with(duck):
+    (duck.folder / "macros/dbt_gate.sql").unlink()
+    own = "{% materialization table, adapter='duckdb' %}FIRST{{ return(dbt.materialization_table_duckdb()) }}{% endmaterialization %}"
+    duck.write("macros/own.sql", own.replace("FIRST", ""))
+    duck.model("orders", sql="select 1 as id", publish=True, materialized="table")
+    (edit,) = duck.gate("init").json["edits"]
+    assert (duck.gate("build").code, duck.ids("orders")) == (2, [])
+
+    duck.write("macros/own.sql", own.replace("FIRST", edit.split("Begin it with: ")[1]))
+    assert (duck.gate("build").code, duck.ids("orders")) == (0, [1])

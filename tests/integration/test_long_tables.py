@@ -49,7 +49,7 @@ def test_a_key_leaves_the_day_that_it_was_in(nights):
 def test_a_key_that_comes_twice_finds_its_row_once(nights):
     shop, second = nights
     (change,) = second["grouped"]["tables"].values()
-    assert (change["added"], change["removed"]) == (2, 1)
+    assert (change["added"], change["changed"], change["removed"]) == (1, 1, 0)
     assert shop.sql("select amount from main_dw_curated.grouped where code = '7' order by 1") == [(1,), (2,)]
 
 

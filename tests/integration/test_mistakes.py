@@ -41,7 +41,6 @@ IN_THE_CONFIG = {
     "mode": ([], {"publish": {"mode": "upsert"}}, "Allowed: replace, window, append, merge"),
     "deletes_without_merge": ([], {"publish": REPLACE | {"delete_when": "true"}}, "is for `mode: merge` only"),
     "append_without_a_grain": ([], {"publish": APPEND}, "exactly one dbt_gate.grain"),
-    "not_gated": ([], {"materialized": "table", "schema": None}, "needs `materialized: gated`"),
     "own_table": ([], {"alias": "gate_status"}, "says what is published"),
     "promotion": ([], {"columns": {"id": [{"unique": {"config": {"meta": {"gate_on_fail": "quarantine"}}}}]}}, "cannot promote"),
     "keeps_held_rows": ([], {"sql": select_from("ref('growing')")}, "growing (incremental) lies between two gated models"),

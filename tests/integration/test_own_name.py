@@ -12,6 +12,10 @@ def gated(shop, name, *tests, publish=True, **config):
     shop.model(name, *tests, publish=publish, schema=None, **config)
 
 
+def incremental(shop, name, *tests, **config):
+    gated(shop, name, *tests, materialized="incremental", **config)
+
+
 def new_rows(name):
     return select_from(raw(name), "{% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}")
 
@@ -46,7 +50,7 @@ def test_a_live_project_joins_the_gate_and_leaves_it(shop):
     shop.sql("insert into raw.facts values (3, 10); delete from raw.fewer where id = 1")
     shop.load("latest", one(4, shop="uk") + one(5, shop="uk"))
     for name, config in models.items():
-        gated(shop, name, **config)
+        gated(shop, name, materialized="gated" if name in kinds else "incremental", **config)
     gated(shop, "sum_of_all", sql=total_of("ref('appended')"), product="appended")
     gated(shop, "sum_of_tonight", sql=total_of("dbt_gate.batch(ref('appended'))"), product="appended", publish={"mode": "replace"})
     built = shop.dbt("build")
@@ -81,14 +85,14 @@ def test_a_live_project_joins_the_gate_and_leaves_it(shop):
     shop.model("appended", publish=False, **models["appended"])
     left = shop.dbt("run", "--select", "merged", "appended")
     assert (ids(shop, "merged"), ids(shop, "appended")) == ([1, 2, 3, 4, 5, 6], [1, 2, 3])
-    assert "To leave the gate, set `materialized` back too" in left.out
+    assert "To leave the gate, write `materialized: incremental`" in left.out
 
 
 def test_a_full_refresh_and_an_old_candidate(shop):
     shop.load("facts", numbered(4))
     shop.load("days", one(1, day=MON) + one(2, day=TUE))
-    gated(shop, "refreshed", sql=new_rows("facts"), unique_key="id")
-    gated(shop, "protected", sql=new_rows("facts"), unique_key="id", full_refresh=False)
+    incremental(shop, "refreshed", sql=new_rows("facts"), unique_key="id")
+    incremental(shop, "protected", sql=new_rows("facts"), unique_key="id", full_refresh=False)
     gated(shop, "daily", sql=in_window("days"), publish={"mode": "window", "column": "day"})
     gated(shop, "window_above", sql=in_window("days"), publish=None, product="below")
     gated(shop, "below", KEY, sql=select_from("ref('window_above')"), publish={"mode": "merge"})
@@ -96,7 +100,7 @@ def test_a_full_refresh_and_an_old_candidate(shop):
     assert shop.night().code == 0
 
     shop.load("facts", numbered(2, 3, 4, amount=7))
-    gated(shop, "was_work", sql=new_rows("facts"), full_refresh=False)
+    incremental(shop, "was_work", sql=new_rows("facts"), full_refresh=False)
     assert shop.dbt("run", "--select", "was_work").code == 0
     reply = shop.night(TUE, "--full-refresh")
     assert shop.rows("main_dw.refreshed") == shop.rows("main_dw.was_work") == [(2, 7), (3, 7), (4, 7)]
@@ -107,17 +111,10 @@ def test_a_full_refresh_and_an_old_candidate(shop):
 
 def test_config_that_cannot_be_published_says_what_to_write(duck):
     duck.load("facts", numbered(2, day=MON))
-    duck.write("macros/wipe.sql", "{% macro wipe() %}DELETE FROM {{ this.schema }}.{{ this.name }}{% endmacro %}")
     facts = select_from(raw("facts"))
     cases = {
-        "key_alone": ({"sql": facts, "unique_key": "id"}, "calls neither is_incremental()"),
         "window_alone": ({"sql": in_window("facts")}, "mode: window, column"),
-        "microbatch": ({"sql": new_rows("facts"), "incremental_strategy": "insert_overwrite"}, "no match for `incremental_strategy"),
-        "some_columns": ({"sql": new_rows("facts"), "unique_key": "id", "merge_update_columns": ["amount"]}, "`merge_update_columns`"),
-        "replaced": ({"sql": new_rows("facts"), "publish": {"mode": "replace"}}, "would throw that history away"),
-        "expression": ({"sql": new_rows("facts"), "unique_key": "id + 1"}, "gate_publish.key"),
-        "hook": ({"sql": facts, "post_hook": "truncate other, {{ this }}"}, "the hook `truncate other, {{ this }}`"),
-        "macro_hook": ({"sql": facts, "post_hook": "{{ wipe() }}"}, "the hook `{{ wipe() }}`"),
+        "replaced": ({"sql": new_rows("facts"), "materialized": "incremental", "publish": {"mode": "replace"}}, "throw that history away"),
         "far_window": ({"sql": select_from("ref('staged')")}, "is built from one window"),
         "far_batch": ({"sql": total_of("dbt_gate.batch(ref('fine'))"), "publish": {"mode": "replace"}}, "needs a window across products"),
         "leaks": ({"sql": facts}, "It is read by report, the exposure board. Publish it"),
@@ -149,9 +146,9 @@ def test_nothing_counts_without_the_macro_file(duck):
     starter = (ROOT / "starter/dbt_gate.sql").read_text()
     (duck.folder / "macros/dbt_gate.sql").unlink()
     refused = duck.dbt("run")
-    assert refused.code == 1 and all(line in refused.out for line in starter.splitlines())
+    assert refused.code == 1 and "dbt-gate init" in refused.out
     assert duck.dbt("test").code == 0
-    assert starter.strip() in duck.gate("enforce").json["error"]
+    assert "dbt-gate init" in duck.gate("enforce").json["error"]
 
     duck.write("macros/dbt_gate.sql", starter)
     assert "judged the published facts, and not its next version" in duck.gate("enforce")["facts"]["message"]
@@ -201,11 +198,11 @@ def test_nothing_counts_once_the_next_version_has_lost_its_batch(duck):
 
 def test_history_moves_with_adopt(shop):
     shop.load("facts", numbered(2))
-    gated(shop, "facts", sql=new_rows("facts"), unique_key="id")
+    incremental(shop, "facts", sql=new_rows("facts"), unique_key="id")
     shop.night()
     shop.load("facts", one(3))
     shop.night()
-    shop.model("facts", sql=new_rows("facts"), unique_key="id", publish=True, alias="sales")
+    shop.model("facts", sql=new_rows("facts"), unique_key="id", publish=True, materialized="incremental", alias="sales")
     assert "dbt-gate adopt facts --target dev" in shop.night()["facts"]["message"]
 
     assert shop.gate("adopt", "facts").code == 0
@@ -217,7 +214,7 @@ def test_history_moves_with_adopt(shop):
 
 def test_development_and_ci(duck):
     duck.load("facts", numbered(2) + one(3, amount=0))
-    gated(duck, "facts", must("amount > 0"), ANY_SHARE, sql=new_rows("facts"))
+    incremental(duck, "facts", must("amount > 0"), ANY_SHARE, sql=new_rows("facts"))
     duck.model("report", sql=total_of("ref('facts')"), **PLAIN)
     assert duck.night().code == 0
     shutil.copytree(duck.folder / "target", duck.folder / "prod")

@@ -126,8 +126,11 @@ CASES = {
     "column_retyped": case(
         MERGE,
         Night(numbered(2), [1, 2]),
-        Night(one(2, amount=Decimal("0.5")), [(1, 10), (2, Decimal("0.5"))], "retype amount", "schema-change"),
+        Night(one(2, amount="ten"), [(1, "10"), (2, "ten")], "retype amount", "schema-change"),
         tests=[KEY],
+    ),
+    "column_widened": case(
+        MERGE, Night(numbered(2), [1, 2]), Night(one(2, amount=Decimal("0.5")), [(1, 10), (2, Decimal("0.5"))]), tests=[KEY]
     ),
     "retype_of_values_that_go": case(
         REPLACE, Night(one(1, amount="ten"), [(1, "ten")]), Night(one(1), [(1, 10)], "retype amount", "schema-change")

@@ -26,9 +26,15 @@ def test_repairs_past_a_watermark_are_carried_replaced_and_withdrawn(pg):
     pg.table("latest", rows((1, 1, 10), (2, 2, -2), (3, 3, 10)), KEY, *RULES, publish=MERGE | EMPTY, sql=past_watermark("latest"))
     # Without a grain: order 1 has three lines, and the log has one bad row twice.
     pg.table(
-        "lines", rows((1, 1, 10), (1, 2, -1), (1, 3, -2), (2, 4, 10)), *RULES, publish=EMPTY, sql=past_watermark("lines"), unique_key="id"
+        "lines",
+        rows((1, 1, 10), (1, 2, -1), (1, 3, -2), (2, 4, 10)),
+        *RULES,
+        publish=EMPTY,
+        materialized="incremental",
+        sql=past_watermark("lines"),
+        unique_key="id",
     )
-    pg.table("log", rows((1, 1, -1), (1, 1, -1), (2, 2, 10)), *RULES, publish=EMPTY, sql=past_watermark("log"))
+    pg.table("log", rows((1, 1, -1), (1, 1, -1), (2, 2, 10)), *RULES, publish=EMPTY, materialized="incremental", sql=past_watermark("log"))
     assert pg.night().code == 0
     mend(pg, "repair", "latest", "id = 2", "amount=5")
     mend(pg, "repair", "lines", "amount = -1", "amount=5000")

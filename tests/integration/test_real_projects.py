@@ -79,10 +79,10 @@ def test_it_splits_and_publishes_on_both_nights(nights, product):
         assert {"input": 4, "accepted": 2, "quarantined": 1, "duplicate": 1} in reply[product]["models"].values()
 
 
-def test_a_post_hook_counts_tonights_rows_and_copies_only_published_ones(nights):
+def test_a_post_hook_reads_the_published_table(nights):
     shop, _ = nights
     assert sorted(shop.rows("raw.hook_counts")) == [(0,), (2,), (2,)]
-    assert sorted(shop.rows("raw.hook_copies")) == [(0,), *((id_,) for id_ in shop.ids("hooked"))]
+    assert sorted(shop.rows("raw.hook_copies")) == [(0,), (1,), (1,), (2,), (2,)]
 
 
 def test_where_things_land(nights):

@@ -28,7 +28,17 @@ def test_items_follow_their_order_into_the_quarantine_and_come_back_with_it(shop
     kinds = {"keyed": ([KEY], {"unique_key": "id"}), "appended": ([], {}), "grouped": ([], {"unique_key": "box"})}
     sql = select_from(raw("items"), PAST_WATERMARK + after("orders")).replace("*", "*, greatest(seq, 4) as box", 1)
     for name, (tests, config) in kinds.items():
-        shop.model(name, *tests, ANY_SHARE, sql=sql, columns=points_at("orders", PROMOTED), publish=True, product="sales", **config)
+        shop.model(
+            name,
+            *tests,
+            ANY_SHARE,
+            sql=sql,
+            columns=points_at("orders", PROMOTED),
+            publish=True,
+            product="sales",
+            materialized="incremental",
+            **config,
+        )
     log = select_from("ref('orders')", "{% if is_incremental() %} where order_id > (select max(order_id) from {{ this }}) {% endif %}")
     shop.model("log", sql=log, materialized="incremental", product=None)
 

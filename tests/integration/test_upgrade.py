@@ -1,7 +1,7 @@
-"""What the first release stored opens whole."""
+"""What earlier releases stored opens whole."""
 
 import pytest
-from upgrade import first_release, play_upgrade
+from upgrade import FORMAT_1, earlier_release, play_upgrade, play_upgrade_of_format_2
 from workshop import ANY_SHARE, KEY, MERGE, MON, ROOT, in_window, must, numbered, one, raw, select_from
 
 pytestmark = pytest.mark.long
@@ -11,9 +11,13 @@ def test_a_warehouse_of_format_1(shop, tmp_path):
     play_upgrade(shop, tmp_path)
 
 
+def test_a_warehouse_of_format_2(shop, tmp_path):
+    play_upgrade_of_format_2(shop, tmp_path)
+
+
 def test_an_old_candidate_is_not_history_and_an_upgrade_can_be_allowed(duck, tmp_path):
     past_mark = select_from(raw("facts"), "where id > {{ dbt_gate.watermark('id', '0') }}")
-    with first_release(duck, tmp_path):
+    with earlier_release(FORMAT_1, duck, tmp_path):
         duck.load("facts", numbered(3, day=MON) + one(9, day=MON, amount=0))
         duck.model("never_published", KEY, must("id > 1"), sql=past_mark, publish=MERGE, schema=None)
         duck.model("parent", KEY, sql=in_window("facts"), publish=MERGE, schema=None)

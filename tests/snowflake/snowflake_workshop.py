@@ -39,7 +39,7 @@ class Snowflake:
 
     def sql(self, statement):
         """Tables are named by their schemas alone, as on the other engines."""
-        statement = re.sub(r"(?<![.\w])((?:raw|main_dw\w*)[.]\w)", rf"{self.database}.\1", statement)
+        statement = re.sub(r"(?<![.\w])((?:raw|plain|main_dw\w*)[.]\w)", rf"{self.database}.\1", statement)
         return self.connection.cursor().execute(f"/* unchecked */ {statement}").fetchall()
 
 
@@ -62,6 +62,10 @@ class SnowflakeWorkshop(Workshop):
 
     def columns(self, table):
         return [(name, kind) for name, kind, *_ in self.sql(f"describe table {table}")]
+
+    def shape(self, schema, name):
+        """Published text has no length."""
+        return None, [(column, re.sub(r"^VARCHAR.*", "VARCHAR", kind)) for column, kind in self.columns(f"{schema}.{name}")]
 
     def readers(self, table):
         return sorted(role for _, privilege, _, _, _, role in self.sql(f"show grants on table {table}") if privilege == "SELECT")

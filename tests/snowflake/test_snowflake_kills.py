@@ -150,7 +150,7 @@ def test_a_publish_and_its_rollback_are_killed_after_each_kind_of_statement(shop
 @pytest.fixture(scope="module")
 def small(new_snowflake_shop):
     shop = new_snowflake_shop()
-    shop.table("log", numbered(2), publish=True, sql="select * from {{ source('raw', 'log') }} {{ '-- more' if is_incremental() }}")
+    shop.table("log", numbered(2), publish=True, materialized="incremental")
     return shop
 
 

@@ -37,6 +37,7 @@ def shop(new_snowflake_shop):
     shop = new_snowflake_shop()
     for role in ("finance", "intern", "by_hand"):
         shop.sql(f"create role {role}")
+    shop.sql(f"grant usage on future schemas in database {shop.warehouse.database} to role finance")
     shop.load("orders", ORDERS, **{'"Placed By"': "varchar(20)"})
     orders(shop, ["finance", "intern"])
     shop.model("revenue", sql="select sum(amount) as total from {{ ref('Orders') }}", product=None, materialized="table")
@@ -55,7 +56,7 @@ def shop(new_snowflake_shop):
     shop.table("was_view", numbered(2), KEY, publish=REPLACE)
 
     stream = select_from(raw("stream"), "{% if is_incremental() %} where id > (select max(id) from {{ this }}) {% endif %}")
-    shop.table("stream", one(1, amount=0) * 2 + one(2), POSITIVE, ANY_SHARE, publish=True, sql=stream)
+    shop.table("stream", one(1, amount=0) * 2 + one(2), POSITIVE, ANY_SHARE, publish=True, materialized="incremental", sql=stream)
     shop.table("log", numbered(2), KEY, publish=APPEND)
     shop.table("whole", numbered(3), publish=REPLACE)
     shop.monday = shop.night(MON, **BERLIN)
@@ -97,6 +98,14 @@ def test_a_table_and_a_view_are_taken_over_with_their_grants(shop):
 
     assert shop.gate("rollback", "was_view", "--reason", "too soon").code == 0
     assert shop.published("was_view") == [(9, 5)]
+
+
+def test_the_gate_schema_gives_back_what_it_inherited(shop):
+    def users_of(schema):
+        shown = shop.sql(f"show grants on schema {shop.warehouse.database}.{schema}")
+        return [role for _, privilege, _, _, _, role in shown if privilege == "USAGE"]
+
+    assert (users_of("main_dw_curated"), users_of("main_dw_gate")) == (["FINANCE"], [])
 
 
 def test_a_dry_run_leaves_nothing(shop):

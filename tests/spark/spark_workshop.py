@@ -47,6 +47,10 @@ class SparkWorkshop(Workshop):
     def tables(self):
         return {f"{schema}.{name}" for (each,) in self.sql("show databases") for schema, name, _ in self.sql(f"show tables in {each}")}
 
+    def shape(self, schema, name):
+        """Readers get a view here, whatever the model is."""
+        return None, self.warehouse.session.table(f"{schema}.{name}").dtypes
+
     def files(self, schema="main_dw_gate", table="*"):
         """The data files of a schema's tables."""
         return set(Path(urlparse(self.warehouse.session.catalog.getDatabase(schema).locationUri).path).glob(f"{table}/**/*.parquet"))

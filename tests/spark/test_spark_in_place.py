@@ -26,7 +26,9 @@ def test_a_live_project_joins_the_gate_and_leaves_it(new_spark_shop, monkeypatch
     assert shop.dbt("run").code == 0
 
     shop.load("facts", one(3))
-    shop.model("log", sql=NEW_ROWS, publish=True, schema=None, columns={"id": ["unique"]})
+    shop.model(
+        "log", sql=NEW_ROWS, publish=True, materialized="incremental", file_format="parquet", schema=None, columns={"id": ["unique"]}
+    )
     shop.model("live", sql="select log.id from {{ ref('log') }}", publish=True, schema=None, product="log")
     built = shop.dbt("build")
     assert built.code == 0, built.out

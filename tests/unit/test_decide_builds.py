@@ -24,7 +24,7 @@ from dbt_gate.facts.verdict import doubt, hold
 NO_BUILD = doubt("orders has no gated build in this warehouse.")
 ANOTHER_BUILD = doubt("The orders in the warehouse is not the one that this run built. Enforce the run that built it.")
 OTHER_RULES = doubt("The rules of orders have changed since it was built.")
-OTHER_MODE = doubt("The `gate_publish` of orders has changed since it was built.")
+OTHER_MODE = doubt("The SQL or config of orders has changed since it was built.")
 ERROR = "{} ended in an error. The text is in dbt's log, logs/dbt.log."
 TOO_OLD = "{} was built at 2026-03-03 18:00 UTC, longer ago than --max-age."
 AT_THE_LIMIT = (-MAX_AGE - 1, -MAX_AGE)

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+import pytest
 from night import MONDAY, SUNDAY, TUESDAY, asked, cases, model, night, plan, published, publishes, stamp
 
 from dbt_gate.decide.guards import Proposal, guard_objections
+from dbt_gate.decide.types import is_wider
 from dbt_gate.facts.impact import Impact
-from dbt_gate.facts.stamp import Counts, Mark
+from dbt_gate.facts.stamp import Counts, Held, Mark, Periods
 from dbt_gate.facts.verdict import GUARDS, doubt, hold
 
 
@@ -58,6 +60,10 @@ APPENDS = publishes("orders", "append")
         ),
         "rows lost": ([APPENDS, plan("orders", had_history=True)], [doubt("analytics.orders has lost its rows since orders was built.")]),
         "rows then as now": ([APPENDS, plan("orders", had_history=True), {"has_history": True}], []),
+        "rows changed": (
+            [APPENDS, {"copy_is_stale": True}],
+            [doubt("Someone has changed the rows of analytics.orders since orders was built.")],
+        ),
         "a replace reads none": ([{"has_history": True}], []),
     }
 )
@@ -66,7 +72,9 @@ def test_a_build_must_have_seen_the_table_s_history(steps, expected):
 
 
 EMPTY = "is empty. If that can be right, set `allow_empty: true` in its `gate_publish`."
-INCREMENT = [APPENDS, plan("orders", inferred=True)]
+ONLY_GATED = plan("orders", has_mode=False)
+TABLE = plan("orders", materialized="table", has_mode=False)
+INCREMENT = [APPENDS, plan("orders", materialized="incremental", has_mode=False)]
 ONE_WINDOW = stamp("orders", marks=(Mark(window=TUESDAY),))
 MAY_BE_EMPTY = publishes("orders", allow_empty=True)
 
@@ -87,15 +95,17 @@ MAY_BE_EMPTY = publishes("orders", allow_empty=True)
             [publishes("orders", "append", allow_empty=False), INCREMENT[1], accepted("orders", 0)],
             EMPTY,
         ),
-        "an empty first increment": ([*INCREMENT, plan("orders", whole=True), accepted("orders", 0)], EMPTY),
+        "an empty first increment": ([*INCREMENT, plan("orders", whole=True), accepted("orders", 0)], None),
+        "an empty table": ([TABLE, accepted("orders", 0)], None),
+        "a table of one window": ([TABLE, ONE_WINDOW], None),
         "an empty batch of a written mode": ([APPENDS, accepted("orders", 0)], EMPTY),
         "an increment below rows set aside": ([*INCREMENT, model("raw", "gated"), accepted("raw", 5, 5), accepted("orders", 0)], None),
         "an increment emptied by rules": ([*INCREMENT, accepted("orders", 0, 5)], "is empty, after 5 rows were quarantined on the way."),
-        "an inferred replace of one window": (
-            [ONE_WINDOW, plan("orders", inferred=True)],
+        "a `gated` without a mode of one window": (
+            [ONE_WINDOW, ONLY_GATED],
             "is built from one window, so it must say how that joins the table. Write a `mode` in its `gate_publish`.",
         ),
-        "an inferred replace of everything": ([plan("orders", inferred=True)], None),
+        "a `gated` without a mode of everything": ([ONLY_GATED], None),
         "an increment of one window": ([*INCREMENT, ONE_WINDOW], None),
         "a full refresh of one window": (
             [APPENDS, ONE_WINDOW, plan("orders", full_refresh=True)],
@@ -114,7 +124,11 @@ MAY_BE_EMPTY = publishes("orders", allow_empty=True)
         ),
         "views in the way": (
             [{"views_in_the_way": ("bi.a", "bi.b")}],
-            "drops or retypes a column that these views read: bi.a, bi.b. Change or drop them first.",
+            "drops, moves or retypes a column that these views read: bi.a, bi.b. Change or drop them first.",
+        ),
+        "a grain that the strategy breaks": (
+            [{"repeated": 2}],
+            "has 2 rows that share their grain's key once dbt's strategy has run. Have it replace rows by that key.",
         ),
         "a type too narrow": (
             [{"lossy": 3}],
@@ -142,20 +156,20 @@ HALVED = (2000, 999)
             ("shrink", SHRINK.format("2026-03-02", " (and 1 more days)")),
         ),
         "history is rewritten": ([{"rewritten": 2}], ("rewrite", "change or remove 2 published rows")),
-        "a take-over by an inferred replace": (
-            [plan("orders", inferred=True), {"ownership": "unclaimed", "sizes": {None: (9, 8)}}],
+        "a take-over by a `gated` without a mode": (
+            [ONLY_GATED, {"ownership": "unclaimed", "sizes": {None: (9, 8)}}],
             ("shrink", "shrink analytics.orders from 9 rows to 8, as it takes the table over, and those rows may be history"),
         ),
         "a take-over by a written replace": ([{"ownership": "unclaimed", "sizes": {None: (9, 8)}}], None),
         "a take-over by an increment": ([*INCREMENT, {"ownership": "unclaimed", "sizes": {None: (9, 8)}}], None),
-        "an inferred replace of our own": ([plan("orders", inferred=True), {"sizes": {None: (9, 8)}}], None),
+        "a `gated` without a mode of our own": ([ONLY_GATED, {"sizes": {None: (9, 8)}}], None),
         "a placeholder has no guards": ([{"ownership": "placeholder", "sizes": {None: HALVED}}], None),
         "a key moves into a merge": (
             [publishes("orders", "merge"), {"moved": 2}],
             ("rewrite", "move 2 published keys in from rows that its batch does not replace"),
         ),
         "a new column under on_schema_change: fail": (
-            [publishes("orders", fixed_columns=True), {"new_columns": ("note",), "dropped_columns": ("old",)}],
+            [publishes("orders", on_schema_change="fail"), {"new_columns": ("note",), "dropped_columns": ("old",)}],
             ("schema-change", "add the column note and drop the column old"),
         ),
         "a key moves": (
@@ -171,6 +185,8 @@ HALVED = (2000, 999)
         "no window before": ([*OLD_BATCH, published("orders")], None),
         "a parent's old window": (OLD_PARENT, REWIND),
         "a parent that is read as history": ([*OLD_PARENT, stamp("orders", history_parents=("raw",))], None),
+        "a take-over by a table": ([TABLE, {"ownership": "unclaimed", "sizes": {None: (9, 8)}}], None),
+        "a wider type": ([{"retyped_columns": (("id", "integer", "bigint"),)}], None),
         "a new column": ([{"new_columns": ("note",)}], None),
         "columns change": (
             [{"dropped_columns": ("note",), "retyped_columns": (("id", "integer", "text"),)}],
@@ -187,3 +203,47 @@ def test_what_holds_until_its_own_guard_is_allowed(steps, expected):
     others = asked(allow=frozenset(GUARDS) - {guard})
     assert guarded([*steps, others]) == [hold(f"orders would {harm}. If that is meant: `{allow}`.", rebuild=False)]
     assert guarded([*steps, asked(allow=frozenset({guard}))]) == []
+
+
+@pytest.mark.parametrize(
+    ("narrow", "wide"),
+    [
+        ("integer", "bigint"),
+        ("INTEGER", "DECIMAL(12,2)"),
+        ("numeric(10,2)", "numeric(12,3)"),
+        ("numeric(10,2)", "numeric"),
+        ("NUMBER(10,0)", "NUMBER(38,0)"),
+        ("character varying(5)", "character varying(10)"),
+        ("character varying(5)", "text"),
+        ("real", "double precision"),
+        ("integer", "double"),
+    ],
+)
+def test_a_wider_type_is_wider_one_way_only(narrow, wide):
+    assert is_wider(narrow, wide) and not is_wider(wide, narrow)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("bigint", "double"), ("numeric(10,2)", "numeric(10,3)"), ("integer", "numeric(10,2)"), ("integer", "text"), ("date", "timestamp")],
+)
+def test_types_that_can_lose_something_either_way(one, other):
+    assert not is_wider(one, other) and not is_wider(other, one)
+
+
+DROP = "`dbt-gate enforce --product sales --allow held-rows --reason TEXT --target prod`"
+
+
+@cases(
+    {
+        "rows": (Held(rows=2, keyed=True), ["would lose 2 rows", "--keep-held-rows", DROP]),
+        "rows with no key": (Held(rows=2), ["It has no key"]),
+        "a full refresh": (Held(full_refresh=True), ["--full-refresh that was never published", DROP]),
+        "periods": (Held(periods=Periods("2026-03-01", "2026-03-02")), ["from 2026-03-01 to 2026-03-02", DROP]),
+    }
+)
+def test_what_an_unpublished_build_had_holds_until_it_is_given_up(steps, expected):
+    steps = [*INCREMENT, stamp("orders", held=steps)]
+    (objection,) = guarded([*steps, asked(allow=frozenset(GUARDS) - {"held-rows"})])
+    assert all(part in objection.text for part in expected), objection.text
+    assert guarded([*steps, asked(allow=frozenset({"held-rows"}))]) == []

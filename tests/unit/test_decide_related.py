@@ -49,8 +49,7 @@ WAYS = {
     ),
     "an incremental model, whose history a work table would lose": (
         (orphans(), "items", model("items", "incremental", "orders"), CAPPED),
-        f"{MEND}, or let the rows of items follow them: give this test {PROMOTE}; "
-        "give items `materialized: gated` and `gate_publish: true`",
+        f"{MEND}, or let the rows of items follow them: give this test {PROMOTE}; give items `gate_publish: true`",
     ),
     "a source": ((orphans(), "raw", reads("orders", "raw")), MEND),
     "the model itself": ((orphans(), "orders"), MEND),

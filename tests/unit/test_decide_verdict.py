@@ -57,8 +57,8 @@ STILL = "is not published. Readers still have the one of 2026-03-04 04:30 UTC."
     [
         ([], None, False, "Its tests pass. It has no table to publish."),
         ([HELD], None, False, "It does not pass the gate."),
-        ([], NOTHING, False, "This build is published. A note."),
-        ([WINDOWED], NOTHING, True, "2026-03-03 would be published. A note."),
+        ([], NOTHING, False, "This build is published."),
+        ([WINDOWED], NOTHING, True, "2026-03-03 would be published."),
         ([HELD], NOTHING, False, "This build is not published. Readers have nothing yet."),
         ([HELD, WINDOWED], UP_TO_MONDAY, False, "2026-03-03 is not published. Readers still have 2026-03-02."),
         ([HELD], Served({}, None, has_history=True), False, "This build is not published. Readers still have what they had."),
@@ -68,7 +68,8 @@ STILL = "is not published. Readers still have the one of 2026-03-04 04:30 UTC."
     ],
 )
 def test_the_headline(steps, served, dry_run, expected):
-    assert headline(night(*steps).verdict, served, dry_run, ["A note."]) == expected
+    built = night(*([] if served else [model("orders", "gated", "raw")]), *steps)
+    assert headline(built.verdict, built.product(), served, dry_run, ["A note."]) == expected + (" A note." if served else "")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """`build`, `enforce` and `check`."""
 
+from dataclasses import replace
 from datetime import date
 from functools import wraps
 from pathlib import Path
@@ -44,14 +45,16 @@ def with_request(function: options.Function) -> options.Function:
 
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.option("--day", type=options.day, help="Build the window of this one day. Default: yesterday.")
+@click.option("--keep-held-rows", is_flag=True, help="Add the rows of batches that were never published to the input, to be judged again.")
 @with_request
 @click.argument("dbt_arguments", nargs=-1, type=click.UNPROCESSED)
-def build(request: gate.Request, day: date | None, form: str, dbt_arguments: tuple[str, ...]) -> int:
+def build(request: gate.Request, day: date | None, keep_held_rows: bool, form: str, dbt_arguments: tuple[str, ...]) -> int:
     """Run `dbt build`, then enforce. Other arguments go to dbt.
 
     \b
     Example: dbt-gate build --select +completion --day 2026-03-03
     """
+    request = replace(request, policy=replace(request.policy, keep_held_rows=keep_held_rows))
     return report_outcome(form, gate.build(request, dbt_arguments, day))
 
 
@@ -82,7 +85,8 @@ def check(location: Location, config_only: bool, state: Path | None, allow: tupl
     if config_only and state:
         raise click.UsageError("--state compares built models with production's tables, so it cannot go with --config-only.")
     if config_only:
-        checked = checking.Checked(None, checking.config_mistakes(Project(location)))
+        project = Project(location)
+        checked = checking.Checked(None, checking.config_mistakes(project), findings=tuple(checking.unjudged_findings(project)))
     else:
         runs = read_runs(location.artifacts, results)
         with open_session(location, runs[-1]) as session:

@@ -16,7 +16,7 @@ from dbt_gate.facts.graph import Graph
 from dbt_gate.features.init import named_models, scaffold, selected_models
 from dbt_gate.features.init.draft import as_yaml
 from dbt_gate.features.init.setup import Setup, set_up
-from dbt_gate.output.console import say, show_table
+from dbt_gate.output.console import say
 from dbt_gate.session import connected, open_session
 
 output = click.option(
@@ -74,16 +74,14 @@ def init(
 
 def show_setup(setup: Setup, graph: Graph) -> None:
     say(f"Wrote {setup.macro_file}." if setup.written else "No file was written or changed.")
-    for line in filter(None, [*setup.edits, setup.upgrade]):
+    for line in (*setup.edits, *setup.steps):
         say(line)
     if setup.config:
-        say("\nTo gate a folder, give it this config in dbt_project.yml:\n")
+        say("\nOne flag gates a model, a folder or the project. In dbt_project.yml:\n")
         say(setup.config)
-    if setup.self_materialized:
-        say("These models set `materialized` for themselves, which wins over a folder's.")
-        say("In a gated folder, change that to `gated`, or keep it and give the model `gate_publish: false` in its meta.")
-        rows = [(each.model, each.materialized, each.file, "yes" if each.in_folder else "") for each in setup.self_materialized]
-        show_table(("model", "materialized", "set in", "in that folder" if setup.config else ""), rows)
+    for name, config in setup.package_configs.items():
+        say(f"The same gates the installed package {name}:\n")
+        say(config)
     say(f"Next, `{graph.command('build --dry-run')}` shows what a publish would change.")
     say(f"`{graph.command('init --select FOLDER')}` drafts rules.")
 

@@ -23,8 +23,8 @@ from dbt_gate.session import Session
 
 def adopt(session: Session, name: str, take_over: bool) -> Json:
     model, engine, strategy = session.project.find(name), session.engine, strategy_for(session.store)
-    if model.mistakes or not model.publish or not model.node.product:
-        raise GateError(" ".join(model.mistakes) or f"{model.label} is not published. Make it gated, with `gate_publish`, first.")
+    if model.mistakes or not model.publish or not model.node.gated or not model.node.product:
+        raise GateError(" ".join(model.mistakes) or f"{model.label} is no published table. Only a table with `gate_publish` has history.")
 
     adoption = _Adoption(session, strategy, model, model.publish)
     with session.store.locked():

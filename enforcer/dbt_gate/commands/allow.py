@@ -9,7 +9,7 @@ from dbt_gate.session import Session, check_setup
 def allow(session: Session, name: str, guard: str, reason: str) -> Json:
     check_setup(session)
     product = session.project.product(name)
-    if not product.published:
+    if not product.publishes:
         raise GateError(f"{name} publishes no table, so it has no guard to lift.")
     with session.store.locked():
         record_allowance(session.store, product.name, guard, reason)

@@ -1,6 +1,8 @@
 """`dbt build` without the followers, and then all that follows a run."""
 
-from collections.abc import Sequence, Set
+import os
+from collections.abc import Iterator, Sequence, Set
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -15,11 +17,15 @@ from dbt_gate.dbt.selection import Selection
 from dbt_gate.decide.allowances import is_allowed
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
-from dbt_gate.facts.verdict import Outcome
+from dbt_gate.facts.verdict import Outcome, Policy
 from dbt_gate.facts.window import DAY
 from dbt_gate.following import buildable
 from dbt_gate.ledger.evidence import read_stamps
+from dbt_gate.ledger.leftovers import drop_empty_tables
+from dbt_gate.ledger.publications import current_publications
 from dbt_gate.session import Session, check_setup, connected
+
+VARIABLE = "DBT_GATE_BUILD"
 
 
 def day_vars(day: date) -> Json:
@@ -34,29 +40,47 @@ def build(location: Location, dbt_arguments: Sequence[str], job: Job, results: S
     if allowed := _allowed_tests(project, job):
         project.location = location = replace(location, vars=location.vars | {"gate_allowed_tests": allowed})
 
-    invocation_id = dbt_build(location, arguments, job.progress)
-    runs = read_runs(location.artifacts, results)
-    if runs[-1].invocation_id != invocation_id:
-        raise GateError("This build wrote no run_results.json, so there is no evidence. Run it without --no-write-json.")
-    project.after_dbt(runs[-1].started_at)
-    return judge(project, runs, job, answers_for_all=True)
+    with _telling_the_package(job.policy):
+        invocation_id = dbt_build(location, arguments, job.progress)
+        runs = read_runs(location.artifacts, results)
+        if runs[-1].invocation_id != invocation_id:
+            raise GateError("This build wrote no run_results.json, so there is no evidence. Run it without --no-write-json.")
+        project.after_dbt(runs[-1].started_at)
+        return judge(project, runs, job, answers_for_all=True)
+
+
+@contextmanager
+def _telling_the_package(policy: Policy) -> Iterator[None]:
+    """Its macro `was_asked` reads this."""
+    asked = {"dry-run": policy.dry_run, "keep-held-rows": policy.keep_held_rows}
+    os.environ[VARIABLE] = ",".join(option for option, is_asked in asked.items() if is_asked)
+    try:
+        yield
+    finally:
+        os.environ.pop(VARIABLE, None)
 
 
 def _arguments(selection: Selection, job: Job) -> list[str]:
     """The user's, with the models that a changed rule needs, and without the followers of any model that is being built."""
     graph = selection.project.graph
     selected = selection.nodes() if selection.is_partial or graph.followers else set()
+    is_trial = selection.options["empty"] or selection.options["sample"]
     with connected(selection.project, job.lock_timeout) as session:
         check_setup(session)
         added = _outdated_by_rules(session, selected) if selection.is_partial else set()
+        built = (selected | added) & graph.nodes.keys()
+        published = {node for node in built if graph.nodes[node].published}
+        # Nothing is published after a trial, so where nobody reads yet, its followers are tried now.
+        if is_trial and not job.policy.dry_run:
+            published = set(current_publications(session.store, published))
+        if not job.policy.dry_run:
+            drop_empty_tables(session.store, graph, session.project.model)
+        # A seed is built anew before the package is asked to build anything.
+        if selection.options["full_refresh"] and any(node.published for node in graph.nodes.values()):
+            session.engine.note_views(node.id for node in graph.nodes.values() if node.materialized == "seed")
     if added:
         job.progress(f"A rule has changed, so the selection gains: {' '.join(sorted(graph.nodes[node].selector for node in added))}")
-
-    built = (selected | added) & graph.nodes.keys()
-    # Nothing is published after a trial, so its followers can only be tried now.
-    is_trial = selection.options["empty"] or selection.options["sample"]
-    followers = set() if is_trial else graph.followers_of(node for node in built if graph.nodes[node].published) & built
-    return selection.arguments_for(selected, added, buildable(graph, followers))
+    return selection.arguments_for(selected, added, buildable(graph, graph.built_after(published) & built))
 
 
 def _allowed_tests(project: Project, job: Job) -> list[str]:

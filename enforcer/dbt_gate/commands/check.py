@@ -36,11 +36,22 @@ def config_mistakes(project: Project) -> tuple[str, ...]:
     graph = project.graph
     check_vars(project)
     nodes = {node for scope in graph.scopes.values() for node in scope.required}
-    nodes |= {node.id for node in graph.nodes.values() if node.gated or project.has_gate_config(node.id)}
+    nodes |= {node.id for node in graph.nodes.values() if node.gated or node.published or project.has_gate_config(node.id)}
     mistakes = [mistake for node in sorted(nodes) for mistake in project.model(node).mistakes]
     tests = [test for test in graph.tests_on(graph.nodes) if test.enabled and (test.ours or project.has_gate_config(test.id))]
     mistakes += [mistake for test in tests for mistake in project.test(test).mistakes]
     return tuple(dict.fromkeys([*project.setup_mistakes, *mistakes]))
+
+
+def unjudged_findings(project: Project) -> list[Finding]:
+    """For the nodes whose flag does nothing, and whose readers get rows before any verdict."""
+    findings = []
+    for node in (node for node in project.graph.nodes.values() if node.left_to_dbt):
+        verb = "keeps" if node.materialized in ("incremental", "snapshot") else "shows"
+        kind = "Python model" if project.flat_node(node.id).get("language") == "python" else node.materialized.replace("_", " ")
+        summary = f"{node.label} is a {kind}, which dbt builds whatever its flag says. It {verb} rows that have not been judged."
+        findings.append(Finding(f"{node.id}/unjudged", "unjudged", node.label, "warn", 0, summary))
+    return findings
 
 
 def check(session: Session, runs: list[Invocation], state: Path | None, allow: frozenset[str]) -> Checked:
@@ -63,6 +74,7 @@ def check(session: Session, runs: list[Invocation], state: Path | None, allow: f
     for test_node in graph.tests.values():
         if not test_node.enabled:
             findings.append(finding_for(project.test(test_node), "warn", "This test is disabled, so its rule is not applied."))
+    findings += unjudged_findings(project)
     if state := state or _state_of(runs[-1]):
         findings += findings_in_production(session, results, state, Policy(allow=allow))
 

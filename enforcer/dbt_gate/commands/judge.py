@@ -1,15 +1,18 @@
 """What follows a dbt run: decide and publish, build the followers, and account for whatever else failed."""
 
 from collections.abc import Callable, Sequence, Set
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from dbt_gate.commands.followers import Due, follow, labels_of, name_followers
+from dbt_gate.commands.views import make_views, restore_for_good
 from dbt_gate.dbt.artifacts import Invocation
 from dbt_gate.dbt.project import Project
 from dbt_gate.decide.followers import failures_in, owed_among, ready_and_waiting
 from dbt_gate.enforce import enforce
 from dbt_gate.errors import DatabaseError
+from dbt_gate.facts.followers import Followers
 from dbt_gate.facts.graph import Graph
 from dbt_gate.facts.verdict import Outcome, Policy
 from dbt_gate.following import note_followers, states_of
@@ -31,37 +34,93 @@ class Job:
 
 def judge(project: Project, runs: Sequence[Invocation], job: Job, answers_for_all: bool) -> Outcome:
     """`answers_for_all` is for a job that ran dbt itself, so that nobody else will report the products that `only` leaves out."""
-    with connected(project, job.lock_timeout) as session:
-        outcome = enforce(session, runs, job.policy, job.only, job.progress)
-        outcome = replace(outcome, succeeded=_succeeded(project.graph, runs))
+    return _Judging(project, list(runs), job, answers_for_all).outcome()
+
+
+@dataclass
+class _Judging:
+    """A product below a snapshot is built once the one above is published, and has followers of its own. So this goes in rounds."""
+
+    project: Project
+    runs: list[Invocation]
+    job: Job
+    answers_for_all: bool
+    #: The nodes that its rounds have had dbt build, and what became of them.
+    tried: set[str] = field(default_factory=set)
+    followers: Followers = field(default_factory=Followers)
+    #: Views and hooks that failed.
+    troubles: set[str] = field(default_factory=set)
+
+    def outcome(self) -> Outcome:
+        project, job, judged = self.project, self.job, self.runs[-1]
+        outcome, due = None, Due()
+        while True:
+            with connected(project, job.lock_timeout) as session:
+                outcome = self._decided_again(session, outcome, due) if outcome else self._decided(session)
+                due, failed = self._left_after(session, outcome)
+                if not due.ready or not job.policy.followers or job.policy.dry_run or self.followers.owed:
+                    return self._finished(session, outcome, due, failed)
+            followers, run = follow(project, due, judged, job.lock_timeout, job.progress)
+            self.followers = self.followers.then(followers)
+            self.tried |= due.ready
+            self.runs += [run] if run else []
+
+    @property
+    def _mends_views(self) -> bool:
+        """`enforce --dry-run` changes nothing."""
+        return self.answers_for_all or not self.job.policy.dry_run
+
+    def _decided(self, session: Session) -> Outcome:
+        job = self.job
+        if self._mends_views:
+            session.engine.restore_views()
+        return enforce(session, self.runs, job.policy, job.only, job.progress)
+
+    def _decided_again(self, session: Session, outcome: Outcome, due: Due) -> Outcome:
+        """The products that were waiting for the followers which have now been built."""
+        scopes = self.project.graph.scopes
+        ready = [name for name in outcome.deferred if due.waiting.isdisjoint(scopes[name].lineage)]
+        if not ready or self.followers.owed:
+            return outcome
+        late = enforce(session, self.runs, self.job.policy, ready, self.job.progress, self.tried)
+        deferred = {*outcome.deferred} - {verdict.product for verdict in late.verdicts}
+        return replace(outcome, verdicts=outcome.verdicts + late.verdicts, deferred=tuple(sorted(deferred)))
+
+    def _left_after(self, session: Session, outcome: Outcome) -> tuple[Due, set[str]]:
         try:
-            due, failed = _what_is_left(session, runs, outcome)
+            if not self.job.policy.dry_run:
+                self.troubles |= make_views(session)
+            return _what_is_left(session, self.runs, outcome, self.tried)
         except DatabaseError:
             # A verdict has said that the warehouse is in trouble, and the ledger keeps what is owed.
             if outcome.publish:
                 raise
-            due, failed = Due(), set()
-        if not due.ready or not job.policy.followers or job.policy.dry_run:
-            followers = name_followers(project, Due() if job.policy.dry_run else due)
-            return _finished(session, replace(outcome, followers=followers), failed, job, answers_for_all)
+            return Due(), set()
 
-    followers, run = follow(project, due, runs[-1], job.lock_timeout, job.progress)
-    outcome = replace(outcome, followers=followers, succeeded=_succeeded(project.graph, [*runs, run] if run else runs))
-    with connected(project, job.lock_timeout) as session:
-        scopes = project.graph.scopes
-        if run and (ready := [name for name in outcome.deferred if due.waiting.isdisjoint(scopes[name].lineage)]):
-            late = enforce(session, [*runs, run], job.policy, ready, job.progress)
-            deferred = {*outcome.deferred} - {verdict.product for verdict in late.verdicts}
-            outcome = replace(outcome, verdicts=outcome.verdicts + late.verdicts, deferred=tuple(sorted(deferred)))
-        return _finished(session, outcome, failed, job, answers_for_all)
+    def _finished(self, session: Session, outcome: Outcome, due: Due, failed: Set[str]) -> Outcome:
+        graph, job = self.project.graph, self.job
+        if self._mends_views:
+            with suppress(DatabaseError):
+                self.troubles |= restore_for_good(session)
+        followers = self.followers if self.followers.owed else self.followers.then(name_followers(self.project, due))
+        unaccounted = {*labels_of(graph, failed - _accounted_for(graph, outcome, job, self.answers_for_all))} - {*followers.failed}
+        after_commits = {label for verdict in outcome.verdicts for label in verdict.failed}
+        outcome = replace(
+            outcome,
+            followers=Followers() if job.policy.dry_run else followers,
+            failed=tuple(sorted(unaccounted | after_commits | self.troubles)),
+            succeeded=_succeeded(graph, self.runs),
+        )
+        job.then(session, outcome)
+        return outcome
 
 
 def _succeeded(graph: Graph, runs: Sequence[Invocation]) -> tuple[str, ...]:
     return labels_of(graph, {id for run in runs for id, result in run.results.items() if not result.broke and not result.failed})
 
 
-def _what_is_left(session: Session, runs: Sequence[Invocation], outcome: Outcome) -> tuple[Due, set[str]]:
-    """The job's followers that are owed a build, and the nodes that failed."""
+def _what_is_left(session: Session, runs: Sequence[Invocation], outcome: Outcome, tried: Set[str]) -> tuple[Due, set[str]]:
+    """The job's followers that are owed a build and have not been `tried`, and the nodes that failed."""
     graph, target = session.project.graph, session.project.target
     debts = note_followers(session, runs, record=False)
     results = [result for run in runs if run.args.get("target", target) == target for result in run.results.values()]
@@ -73,21 +132,14 @@ def _what_is_left(session: Session, runs: Sequence[Invocation], outcome: Outcome
 
     decided = {node for verdict in outcome.verdicts for node in graph.scopes[verdict.product].own}
     awaited = {node for name in outcome.deferred for node in graph.scopes[name].lineage}
-    owed = {node for node in owed_among(debts) if node in awaited or graph.published_above(node) & decided}
-    states = states_of(session, {table for node in owed for table in graph.published_above(node)})
+    owed = {node for node in owed_among(debts) if node in awaited or graph.awaited_by(node) & decided}
+    states = states_of(session, {table for node in owed for table in graph.awaited_by(node)})
     unsettled = {table for table, state in states.items() if state.pending_since}
     for verdict in outcome.verdicts:
         if not verdict.publish and not verdict.repeated:
             unsettled |= graph.scopes[verdict.product].own
-    return Due(*ready_and_waiting(graph, owed, unsettled, failed), debts), failed
-
-
-def _finished(session: Session, outcome: Outcome, failed: Set[str], job: Job, answers_for_all: bool) -> Outcome:
-    graph = session.project.graph
-    unaccounted = failed - _accounted_for(graph, outcome, job, answers_for_all)
-    outcome = replace(outcome, failed=labels_of(graph, unaccounted))
-    job.then(session, outcome)
-    return outcome
+    ready, waiting = ready_and_waiting(graph, owed, unsettled, failed | (owed & tried))
+    return Due(ready, waiting - tried, debts), failed
 
 
 def _accounted_for(graph: Graph, outcome: Outcome, job: Job, answers_for_all: bool) -> set[str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dbt_gate.dbt.state import Place, configured_place_of, places_in
-from dbt_gate.decide.forecast import about_production, forecast
+from dbt_gate.decide.forecast import about_production, as_dbt_would_change_it, forecast
 from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts.evidence import Result
 from dbt_gate.facts.product import Model, Publish
@@ -36,7 +36,7 @@ class _OtherLedger(Store):
 def findings_in_production(session: Session, results: Mapping[str, Result], state: Path, policy: Policy) -> Iterator[Finding]:
     project, places = session.project, places_in(state)
     built = [node for node in project.graph.nodes.values() if node.id in results and not results[node.id].broke]
-    models = [project.model(node.id) for node in built if node.published and node.id in places]
+    models = [project.model(node.id) for node in built if node.published and node.gated and node.id in places]
     stamps = read_stamps(session.engine, models)
     for model in models:
         stamp = stamps.get(model.id)
@@ -71,10 +71,12 @@ def _findings_on(
             model, "production", "warn", summary, f"Have the deploy run `dbt-gate adopt {model.label} --target PRODUCTION`"
         )
 
-    plan = replace(stamp.plan, whole=stamp.plan.mode == "replace")
+    plan = replace(stamp.plan, whole=stamp.plan.mode == "replace" and not stamp.plan.strategy, merged=None, reach=None)
     publish, stamp = replace(publish, table=table), replace(stamp, publish=plan)
     change = ChangeSet(engine, model, publish, stamp, "ours" if last else "unclaimed", last, stamp.reads_window)
     impact = outline(change, {f"{each.schema}.{each.alias}".lower() for each in places.values()})
+    if plan.strategy:
+        impact = as_dbt_would_change_it(impact, publish.on_schema_change)
     theirs = tuple(view for view in impact.views_in_the_way if not (ledger and view.startswith(f"{ledger.schema}.")))
     yield from forecast(model, publish, plan, replace(impact, views_in_the_way=theirs), last, policy.allow)
 

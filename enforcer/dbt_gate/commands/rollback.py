@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
 from dbt_gate.commands.followers import Due, follow, labels_of, name_followers
+from dbt_gate.commands.views import make_views
 from dbt_gate.dbt.followers import command_for
 from dbt_gate.dbt.project import Project
 from dbt_gate.decide.followers import owed_among
@@ -17,10 +18,13 @@ from dbt_gate.following import buildable, owe_cleared_views
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.followers import owe, read_debts
+from dbt_gate.ledger.leftovers import drop_empty_tables
 from dbt_gate.ledger.status import StatusUpdate, days_of, status_tables
-from dbt_gate.ledger.undo import Published, state_before, way_back
+from dbt_gate.ledger.undo import Published, restored_after, way_back
 from dbt_gate.publish import strategy_for
+from dbt_gate.publish.hooks import Finishing, Hooks
 from dbt_gate.publish.strategy import Record, Reversal, Strategy
+from dbt_gate.publish.views import views_to_restore
 from dbt_gate.queue.intake import take_back
 from dbt_gate.queue.scrubbing import screen_rollback_store
 from dbt_gate.queue.upkeep import tables_of
@@ -43,29 +47,38 @@ def rollback(
     with connected(project, lock_timeout) as session:
         check_setup(session)
         result, incremental = _take_back(session, request)
+        if request.dry_run:
+            return result, Followers()
+        failed = make_views(session)
         debts = read_debts(session.store)
-    if request.dry_run:
-        return result, Followers()
     # They hold rows that are gone, so they do not wait for another product that they also read.
     own = graph.scopes[name].own
-    below = {node for node in owed_among(debts) & graph.nodes.keys() if graph.published_above(node) & own}
+    below = {node for node in owed_among(debts) & (graph.nodes.keys() - graph.late) if graph.published_above(node) & own}
     due = Due({node for node in below if not graph.nodes[node].incremental}, debts=debts)
     followers = follow(project, due, None, lock_timeout, progress)[0] if due.ready and with_followers else name_followers(project, due)
     if incremental:
         command = command_for(project, [f"{graph.nodes[node].selector}+" for node in incremental], full_refresh=True)
         followers = replace(followers, outdated=labels_of(graph, incremental), refresh_command=command)
-    return result, followers
+    if any(graph.nodes[node].incremental for node in own):
+        with connected(project, lock_timeout) as session:
+            drop_empty_tables(session.store, graph, project.model)
+    return result, replace(followers, failed=(*followers.failed, *sorted(failed)))
 
 
-def _owe_followers(session: Session, reversals: list[Reversal]) -> set[str]:
+def _owe_followers(session: Session, publishes: Sequence[Published]) -> set[str]:
     """Those that have been built hold what is taken back. Give the incremental ones, which only a full refresh can mend."""
     project, graph = session.project, session.project.graph
-    followers = buildable(graph, graph.followers_of(each.model.id for each in reversals if each.steps))
+    followers = buildable(graph, graph.followers_of(_changed_by(publishes)))
     tables = {project.own_table(node): node for node in followers if graph.nodes[node].materialized != "function"}
     built = {tables[table] for table in session.engine.existing(tables)}
     incremental = {node for node in built if graph.nodes[node].incremental}
     owe(session.store, built - incremental)
     return incremental
+
+
+def _changed_by(publishes: Sequence[Published]) -> dict[str, int]:
+    """The models that they changed, each with the first run that did."""
+    return {each.model_id: each.run_id for published in publishes for each in published.publications if each.is_step}
 
 
 def _take_back(session: Session, request: RollbackRequest) -> tuple[Json, set[str]]:
@@ -78,25 +91,30 @@ def _take_back(session: Session, request: RollbackRequest) -> tuple[Json, set[st
         way = way_back(store, product)
         publishes = way.one_step() if request.to_run is None else way.back_to(request.to_run)
         first_run_id = runs.next_run_id(store)
-        reversals = _reversals(strategy, product, publishes, first_run_id + len(publishes) - 1)
+        last_run_id = first_run_id + len(publishes) - 1
+        reversals, views = _reversals(strategy, product, publishes, last_run_id), views_to_restore(store, product, publishes, last_run_id)
         restored = next((entry for entry in way.restorable if entry.run_id < publishes[-1].entry.run_id), None)
-        built_on = _built_on(session, product, reversals)
+        built_on = _built_on(session, product, publishes)
         message = _message(publishes, restored, built_on, request.dry_run)
         result = _result(session.project, product, publishes, reversals, built_on)
         result |= {"dry_run": request.dry_run, "restored_run": restored and restored.run_id, "message": message}
         if request.dry_run:
-            strategy.rehearse(reversals)
+            strategy.rehearse(reversals, views)
             return result, set()
 
         for tables in tables_of(engine, product, read_stamps(engine, product.gated)):
             screen_rollback_store(store, tables)
             for published in publishes:
                 take_back(tables, published.entry.run_id)
-        incremental = _owe_followers(session, reversals)
+        incremental = _owe_followers(session, publishes)
         *earlier, last = (_entry(run_id, each.entry, message, request.reason) for run_id, each in enumerate(publishes, first_run_id))
         status = StatusUpdate(status_tables(engine, product), product.name, _published_before(publishes), "rollback", message)
-        strategy.take_back(reversals, Record(last, status=status, earlier=earlier))
+        strategy.take_back(reversals, views, Record(last, status=status, earlier=earlier))
         owe_cleared_views(strategy, product.graph)
+        fittings = Hooks(engine, [Finishing(engine, each.model, each.view.table, None, is_view=True) for each in views.changes])
+        fittings.before_commit()
+    if failures := fittings.after_commit():
+        result["message"] = " ".join([message, *failures.values()])
     return result, incremental
 
 
@@ -108,16 +126,8 @@ def _reversals(strategy: Strategy, product: Product, publishes: Sequence[Publish
             continue
         if strategy.ownership(model, publish.table) != "ours":
             raise GateError(f"{publish.table.label} has been replaced since run {own[0].run_id}, which therefore cannot be taken back.")
-        before = state_before(strategy.store, own[-1], publish.table.sql)
-        restored = replace(
-            before,
-            run_id=run_id,
-            action="rollback",
-            taken_back=None if before.build_id == own[0].build_id else own[0].build_id,
-            grants=own[0].grants,
-            undo=None,
-        )
-        reversals.append(Reversal(model, publish.table, [each for each in own if each.is_step], own[0], restored, product.graph.views))
+        restored = restored_after(strategy.store, own, publish.table.sql, run_id)
+        reversals.append(Reversal(model, publish.table, [each for each in own if each.is_step], own[0], restored))
     return reversals
 
 
@@ -139,12 +149,12 @@ def _published_before(publishes: Sequence[Published]) -> dict[date | None, datet
     return days
 
 
-def _built_on(session: Session, product: Product, reversals: Sequence[Reversal]) -> dict[str, list[runs.Entry]]:
+def _built_on(session: Session, product: Product, publishes: Sequence[Published]) -> dict[str, list[runs.Entry]]:
     """The other products that read a table which goes back, with their publishes since it changed."""
     graph, built_on = product.graph, {}
     for name, scope in graph.scopes.items():
         read = graph.with_ancestors(scope.own)
-        changed_by = [each.steps[-1].run_id for each in reversals if each.steps and each.model.id in read]
+        changed_by = [run_id for node, run_id in _changed_by(publishes).items() if node in read]
         if name == product.name or not changed_by:
             continue
         if since := runs.standing_publishes(session.store, name, f"run_id > {min(changed_by)}"):

@@ -197,10 +197,11 @@ def _completed(run: Invocation, manifest: Json, folder: Path) -> Invocation:
 
 def _options_in_sql(run: Invocation, manifest: Json, folder: Path) -> Json:
     """What the package's `run_note` wrote, in a test's compiled SQL or in the script of a gated model."""
-    for node in (manifest["nodes"][name] for name in run.results if name in manifest["nodes"]):
+    for name in (name for name in run.results if name in manifest["nodes"]):
+        node = manifest["nodes"][name]
         script = folder / "run" / node["package_name"] / node["original_file_path"]
-        is_gated = node["config"].get("materialized") == "gated" and script.is_file()
-        note = RUN_NOTE.search(script.read_text(encoding="utf-8") if is_gated else node.get("compiled_code") or "")
+        has_script = name.startswith("model.") and script.is_file()
+        note = RUN_NOTE.search(script.read_text(encoding="utf-8") if has_script else node.get("compiled_code") or "")
         if note and (options := json.loads(note[1]).get(run.invocation_id)):
             return dict(options)
     return {}
@@ -231,6 +232,8 @@ def results_of(runs: Sequence[Invocation], graph: Graph, target: str) -> tuple[d
                 result = replace(result, doubt=f"is from a {run.trial} run, which never publishes", last_failure=None)
             elif test and (missed := _next_version_missed(test, result, run.compiled.get(name, ""), graph)):
                 result = replace(result, doubt=f"judged the published {missed.label}, and not its next version", last_failure=None)
+            if not test and not run.trial and run.args.get("full_refresh"):
+                result = replace(result, refresh_asked_at=result.started_at)
             if test and not result.definition:
                 result = replace(result, definition=test.definition)
             results[name] = result.merged(results.get(name))
@@ -244,6 +247,12 @@ def _next_version_missed(test: TestNode, result: Result, sql: str, graph: Graph)
     read_on_purpose = {mark.read for mark in result.marks}
     unquoted = re.sub(r'["`]', "", sql).lower()
     for node in (graph.nodes[subject] for subject in test.subjects if subject not in read_on_purpose):
-        if node.next_version and node.next_version.label.lower() not in unquoted and re.search(rf"{re.escape(node.place)}\b", unquoted):
+        if (
+            node.gated
+            and node.next_version
+            and node.next_version.label.lower() not in unquoted
+            # A name that is a text by itself is a value, as where Elementary looks up a table's history.
+            and re.search(rf"{re.escape(node.place)}\b(?!')", unquoted)
+        ):
             return node
     return None

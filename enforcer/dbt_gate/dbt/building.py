@@ -63,6 +63,9 @@ def _build_here(location: Location, arguments: Sequence[str], listener: _Listene
 
     def on_event(event: Any) -> None:
         listener.hear(event.info.name, event.info.msg, lambda part, name: getattr(getattr(event.data, part), name))
+        # A batch's error is in no result.
+        if event.info.name == "GenericExceptionOnRun" and "dbt_gate: " in event.data.exc:
+            listener.hear_error(event.data.node_info.node_name, event.data.exc.removeprefix("Exception on worker thread. "))
         if event.info.name == "NodeFinished" and event.data.run_result.status == "error":
             listener.hear_error(event.data.node_info.node_name, event.data.run_result.message)
 

@@ -6,15 +6,17 @@ from datetime import datetime
 from typing import Any
 
 from dbt_gate.dbt import outside
+from dbt_gate.dbt.hooks import ModelContext
 from dbt_gate.dbt.invoke import safe_text
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.product import Model
+from dbt_gate.facts.stamp import Stamp
 from dbt_gate.facts.stored import FORMAT
 from dbt_gate.facts.tables import Column, Occupant, Table
 from dbt_gate.facts.window import Window
 
-INTERFACE = 2
+INTERFACE = 3
 
 
 class Dialect:
@@ -68,6 +70,9 @@ class Dialect:
             raise GateError(f"The gate's config cannot be rendered: {error}.") from None
         except DbtBaseException as error:
             raise GateError(safe_text(error)) from None
+
+    def model_context(self, node_id: str, stamp: Stamp | None) -> ModelContext:
+        return ModelContext(self._manifest, self._config, node_id, stamp)
 
     def var(self, name: str) -> Any:
         return self._context["var"](name, None)
@@ -132,6 +137,10 @@ class Dialect:
     def same_key(self, key: Sequence[str], old_columns: Iterable[Column], new_columns: Iterable[Column]) -> str:
         """SQL: `old_row` and `new_row` have one key, though its columns may since have been retyped."""
         return str(self.call("same_key", key, list(map(asdict, old_columns)), list(map(asdict, new_columns))))
+
+    def sum_of_rows(self, table: Table) -> object:
+        """It changes with any of the table's values."""
+        return self.call("sum_of_rows", self._relation(table))
 
     def occupant_of(self, table: Table) -> Occupant:
         return Occupant(**self.call("occupant_of", self._relation(table)))

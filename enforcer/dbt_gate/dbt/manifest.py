@@ -20,14 +20,8 @@ def graph_of(manifest: Any, project_name: str, target: str, roles: Json) -> Grap
     tables = {name: node for name, node in manifest.nodes.items() if node.resource_type in TABLE_KINDS}
     # Functions came with dbt 1.11.
     tables |= manifest.sources | getattr(manifest, "functions", {})
-    followers = set(roles["followers"])
-    next_versions = {name: table_of(view) for name, view in roles["published"].items()}
-    nodes = {
-        name: replace(
-            node_of(node, roles["labels"].get(name, node.name), tables), next_version=next_versions.get(name), follower=name in followers
-        )
-        for name, node in tables.items()
-    }
+    nodes = {name: node_of(node, roles["labels"].get(name, node.name), tables) for name, node in tables.items()}
+    nodes = _with_roles(nodes, roles)
     enabled = [node for node in manifest.nodes.values() if node.resource_type == "test"]
     disabled = [node for versions in manifest.disabled.values() for node in versions if is_ours(node)]
     sources = {(node.source_name, node.name): name for name, node in manifest.sources.items()}
@@ -41,6 +35,22 @@ def graph_of(manifest: Any, project_name: str, target: str, roles: Json) -> Grap
         exposures=tuple(_exposure_of(node, nodes) for node in manifest.exposures.values()),
         target=target,
     )
+
+
+def _with_roles(nodes: dict[str, Node], roles: Json) -> dict[str, Node]:
+    followers, flagged, left_to_dbt = set(roles["followers"]), {*roles["published"], *roles["gated"]}, set(roles["left_to_dbt"])
+    late = Graph("", nodes, {}).with_descendants(followers, nodes.keys()) - followers
+    return {
+        name: replace(
+            node,
+            next_version=table_of(roles["next_versions"][name]) if name in roles["next_versions"] else None,
+            follower=name in followers,
+            late=name in late,
+            flagged=name in flagged and node.materialized != "gated",
+            left_to_dbt=name in left_to_dbt,
+        )
+        for name, node in nodes.items()
+    }
 
 
 def node_of(node: Any, label: str, tables: dict[str, Any]) -> Node:
@@ -66,6 +76,9 @@ def node_of(node: Any, label: str, tables: dict[str, Any]) -> Node:
         calls_in_window="macro.dbt_gate.in_window" in node.depends_on.macros,
         place=f"{node.schema}.{node.alias}".lower(),
         exact_selector=exact_selector_of(node),
+        has_post_hooks=bool(node.config.get("post_hook")),
+        has_grants_or_docs=bool(node.config.get("grants") or node.config.get("persist_docs")),
+        refreshes=node.config.get("full_refresh") is not False,
     )
 
 

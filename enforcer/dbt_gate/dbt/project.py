@@ -9,11 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from dbt_gate.dbt import outside
+from dbt_gate.dbt import outside, variables
 from dbt_gate.dbt.artifacts import is_of_dbt_2, manifest_if_of_dbt_2
 from dbt_gate.dbt.connection import Connection
 from dbt_gate.dbt.dialect import Dialect, table_of
-from dbt_gate.dbt.invoke import SILENTLY, invoke
+from dbt_gate.dbt.invoke import SILENTLY, invoke, scrubbed
 from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.manifest import fittings_of, graph_of
 from dbt_gate.dbt.renaming import rename_tests
@@ -44,7 +44,7 @@ class Project:
         self._run_started_at = run_started_at
         self.after_dbt()
         graph = graph_of(self.manifest, self.adapter.config.project_name, self.target, self.dialect.call("describe_graph"))
-        self.graph = replace(graph, dbt=location.dbt)
+        self.graph = replace(graph, dbt=location.dbt, variables=variables.to_repeat(location.vars, scrubbed))
 
     def after_dbt(self, judged_run_started_at: datetime | None = None) -> None:
         """Each dbt command replaces the adapter. Call this after one, to go on without parsing again."""
@@ -72,6 +72,9 @@ class Project:
         """What keeps every model from being published, such as a missing macro file."""
         own = [macro for macro in self.manifest.macros.values() if macro.package_name == self.graph.project_name]
         makes_calls = all(any(call in macro.macro_sql for macro in own) for call in ("dbt_gate.route", "dbt_gate.is_incremental"))
+        for kind in ("table", "incremental", "view"):
+            chosen = self.manifest.find_materialization_macro_by_name(self.graph.project_name, kind, self.adapter.type())
+            makes_calls &= "dbt_gate.materialize" in chosen.macro_sql
         return list(self.dialect.call("setup_mistakes", makes_calls))
 
     @cached_property
@@ -162,7 +165,7 @@ class Project:
             publish=self._publish(node, described) if described["plan"] else None,
             mistakes=tuple(described["mistakes"]),
             rules={test["id"]: self._rule(test, node) for test in described["tests"]},
-            candidate=table_of(described["candidate"]) if node.gated else None,
+            candidate=table_of(described["candidate"]) if described["candidate"] else None,
             histories_read=tuple(described["histories_read"]),
         )
 
@@ -176,7 +179,7 @@ class Project:
             max_shrink=Decimal(settings["max_shrink"]),
             fittings=fittings_of(flat),
             declared=plan["declared"],
-            fixed_columns=flat["config"].get("on_schema_change") == "fail",
+            on_schema_change=flat["config"].get("on_schema_change") or "ignore",
         )
 
     def _rule(self, test: Json, node: Node) -> Test:

@@ -81,9 +81,9 @@ def selectors_of(graph: Graph, ids: Iterable[str]) -> list[str]:
 
 
 def left_out_by(run: Invocation, graph: Graph) -> set[str]:
-    """The followers that `dbt-gate build` kept out of a run. Nobody would type their selectors."""
+    """The followers, and the models below them, that `dbt-gate build` kept out of a run. Nobody would type their selectors."""
     excluded = set(words_of(run.args.get("exclude")))
-    return {id for id in graph.followers if graph.nodes[id].exact_selector in excluded}
+    return {id for id in graph.followers | graph.late if graph.nodes[id].exact_selector in excluded}
 
 
 def as_option(flag: str, value: Any) -> list[str]:

@@ -19,6 +19,7 @@ from dbt_gate.facts import Json
 
 MASK = "*****"
 MOST_GUESSES = 4096
+OF_ONE_RUN = ("gate_start", "gate_end", "gate_now", "gate_pins", "gate_backfill", "gate_allowed_tests")
 
 
 class _Dumper(yaml.SafeDumper):
@@ -37,6 +38,11 @@ _Dumper.add_multi_representer(object, lambda dumper, value: dumper.represent_str
 def as_option(variables: Json) -> str:
     """Text from which dbt reads the same values."""
     return yaml.dump(variables, Dumper=_Dumper, default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf).strip()
+
+
+def to_repeat(variables: Json, scrub: Callable[[str], str]) -> tuple[str, ...]:
+    """As `name: value`, those that a later build needs too."""
+    return tuple(scrub(as_option({name: value})[1:-1]) for name, value in variables.items() if name not in OF_ONE_RUN)
 
 
 def as_recorded(variables: Json, scrub: Callable[[str], str]) -> Json:

@@ -6,8 +6,9 @@ from dataclasses import asdict
 from datetime import datetime
 
 from dbt_gate.decide.allowances import options_to_repeat
-from dbt_gate.decide.builds import build_objections, current_stamps
-from dbt_gate.decide.lineage import lineage_objections, read_objections
+from dbt_gate.decide.builds import build_objections, current_stamps, stale_for_hooks
+from dbt_gate.decide.lineage import comparison_objections, lineage_objections, read_objections
+from dbt_gate.decide.rebuilding import options_to_rebuild
 from dbt_gate.decide.tests import judge_tests
 from dbt_gate.decide.undated import undated_findings
 from dbt_gate.decide.upgrade import upgrade_objections
@@ -22,10 +23,11 @@ def decide(product: Product, evidence: Evidence, policy: Policy, now: datetime, 
     oldest = now - policy.max_age
     findings, test_objections = judge_tests(product, evidence, oldest, policy)
     objections = (
-        *build_objections(product, evidence, oldest, any(finding.outcome == "fail" for finding in findings)),
+        *build_objections(product, evidence, oldest, any(finding.outcome == "fail" for finding in findings), policy.dry_run),
         *test_objections,
         *lineage_objections(product, evidence),
         *read_objections(product, evidence, as_if_published),
+        *comparison_objections(product, evidence, as_if_published),
         *window_objections(product, evidence),
         *upgrade_objections(product, evidence, policy),
     )
@@ -34,10 +36,11 @@ def decide(product: Product, evidence: Evidence, policy: Policy, now: datetime, 
         product=product.name,
         window=window,
         findings=(*findings, *undated_findings(product, evidence)),
-        objections=objections,
+        objections=objections or tuple(stale_for_hooks(product, evidence)),
         counts={product.models[node].label: asdict(stamp.counts) for node, stamp in current_stamps(product, evidence).items()},
         publish_id=publish_id(product, evidence),
-        rebuild_command=product.rebuild_command(window) + options_to_repeat(product, findings),
+        rebuild_command=product.rebuild_command(window, options_to_rebuild(product, evidence, findings))
+        + options_to_repeat(product, findings),
         owner=product.owner,
         runbook=product.runbook,
     )
@@ -45,8 +48,8 @@ def decide(product: Product, evidence: Evidence, policy: Policy, now: datetime, 
 
 def publish_id(product: Product, evidence: Evidence) -> str:
     """A publish is its product and its builds. With nothing to publish, a verdict is about the results that it read."""
-    parts = {stamp.build_id for stamp in evidence.stamps.values()}
-    if not product.published:
+    parts = {stamp.build_id for stamp in evidence.all_stamps.values()}
+    if not product.publishes:
         nodes = [*product.models, *(test.id for test in product.tests)]
         parts |= {evidence.results[node].invocation_id for node in nodes if node in evidence.results}
     return hashlib.sha256(" ".join([product.name, *sorted(parts)]).encode()).hexdigest()[:32]

@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from dbt_gate.facts.evidence import Evidence, Result
+from dbt_gate.facts.graph import Graph
 from dbt_gate.facts.product import Model, Product
 from dbt_gate.facts.stamp import Stamp
 from dbt_gate.facts.verdict import Objection, doubt, hold
 
 
-def build_objections(product: Product, evidence: Evidence, oldest: datetime, tests_failed: bool) -> Iterator[Objection]:
+def build_objections(product: Product, evidence: Evidence, oldest: datetime, tests_failed: bool, dry_run: bool) -> Iterator[Objection]:
     for model in product.models.values():
         broken = broken_result(model, evidence)
         yield from map(hold, model.mistakes)
-        # Other products' models are built on their own schedules.
-        limit = oldest if model.id in product.scope.own else None
+        # Other products' models are built on their own schedules, and what readers have already does not grow old.
+        limit = oldest if model.id in product.scope.own and not evidence.is_published(model.id) else None
         if broken and broken.status == "skipped" and tests_failed:
             # The failed test is the cause, and its finding says so.
             yield hold(None)
@@ -22,8 +23,10 @@ def build_objections(product: Product, evidence: Evidence, oldest: datetime, tes
             continue
         elif broken:
             yield from map(hold, why_broken(model.label, broken))
-        elif model.node.gated:
-            yield from gated_objections(product, model, evidence, limit)
+        elif model.id in evidence.overwritten:
+            continue
+        elif model.node.gated or (model.publish and model.id in product.scope.own):
+            yield from gated_objections(product, model, evidence, limit, dry_run)
         else:
             yield from plain_objections(model, evidence, limit)
 
@@ -36,7 +39,7 @@ def build_objections(product: Product, evidence: Evidence, oldest: datetime, tes
 
 def broken_result(model: Model, evidence: Evidence) -> Result | None:
     """The model's newest result, if it errored or was skipped. A gated model's stamp is a result too."""
-    result, stamp = evidence.results.get(model.id), evidence.stamps.get(model.id)
+    result, stamp = evidence.results.get(model.id), evidence.stamps.get(model.id) or evidence.views.get(model.id)
     if result is None or not result.broke or result.doubt:
         return None
     built_since = stamp is not None and stamp.finished_at > result.finished_at
@@ -66,13 +69,17 @@ def plain_objections(model: Model, evidence: Evidence, oldest: datetime | None) 
         yield too_old(model, result.finished_at)
 
 
-def gated_objections(product: Product, model: Model, evidence: Evidence, oldest: datetime | None) -> Iterator[Objection]:
-    stamp, result = evidence.stamps.get(model.id), evidence.results.get(model.id)
-    if stamp is None or stamp.candidate != str(model.candidate) or model.id not in evidence.candidate_rows:
+def gated_objections(product: Product, model: Model, evidence: Evidence, oldest: datetime | None, dry_run: bool) -> Iterator[Objection]:
+    """For a gated model, or a published view."""
+    stamp, result = evidence.stamps.get(model.id) or evidence.views.get(model.id), evidence.results.get(model.id)
+    if stamp is None or stamp.candidate != str(model.candidate) or (model.node.gated and model.id not in evidence.candidate_rows):
         yield doubt(f"{model.label} has no gated build in this warehouse.")
         return
     if stamp.trial:
         yield doubt(f"{model.label} was built under --empty or --sample, which never publishes.")
+        return
+    if stamp.dry and not (dry_run and stamp.invocation_id == evidence.invocation_id):
+        yield doubt(f"{model.label} was last built by a dry run, which never publishes.")
         return
 
     if _is_another_runs(model, stamp, evidence):
@@ -82,22 +89,37 @@ def gated_objections(product: Product, model: Model, evidence: Evidence, oldest:
     if oldest and stamp.finished_at <= oldest:
         yield too_old(model, stamp.finished_at)
 
+    if model.publish and not evidence.is_published(model.id):
+        if stamp.publish is None or stamp.publish.declared != model.publish.declared:
+            yield doubt(f"The SQL or config of {model.label} has changed since it was built.")
+        elif model.node.has_post_hooks and stamp.invocation_id != evidence.invocation_id and stamp.publish.vars != evidence.vars:
+            yield doubt(f"{model.label} was built with other --vars than its post-hooks would see now. Give `enforce` the same.")
+    if model.node.gated:
+        yield from _batch_objections(model, stamp, product.graph, evidence.candidate_rows[model.id])
+
+
+def _batch_objections(model: Model, stamp: Stamp, graph: Graph, found: int) -> Iterator[Objection]:
     if stamp.fingerprints != model.fingerprints:
         yield doubt(f"The rules of {model.label} have changed since it was built.")
-    if model.publish and (stamp.publish is None or stamp.publish.declared != model.publish.declared):
-        yield doubt(f"The `gate_publish` of {model.label} has changed since it was built.")
-
-    counts, found = stamp.counts, evidence.candidate_rows[model.id]
+    counts = stamp.counts
     if not counts.add_up:
         yield doubt(f"The counts of {model.label} do not add up.")
     if found != counts.accepted:
         yield doubt(f"{model.label} has {found:,} rows, but its build accepted {counts.accepted:,}. A hook or a person changed it.")
     if stamp.repairs.unmatched:
-        listing = product.graph.command(f"quarantine repairs {model.label}")
+        listing = graph.command(f"quarantine repairs {model.label}")
         yield hold(
             f"{stamp.repairs.unmatched:,} repairs of {model.label} match no row of this build, so publishing would lose their rows. "
             f"If the raw rows have been mended, withdraw the repairs: `{listing}` lists them."
         )
+
+
+def stale_for_hooks(product: Product, evidence: Evidence) -> Iterator[Objection]:
+    """A post-hook may assume that its batch is fresh, as when it empties a landing table."""
+    for model, _ in (*product.published, *product.views):
+        stamp = evidence.all_stamps.get(model.id)
+        if model.node.has_post_hooks and stamp and stamp.build_id in evidence.held_builds and not evidence.is_published(model.id):
+            yield hold(f"This build of {model.label} was held, and it has post-hooks, so it must be built again.")
 
 
 def _is_another_runs(model: Model, stamp: Stamp, evidence: Evidence) -> bool:

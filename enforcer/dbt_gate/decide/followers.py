@@ -26,11 +26,12 @@ def debt_after(node: Node, debt: Debt, seen: Sighting, tables: Sequence[TableSta
     succeeded = seen.result if seen.result and not seen.result.broke else None
     built_at = _latest([debt.built_at, seen.built_at, succeeded.started_at if succeeded else None])
     changed_at = _latest(table.changed_at for table in tables)
-    pending = node.follower and any(table.pending_since for table in tables)
+    waits = node.follower or node.late
+    pending = waits and any(table.pending_since for table in tables)
 
     asked = [seen.left_out_at, *(table.pending_since for table in tables if node.id in table.selected_followers)]
     # An incremental follower that ran has kept what it read, so another build would not replace that.
-    if seen.result and node.follower and not (succeeded and node.incremental):
+    if seen.result and waits and not (succeeded and node.incremental and not node.gated):
         read_too_early = pending or (changed_at is not None and seen.result.started_at < changed_at)
         asked.append(seen.result.started_at if read_too_early else None)
     owed_since = _latest([debt.owed_since, *asked])
@@ -47,7 +48,8 @@ def ready_and_waiting(graph: Graph, owed: Set[str], unsettled: Set[str], failed:
     broken = set(failed)
     for test in filter(None, map(graph.any_test, failed)):
         broken.update(test.subjects)
-    waiting = {node for node in owed if graph.published_above(node) & unsettled or graph.with_ancestors([node]) & broken}
+    unsettled = {*unsettled, *(node for node in owed if graph.nodes[node].published)}
+    waiting = {node for node in owed if graph.awaited_by(node) & unsettled or graph.with_ancestors([node]) & broken}
     return set(owed) - waiting, waiting
 
 

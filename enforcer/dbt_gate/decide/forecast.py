@@ -1,6 +1,7 @@
 """Which guards would a pull request trip in production? Only columns and config can tell, since its rows are not production's."""
 
 from collections.abc import Container, Iterator
+from dataclasses import replace
 
 from dbt_gate.decide.guards import column_harms, faults
 from dbt_gate.decide.identity import identity_harms
@@ -16,6 +17,8 @@ def forecast(
 ) -> Iterator[Finding]:
     for fault in faults(impact, plan):
         yield about_production(model, "production", "fail", f"Production would hold: it {fault}")
+    if plan.strategy and publish.on_schema_change == "fail" and (impact.new_columns or impact.dropped_columns or impact.retyped_columns):
+        yield about_production(model, "production", "fail", "Production would fail: its columns change under `on_schema_change: fail`.")
     for guard, harm in (*identity_harms(impact, last, plan.whole), *column_harms(impact, publish, plan)):
         if guard in allowed:
             yield about_production(model, guard, "warn", f"In production it would {harm}. That is allowed.")
@@ -27,6 +30,13 @@ def forecast(
     now, before = impact.identity, impact.identity_before
     if now and before and before.mode != "replace" and (now.mode == "replace" or (now.key and set(now.key) != set(before.key))):
         yield about_production(model, "shrink", "warn", "Its mode or key changes, so production holds if that costs published rows.")
+
+
+def as_dbt_would_change_it(impact: Impact, on_schema_change: str) -> Impact:
+    """An incremental model's table loses a column, or has one retyped, only under `sync_all_columns`."""
+    if on_schema_change in ("sync_all_columns", "fail"):
+        return impact
+    return replace(impact, dropped_columns=(), retyped_columns=(), views_in_the_way=())
 
 
 def about_production(model: Model, check: str, outcome: str, summary: str, advice: str | None = None) -> Finding:

@@ -7,7 +7,7 @@ from dbt_gate.facts.graph import Node
 from dbt_gate.facts.product import Model, Product
 from dbt_gate.facts.publication import Publication
 from dbt_gate.facts.stamp import Mark, Stamp
-from dbt_gate.facts.verdict import Objection, doubt
+from dbt_gate.facts.verdict import Objection, doubt, hold
 
 
 def lineage_objections(product: Product, evidence: Evidence) -> Iterator[Objection]:
@@ -37,8 +37,9 @@ def _build_of(node: str, product: Product, evidence: Evidence) -> Stamp | Result
 
 def read_objections(product: Product, evidence: Evidence, as_if_published: Set[str]) -> Iterator[Objection]:
     """Builds that read a published table: their own history, or a parent's."""
+    stamps = evidence.all_stamps
     for node, model in product.models.items():
-        stamp, own = evidence.stamps.get(node), evidence.publications.get(node)
+        stamp, own = stamps.get(node), evidence.publications.get(node)
         if stamp and own and own.build_id == stamp.build_id:
             continue
         if stamp and own and own.taken_back == stamp.build_id:
@@ -57,20 +58,39 @@ def _objections_to_read(product: Product, model: Model, mark: Mark, evidence: Ev
     publication = evidence.publications.get(read.id)
     if mark.build_id and read.id not in product.scope.own:
         if mark.build_id not in as_if_published and not is_published_as_read(mark, publication):
-            advice = _way_on(product, read)
-            yield doubt(f"{model.label} read {read.label} as it would be published, and {read.product} has not published that. {advice}")
+            yield _waiting(f"{model.label} read", read, product, evidence)
         return
 
-    stamp = evidence.stamps.get(model.id)
+    stamp = evidence.stamps.get(model.id) or evidence.views.get(model.id)
     went_into_it = stamp is not None and publication is not None and stamp.build_id in publication.builds
     if mark.version != (publication.version if publication else 0) and not went_into_it:
         yield doubt(f"{model.label} read the published {read.label}, which has changed since.")
+
+
+def comparison_objections(product: Product, evidence: Evidence, as_if_published: Set[str]) -> Iterator[Objection]:
+    """A test that passed on another product's next version says nothing of what readers have, until that is published."""
+    for test_id, nodes in product.graph.tested_against(product.name).items() if evidence.compared_with else ():
+        test, result = product.graph.tests[test_id], evidence.results.get(test_id)
+        for node in sorted(nodes & evidence.compared_with.keys()):
+            stamp = evidence.compared_with[node]
+            ran_on_it = result is not None and result.finished_at > stamp.finished_at and all(mark.read != node for mark in result.marks)
+            if ran_on_it and stamp.build_id not in as_if_published:
+                reader = f"The test {test.check} on {product.graph.nodes[test.subjects[0]].label} read"
+                yield _waiting(reader, product.graph.nodes[node], product, evidence)
+
+
+def _waiting(reader: str, read: Node, product: Product, evidence: Evidence) -> Objection:
+    """Trying again cannot help a product that waits for a held one, so it is held too."""
+    text = f"{reader} {read.label} as it would be published, and {read.product} has not published that. {_way_on(product, read)}"
+    return hold(text) if read.product in evidence.held_products else doubt(text)
 
 
 def _way_on(product: Product, read: Node) -> str:
     other = product.graph.scopes.get(read.product or "")
     if other and any(model.id in other.required for model, _ in product.published):
         return f"{product.name} and {read.product} each read the other, so neither can go first. Make them one product."
+    if product.has_post_hooks:
+        return "Once it has, rebuild this one."
     return f"Once it has: `{product.graph.command(f'enforce --product {product.name}')}`."
 
 

@@ -12,6 +12,8 @@ def in_order(products: Sequence[Product], stamps: Mapping[str, Stamp]) -> list[P
     by_name = {product.name: product for product in products}
     order: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(by_name, ()))
     for product in products:
+        for nodes in product.graph.tested_against(product.name).values():
+            order.add(product.name, *{str(product.graph.nodes[node].product) for node in nodes} & by_name.keys())
         for mark in _marks_of(product, stamps):
             read = product.graph.nodes.get(mark.read or "")
             if read is None or read.product not in by_name or read.product == product.name:
@@ -29,5 +31,5 @@ def in_order(products: Sequence[Product], stamps: Mapping[str, Stamp]) -> list[P
 
 def _marks_of(product: Product, stamps: Mapping[str, Stamp]) -> list[Mark]:
     """Another product's published models answer for what they read themselves."""
-    models = [model for model in product.gated if model.id in product.scope.own or not model.node.published]
+    models = [model for model in product.stamped if model.id in product.scope.own or not model.node.published]
     return [mark for model in models if model.id in stamps for mark in stamps[model.id].marks]

@@ -72,9 +72,7 @@ def _steps(product: Product, subject: str, target: str, orphans: Orphans, test: 
 def _gating(product: Product, id: str, lead: str) -> str:
     """What a model lacks to set rows aside, after `lead`. Empty if it lacks nothing."""
     graph = product.graph
-    lacks = [] if graph.nodes[id].gated else ["`materialized: gated`"]
-    if graph.nodes[id].incremental:
-        lacks.append("`gate_publish: true`")
+    lacks = [] if graph.nodes[id].gated else ["`gate_publish: true`" if graph.nodes[id].incremental else "`materialized: gated`"]
     if not any(test.ours and test.enabled and test.check == "quarantine_cap" for test in graph.tests_on([id])):
         lacks.append("a dbt_gate.quarantine_cap")
     return lead + " and ".join(lacks) if lacks else ""
@@ -107,9 +105,9 @@ def readers_past(product: Product, stamps: Mapping[str, Stamp], id: str) -> list
     """The models below one that read only what is new. One whose own rows follow that model's takes them back by itself."""
     graph = product.graph
     following = {test.node.subjects[0] for test in product.tests if test.rule and test.rule.promoted and id in test.node.reads}
-    watermarked = {node for node, stamp in stamps.items() if any(mark.watermark for mark in stamp.marks)} - following
+    watermarked = {node for node, stamp in stamps.items() if any(mark.watermark for mark in stamp.marks)}
     below = graph.with_descendants([id], set(graph.nodes)) - {id}
-    return sorted(node for node in below if graph.nodes[node].incremental or node in watermarked)
+    return sorted(node for node in below if (graph.nodes[node].incremental or node in watermarked) and node not in following)
 
 
 def late_rows_note(graph: Graph, id: str, rows: int, readers: list[str]) -> str:

@@ -20,6 +20,9 @@ def judge_tests(product: Product, evidence: Evidence, oldest: datetime, policy: 
     uncounted: dict[str, list[str]] = {}
     for test in product.tests:
         result = evidence.results.get(test.id)
+        # It counted when that build was published, and its evidence is now a dry run's.
+        if evidence.overwritten.issuperset(test.node.subjects):
+            continue
         if not test.node.enabled:
             finding = finding_for(test, "warn", "This test is disabled, so its rule is not applied.", "Enable it, or remove it")
         elif test.mistakes:
@@ -76,7 +79,7 @@ def why_uncounted(test: Test, product: Product, evidence: Evidence, oldest: date
     for node in subjects:
         if any(result.started_at < built for built in build_times(node, product, evidence)):
             return f"ran before {product.models[node].label} was last built"
-        if node in product.scope.own and result.finished_at <= oldest:
+        if node in product.scope.own and result.finished_at <= oldest and not evidence.is_published(node):
             return "ran longer ago than --max-age"
         if product.models[node].node.live and is_about_an_earlier_load(result, node, product, evidence, max_age):
             return f"has not run since {product.models[node].label} was last read"

@@ -15,7 +15,7 @@ def upgrade_objections(product: Product, evidence: Evidence, policy: Policy) -> 
             f"{model.label} reads {parents} through ref(), which gave one batch before the upgrade and now gives all of history. "
             "For the batch, write `dbt_gate.batch(ref(...))` and rebuild"
         )
-        yield from unless_allowed("upgrade", harm, product, policy)
+        yield from unless_allowed("upgrade", harm, product, evidence, policy)
 
 
 def readers_of_history(product: Product) -> list[Model]:

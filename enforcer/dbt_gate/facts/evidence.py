@@ -29,6 +29,8 @@ class Result:
     marks: tuple[Mark, ...] = ()
     #: When it last failed, and in which invocation, whatever it has done since.
     last_failure: tuple[Moment, str] | None = None
+    #: When a run with --full-refresh last selected it.
+    refresh_asked_at: Moment | None = None
 
     @property
     def broke(self) -> bool:
@@ -44,7 +46,11 @@ class Result:
         if other is None:
             return self
         newer = other if other.finished_at > self.finished_at else self
-        return replace(newer, last_failure=max(filter(None, (self.last_failure, other.last_failure)), default=None))
+        return replace(
+            newer,
+            last_failure=max(filter(None, (self.last_failure, other.last_failure)), default=None),
+            refresh_asked_at=max(filter(None, (self.refresh_asked_at, other.refresh_asked_at)), default=None),
+        )
 
 
 @dataclass(frozen=True)
@@ -84,3 +90,23 @@ class Evidence:
     clock_moved: bool = False
     #: For the plain models that have any, the rows that are in no window. A gated model's are in its stamp.
     undated: Mapping[str, Undated] = field(default_factory=dict)
+    #: The stamps of the product's published views.
+    views: Mapping[str, Stamp] = field(default_factory=dict)
+    #: The models whose published builds a dry run has since overwritten. Their stamps here are those of the published builds.
+    overwritten: frozenset[str] = frozenset()
+    #: The builds that the product's last hold was about, if it has post-hooks.
+    held_builds: frozenset[str] = frozenset()
+    #: The digest of the --vars that post-hooks would see.
+    vars: str = ""
+    #: The unpublished builds of other products that its tests compare with, and which of the products that it reads are held.
+    compared_with: Mapping[str, Stamp] = field(default_factory=dict)
+    held_products: frozenset[str] = frozenset()
+
+    @property
+    def all_stamps(self) -> dict[str, Stamp]:
+        return {**self.stamps, **self.views}
+
+    def is_published(self, node: str) -> bool:
+        """Whether readers have the model's last build."""
+        stamp = self.stamps.get(node) or self.views.get(node)
+        return stamp is not None and stamp.is_published(self.publications.get(node))

@@ -1,6 +1,6 @@
 """Followers are built after the publish. What is known of those that are still to be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from dbt_gate.facts.window import Moment
@@ -44,6 +44,12 @@ class Followers:
     #: Incremental ones that keep rows which a rollback took back, and the dbt command that mends them.
     outdated: tuple[str, ...] = ()
     refresh_command: str | None = None
+
+    def then(self, later: "Followers") -> "Followers":
+        """After one more round."""
+        built, failed = {*self.built, *later.built}, {*self.failed, *later.failed}
+        skipped = {*self.skipped, *later.skipped} - built - failed - {*later.owed}
+        return replace(later, built=tuple(sorted(built)), failed=tuple(sorted(failed)), skipped=tuple(sorted(skipped)))
 
     @property
     def troubles(self) -> list[str]:

@@ -29,14 +29,24 @@ class Node:
     place: str = ""
     #: A dbt selector for this node and no other.
     exact_selector: str = ""
-    #: For a model whose table waits for the enforcer, the view of its next version.
+    #: For a model that waits for the enforcer, or a view between two that do, the view of its next version.
     next_version: Table | None = None
-    #: Below a published model, and on the way to none.
+    #: Below a published model, and on the way to none but through a snapshot.
     follower: bool = False
+    #: Below such a snapshot and on the way to a published model, so it is built after the snapshot.
+    late: bool = False
+    #: It has `gate_publish`, and the gate builds it.
+    flagged: bool = False
+    #: It has `gate_publish`, and is of a kind that dbt builds before anything is judged.
+    left_to_dbt: bool = False
+    has_post_hooks: bool = False
+    has_grants_or_docs: bool = False
+    #: Whether --full-refresh applies to it.
+    refreshes: bool = True
 
     @property
     def published(self) -> bool:
-        return self.next_version is not None
+        return self.next_version is not None and (self.flagged or self.gated)
 
     @property
     def incremental(self) -> bool:
@@ -44,7 +54,13 @@ class Node:
 
     @property
     def gated(self) -> bool:
-        return self.materialized == "gated"
+        """Whether its rows go through the gate's build."""
+        return self.materialized == "gated" or (self.flagged and self.materialized != "view")
+
+    @property
+    def staged_view(self) -> bool:
+        """A view that has a next version. The enforcer makes it at its own name."""
+        return self.materialized == "view" and self.next_version is not None
 
     @property
     def live(self) -> bool:
@@ -102,6 +118,8 @@ class Graph:
     target: str = "dev"
     #: The outside dbt that builds it, if one does.
     dbt: str | None = None
+    #: The --vars that a rebuild needs again, each as `name: value`.
+    variables: tuple[str, ...] = ()
 
     def command(self, words: str, program: str = "dbt-gate") -> str:
         """A command for a message. It names the target and any outside dbt, so that it does the same wherever it is pasted."""
@@ -125,22 +143,48 @@ class Graph:
     def followers(self) -> frozenset[str]:
         return frozenset(node.id for node in self.nodes.values() if node.follower)
 
+    @cached_property
+    def late(self) -> frozenset[str]:
+        return frozenset(node.id for node in self.nodes.values() if node.late)
+
+    @cached_property
+    def staged_views(self) -> frozenset[str]:
+        return frozenset(node.id for node in self.nodes.values() if node.staged_view)
+
     def followers_of(self, ids: Iterable[str]) -> set[str]:
-        """The followers that read these published models, directly or through other followers."""
-        return self.with_descendants(ids, self.followers) & self.followers
+        """The followers that read these published models, directly or through other followers and views."""
+        return self.with_descendants(ids, self._not_published_tables) & self.followers
+
+    def built_after(self, ids: Iterable[str]) -> set[str]:
+        """All that must wait until these models are published."""
+        return self.with_descendants(self.followers_of(ids), self.nodes.keys())
 
     def published_above(self, id: str) -> set[str]:
-        """The nearest published models that a node reads."""
+        """The nearest published tables that a node reads, and the published views on the way to them."""
 
         def parents(node: str) -> tuple[str, ...]:
-            return () if node != id and self.nodes[node].published else self.nodes[node].parents
+            return self.nodes[node].parents if node == id or node in self._not_published_tables else ()
 
         return {node for node in reachable([id], parents) - {id} if self.nodes[node].published}
+
+    def awaited_by(self, id: str) -> set[str]:
+        """The models that must be published before a node is built."""
+        followers = self.with_ancestors([id]) & self.followers if self.nodes[id].late else [id]
+        return {table for follower in followers for table in self.published_above(follower)}
+
+    @cached_property
+    def _not_published_tables(self) -> frozenset[str]:
+        return frozenset(node.id for node in self.nodes.values() if not (node.published and node.gated))
 
     @cached_property
     def views(self) -> Mapping[str, str]:
         """The views that dbt builds, by `Node.place`."""
         return {node.place: node.id for node in self.nodes.values() if node.materialized in ("view", "materialized_view")}
+
+    @cached_property
+    def rebuildable_views(self) -> frozenset[str]:
+        """Those, and the next versions. Any other view is a person's own."""
+        return frozenset([*self.views, *(node.next_version.label.lower() for node in self.nodes.values() if node.next_version)])
 
     @cached_property
     def children(self) -> Mapping[str, list[str]]:
@@ -197,6 +241,31 @@ class Graph:
         later = self.followers - scope.lineage
         return [test for test in self.tests_on(ids) if later.isdisjoint(test.reads)]
 
+    def tested_against(self, name: str) -> dict[str, set[str]]:
+        """For each of a product's tests, the models of other products that it compares with. Not those that need this one first."""
+        can_go_first = {other for other in self._products_read[name] if name not in reachable([other], self._products_read.__getitem__)}
+        found = {
+            test: {node for node in read if self.nodes[node].product in can_go_first} for test, read in self._compared_with(name).items()
+        }
+        return {test: read for test, read in found.items() if read}
+
+    def _compared_with(self, name: str) -> dict[str, set[str]]:
+        scope, compared = self.scopes[name], {}
+        for test in self.tests_for(scope, scope.own):
+            others = set(test.reads) - set(test.subjects) - self.followers
+            tables = {node for node in others if node not in self._not_published_tables}
+            compared[test.id] = tables | {above for node in others - tables for above in self.published_above(node)}
+        return compared
+
+    @cached_property
+    def _products_read(self) -> Mapping[str, set[str]]:
+        """For each product, the others whose published models it reads, or its tests do."""
+        read = {name: scope.lineage.union(*self._compared_with(name).values()) for name, scope in self.scopes.items()}
+        return {
+            name: {str(self.nodes[id].product) for id in ids if self.nodes[id].published} & self.scopes.keys() - {name}
+            for name, ids in read.items()
+        }
+
     def unit_tests_on(self, ids: Set[str]) -> list[TestNode]:
         return [test for _, test in sorted(self.unit_tests.items()) if test.subjects[0] in ids]
 
@@ -220,7 +289,7 @@ class Graph:
     def _inputs_of(self, id: str) -> list[str]:
         """The parents whose builds a node reads. A follower reads published tables, which have passed already."""
         node = self.nodes[id]
-        return [parent for parent in node.parents if not (node.follower and self.nodes[parent].published)]
+        return [parent for parent in node.parents if not (node.follower and self.nodes[parent].next_version)]
 
 
 def reachable(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:

@@ -37,6 +37,10 @@ class Impact:
     outside_window: int = 0
     #: Candidate rows whose key is missing or repeated, where rows are matched by key.
     unkeyed: int = 0
+    #: Rows that dbt's strategy leaves with a grain's key that another has.
+    repeated: int = 0
+    #: Whether the rows that the strategy was given a copy of have changed since.
+    copy_is_stale: bool = False
     #: Published rows of other days whose keys the candidate has.
     moved: int = 0
     #: Published rows that would be changed or removed, where history is kept.

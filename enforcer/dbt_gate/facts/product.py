@@ -1,6 +1,7 @@
 """A product as the project describes it now: its models and tests, with the package's reading of their config."""
 
-from collections.abc import Mapping
+import shlex
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
@@ -26,7 +27,6 @@ class Fittings:
 @dataclass(frozen=True)
 class Publish:
     table: Table
-    #: As far as the project tells. A build knows better, where a macro hides a call of is_incremental().
     mode: str
     column: str | None
     #: None where it is left out.
@@ -35,8 +35,8 @@ class Publish:
     fittings: Fittings = field(default_factory=Fittings)
     #: See `BuiltFor.declared`.
     declared: str = ""
-    #: dbt's `on_schema_change: fail`, under which a new column has to be allowed too.
-    fixed_columns: bool = False
+    #: Where dbt's strategy does not run, `fail` means that a new column has to be allowed too.
+    on_schema_change: str = "ignore"
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Model:
     publish: Publish | None
     mistakes: tuple[str, ...]
     rules: Mapping[str, Test] = field(default_factory=dict)
-    #: For a gated model, the table that its build fills with the accepted rows.
+    #: For a gated model, the table that its build fills with the accepted rows. For a view, its next version.
     candidate: Table | None = None
     #: The published parents with a history of their own that it reads through a bare ref().
     histories_read: tuple[str, ...] = ()
@@ -127,6 +127,24 @@ class Product:
         return [(model, model.publish) for model in self.gated if model.publish and model.id in self.scope.own]
 
     @cached_property
+    def views(self) -> list[tuple[Model, Publish]]:
+        """Its published views, parents first."""
+        own = [model for model in self.models.values() if model.id in self.scope.own and model.node.staged_view]
+        return [(model, model.publish) for model in own if model.publish]
+
+    @cached_property
+    def stamped(self) -> list[Model]:
+        return [*self.gated, *(model for model, _ in self.views)]
+
+    @property
+    def publishes(self) -> bool:
+        return bool(self.published or self.views)
+
+    @property
+    def has_post_hooks(self) -> bool:
+        return any(model.node.has_post_hooks for model, _ in (*self.published, *self.views))
+
+    @cached_property
     def own(self) -> list[Model]:
         """Its own models, the published ones first."""
         return sorted((self.models[node] for node in self.scope.own), key=lambda model: (not model.publish, model.label))
@@ -159,20 +177,32 @@ class Product:
         return {child for child in reachable([node], below) - {node} if keeps(child)}
 
     @cached_property
-    def selection(self) -> list[str]:
-        """dbt selectors that build and test all of it, the other models that its tests read, and its followers."""
-        graph, nodes = self.graph, self.graph.nodes
-        wanted = self.scope.own | {node for test in self.tests for node in test.node.reads if nodes[node].materialized != "source"}
-        upstream = graph.with_ancestors(parent for node in wanted for parent in nodes[node].parents)
-        followers = graph.followers_of(model.id for model, _ in self.published)
-        first_followers = [node for node in followers if followers.isdisjoint(nodes[node].parents)]
-        above = sorted(f"+{nodes[node].selector}" for node in wanted - upstream)
-        return above + sorted(f"{nodes[node].selector}+" for node in first_followers)
+    def needed(self) -> set[str]:
+        """Its own nodes, the other models that its tests read, and all their ancestors."""
+        tested = {node for test in self.tests for node in test.node.reads if self.graph.nodes[node].materialized != "source"}
+        return self.graph.with_ancestors(self.scope.own | tested)
 
-    def rebuild_command(self, window: Window | None) -> str:
-        words = f"build --select {' '.join(self.selection)}"
+    @cached_property
+    def selection(self) -> list[str]:
+        """dbt selectors that build and test all that it needs, and its followers."""
+        graph, nodes = self.graph, self.graph.nodes
+        followers = graph.followers_of(model.id for model, _ in (*self.published, *self.views))
+        first_followers = [node for node in followers if followers.isdisjoint(nodes[node].parents)]
+        return self._selection_of_needed + sorted(f"{nodes[node].selector}+" for node in first_followers)
+
+    @cached_property
+    def _selection_of_needed(self) -> list[str]:
+        nodes = self.graph.nodes
+        upstream = {parent for node in self.needed for parent in nodes[node].parents}
+        return sorted(f"+{nodes[node].selector}" for node in self.needed - upstream)
+
+    def rebuild_command(self, window: Window | None, options: Sequence[str] = ()) -> str:
+        """A full refresh leaves the followers out: those that were asked for one are still owed it."""
+        words = ["build", "--select", *(self._selection_of_needed if "--full-refresh" in options else self.selection), *options]
+        variables = list(self.graph.variables)
         if window and len(window.days) == 1:
-            words += f" --day {window.start}"
+            words += ["--day", str(window.start)]
         elif window:
-            words += f" --vars '{{gate_start: {window.start}, gate_end: {window.end}}}'"
-        return self.graph.command(words)
+            variables = [f"gate_start: {window.start}", f"gate_end: {window.end}", *variables]
+        words += ["--vars", f"{{{', '.join(variables)}}}"] if variables else []
+        return self.graph.command(shlex.join(words))

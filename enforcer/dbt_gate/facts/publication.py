@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from dbt_gate.facts.tables import Column, Constraint, Index
+from dbt_gate.facts.tables import Column, Constraint, Index, View
 from dbt_gate.facts.window import Window
 
 
@@ -67,7 +67,7 @@ class Identity:
 
 @dataclass(frozen=True)
 class Publication:
-    """One published table after a publish, a rollback or an adoption."""
+    """One published table or view after a publish, a rollback or an adoption."""
 
     run_id: int
     model_id: str
@@ -100,6 +100,14 @@ class Publication:
     replayed: bool = False
     #: The table was not the one that the publication before it left, so no rollback leads back to that one.
     starts_anew: bool = False
+    #: Whether post-hooks ran with it.
+    hooked: bool = False
+    pointer: View | None = None
+    #: For a view: its definition, and that of the one which its first publish took over.
+    view: View | None = None
+    view_before: View | None = None
+    #: The view took the place of a table, whose rows are not kept.
+    replaced_table: bool = False
 
     @property
     def is_step(self) -> bool:

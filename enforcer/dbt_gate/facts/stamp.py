@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from dbt_gate.facts.publication import Publication
-from dbt_gate.facts.tables import Constraint
+from dbt_gate.facts.tables import Constraint, View
 from dbt_gate.facts.window import Moment, Window
 
 
@@ -115,22 +115,73 @@ class BuiltTest:
 
 
 @dataclass(frozen=True)
+class IncrementalStrategy:
+    """The package's publish/strategy.sql has the rest."""
+
+    name: str
+    repairable: bool
+
+
+@dataclass(frozen=True)
+class Periods:
+    """A span of microbatch periods, in UTC, as --event-time-start and --event-time-end take it."""
+
+    start: str
+    end: str
+    #: The model's `event_time`, and whether the run named the span.
+    column: str | None = None
+    given: bool = False
+
+
+@dataclass(frozen=True)
+class Held:
+    """What earlier builds had that were never published, and that this one lacks. macros/gated/held_rows.sql explains it."""
+
+    rows: int = 0
+    keyed: bool = False
+    full_refresh: bool = False
+    periods: Periods | None = None
+
+
+@dataclass(frozen=True)
+class HandsOn:
+    """What the next build takes over from this one."""
+
+    #: Whether the table `<model>__held` has any.
+    rows: bool = False
+
+
+@dataclass(frozen=True)
 class BuiltFor:
-    """How a build joins its published table. The package's publish/plan.sql works it out."""
+    """How a build joins what readers have. The package's publish/plan.sql works it out."""
 
     mode: str
     column: str | None = None
-    #: Whether the mode follows from dbt's own config.
-    inferred: bool = False
+    materialized: str = "gated"
+    #: Whether `gate_publish` gives the mode.
+    has_mode: bool = True
+    #: Where it does not, on an incremental model.
+    strategy: IncrementalStrategy | None = None
+    #: The published rows that the strategy was given a copy of, how many they were, and the table that it left.
+    reach: str | None = None
+    copied: int | None = None
+    merged: str | None = None
+    periods: Periods | None = None
+    #: A view at its own name, and a model's `latest_version_pointer`.
+    view: View | None = None
+    pointer: View | None = None
     #: The columns that `merge` or `append` match rows by.
     key: tuple[str, ...] = ()
     #: SQL for the rows of a `merge` batch that remove their key.
     delete_when: str | None = None
-    #: The config that the above follow from.
+    #: A digest of the SQL and config that it follows, and one of the run's --vars.
     declared: str = ""
+    vars: str = ""
     #: Whether the batch becomes the whole table: in `replace` mode, under --full-refresh, or where there is no history.
     whole: bool = False
     full_refresh: bool = False
+    #: What is_incremental() said.
+    incremental: bool = False
     #: Whether the model has an enforced contract, and its foreign keys, which the batch is made without.
     contracted: bool = False
     foreign_keys: tuple[Constraint, ...] = ()
@@ -142,10 +193,25 @@ class BuiltFor:
     #: The followers that the same invocation selected.
     followers: tuple[str, ...] = ()
 
+    @property
+    def covers_table(self) -> bool:
+        """Whether every published row is in its scope."""
+        return self.whole or self.reach == "table"
+
+    @property
+    def sets_columns(self) -> bool:
+        """Whether the table is to have exactly the columns that arrive, in their order."""
+        return self.whole or self.merged is not None
+
+    @property
+    def is_as_dbt(self) -> bool:
+        """Whether the model says nothing of publishing but the flag."""
+        return self.materialized != "gated" and not self.has_mode
+
 
 @dataclass(frozen=True)
 class Stamp:
-    """One build of a gated model."""
+    """One build of a gated model, or of a view that has a next version."""
 
     build_id: str
     invocation_id: str
@@ -168,6 +234,16 @@ class Stamp:
     undated: Undated | None = None
     #: Whether `now` is not the real time of its run.
     clock_moved: bool = False
+    run_started_at: Moment | None = None
+    held: Held | None = None
+    hands_on: HandsOn | None = None
+    #: Whether `build --dry-run` made it, and then the last build that was no dry run.
+    dry: bool = False
+    replaces: "Stamp | None" = None
+
+    @property
+    def real(self) -> "Stamp | None":
+        return self.replaces if self.dry else self
 
     @property
     def fingerprints(self) -> dict[str, str]:
@@ -187,8 +263,10 @@ class Stamp:
 
     def is_pending(self, publication: Publication | None) -> bool:
         """Whether this build may yet be published."""
-        published = publication is not None and publication.build_id == self.build_id
-        return not (self.trial or published or self.is_overtaken_by(publication))
+        return not (self.trial or self.is_published(publication) or self.is_overtaken_by(publication))
+
+    def is_published(self, publication: Publication | None) -> bool:
+        return publication is not None and publication.build_id == self.build_id
 
     @property
     def reads_window(self) -> bool:

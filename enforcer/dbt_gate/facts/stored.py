@@ -10,7 +10,7 @@ from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 
 #: The layout of everything stored. The dbt package has the same number in its `versions` macro.
-FORMAT = 2
+FORMAT = 3
 
 Value = TypeVar("Value")
 

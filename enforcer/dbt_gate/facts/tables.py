@@ -22,6 +22,14 @@ class Table:
 
 
 @dataclass(frozen=True)
+class View:
+    """A view that readers use, and the statement that makes or replaces it."""
+
+    table: Table
+    statement: str
+
+
+@dataclass(frozen=True)
 class Occupant:
     """What has a table's name."""
 
@@ -97,7 +105,7 @@ class ForeignKey:
     referred: Sequence[str]
     #: Whether we can see all rows of the other table.
     readable: bool
-    #: Whether it does nothing but refuse, and only at the commit.
+    #: Whether it does nothing but refuse, and only at the commit, or is a post-hook's to make again.
     deferred: bool
 
 

@@ -9,7 +9,7 @@ from dbt_gate.facts.followers import Followers
 from dbt_gate.facts.impact import Impact
 from dbt_gate.facts.window import Window
 
-GUARDS = ("shrink", "rewrite", "rewind", "schema-change", "upgrade")
+GUARDS = ("shrink", "rewrite", "rewind", "schema-change", "held-rows", "upgrade")
 #: The rules about a whole batch, which can raise a false alarm. No other test can be allowed.
 BATCH_RULES = ("fresh_commit", "volume", "distribution", "complete", "reconciles")
 #: What `--allow` takes.
@@ -38,6 +38,8 @@ class Policy:
     backfill: str | None = None
     #: Whether to build the followers that are owed a build, or only to name them.
     followers: bool = True
+    #: Whether a build adds the rows of unpublished batches to its input.
+    keep_held_rows: bool = False
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,8 @@ class Verdict:
     repeated: bool = False
     #: Its row in the ledger, once recorded.
     run_id: int | None = None
+    #: What failed after the commit, such as a post-hook.
+    failed: tuple[str, ...] = ()
 
     def objecting(self, *objections: Objection) -> "Verdict":
         return replace(self, objections=(*self.objections, *objections))

@@ -8,6 +8,7 @@ from dbt_gate.decide.upgrade import readers_of_history
 from dbt_gate.errors import DatabaseError
 from dbt_gate.facts.evidence import Evidence, EvidenceRow, Result
 from dbt_gate.facts.product import Model, Product, Test
+from dbt_gate.facts.publication import Publication
 from dbt_gate.facts.stamp import Judgement, Stamp
 from dbt_gate.facts.stored import decoded, refuse_newer
 from dbt_gate.facts.tables import Table
@@ -22,16 +23,20 @@ from dbt_gate.warehouse.base import Engine
 def gather(store: Store, product: Product, clock: Clock, invocation_id: str, given: Mapping[str, Result], ran: Iterable[str]) -> Evidence:
     """Call it inside the publishing transaction. Reading a stamp keeps a build from swapping that model until the end."""
     engine = store.engine
-    stamps = read_stamps(engine, product.gated)
+    stored = read_stamps(engine, product.stamped)
+    publications = current_publications(store, [model.id for model in product.stamped if model.publish])
+    overwritten = _overwritten_by_dry_runs(stored, publications, invocation_id)
+    stamps = stored | overwritten
     candidates = {model.candidate: model.id for model in product.gated if model.candidate and model.id in stamps}
     present = sorted(engine.existing(candidates), key=str)
     engine.hold_still(present)
-    engine.insist_on(lambda: _refuse_rebuilt(engine, product, stamps))
+    engine.insist_on(lambda: _refuse_rebuilt(engine, product, stored))
 
     results = merged_results(store, given, product.graph.evidence_of([product.scope]))
     builds: list[Stamp | Result] = [*stamps.values(), *results.values()]
     read = {mark.read for build in builds for mark in build.marks if mark.read}
-    published = {model.id for model in product.gated if model.publish}
+    views = {model.id for model, _ in product.views}
+    last_hold = runs.newest(store, product.name, "hold") if product.has_post_hooks else None
     last_publish = runs.newest(store, product.name, "publish")
     return Evidence(
         invocation_id=invocation_id,
@@ -39,21 +44,39 @@ def gather(store: Store, product: Product, clock: Clock, invocation_id: str, giv
         now=clock.now,
         results=results,
         given=frozenset(given.keys() & results.keys()),
-        stamps=stamps,
+        stamps={node: stamp for node, stamp in stamps.items() if node not in views},
         rows=read_evidence_rows(engine, product.tests),
         candidate_rows={candidates[table]: engine.count(table) for table in present},
-        publications=current_publications(store, published | read),
+        publications=publications | current_publications(store, read - publications.keys()),
         last_published_at=last_publish.decided_at if last_publish else None,
         ran=frozenset(ran),
         names_window=clock.names_window,
         clock_moved=clock.moved,
         awaits_upgrade=bool(readers_of_history(product)) and runs.awaits_upgrade(store, product.name),
+        views={node: stamp for node, stamp in stamps.items() if node in views},
+        overwritten=frozenset(overwritten),
+        held_builds=frozenset(last_hold.details["builds"].values() if last_hold else ()),
+        vars=engine.dialect.call("digest_of_vars") if product.has_post_hooks else "",
     )
+
+
+def _overwritten_by_dry_runs(stamps: Mapping[str, Stamp], publications: Mapping[str, Publication], invocation_id: str) -> dict[str, Stamp]:
+    """The published builds that other jobs' dry runs have taken the place of."""
+    published = {build for publication in publications.values() for build in publication.builds}
+    replaced = {node: stamp.replaces for node, stamp in stamps.items() if stamp.replaces and stamp.invocation_id != invocation_id}
+    return {node: stamp for node, stamp in replaced.items() if stamp.build_id in published}
+
+
+def unpublished_builds(store: Store, models: Iterable[Model]) -> dict[str, Stamp]:
+    """Of these models, the builds that may yet be published."""
+    real = {node: stamp.real for node, stamp in read_stamps(store.engine, models).items() if stamp.real and stamp.real.publish}
+    publications = current_publications(store, real)
+    return {node: stamp for node, stamp in real.items() if stamp.is_pending(publications.get(node))}
 
 
 def _refuse_rebuilt(engine: Engine, product: Product, stamps: Mapping[str, Stamp]) -> None:
     """A build drops the stamp before it swaps, so the same stamp means the same rows."""
-    now = read_stamps(engine, product.gated)
+    now = read_stamps(engine, product.stamped)
     for node, stamp in stamps.items():
         if node not in now or now[node].build_id != stamp.build_id:
             raise DatabaseError(f"{product.models[node].label} was built again while it was being decided, so nothing was published.")

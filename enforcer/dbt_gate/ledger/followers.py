@@ -40,7 +40,7 @@ def table_states(store: Store, models: Iterable[Model]) -> dict[str, TableState]
 
     states = {}
     for model in published:
-        stamp, publication = stamps.get(model.id), publications.get(model.id)
+        stamp, publication = stamps[model.id].real if model.id in stamps else None, publications.get(model.id)
         changed_at = decided_at.get(publication.run_id) if publication else None
         state = TableState(changed_at=changed_at and moment(changed_at))
         if stamp and stamp.publish and stamp.candidate == str(model.candidate) and stamp.is_pending(publication):

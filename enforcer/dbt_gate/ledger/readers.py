@@ -46,6 +46,13 @@ class Readers:
     def newest_day(self) -> date | None:
         return max(filter(None, self.published), default=None)
 
+    def held_days(self, but: Window | None) -> list[date]:
+        """Those that were decided and never published, where days add up in the tables."""
+        if all(table.mode == "replace" for table in self.tables):
+            return []
+        held = [day for day, row in self.rows.items() if day and not row.published_at and row.last_decision in ("hold", "undecided")]
+        return [day for day in held if day not in days_of(but)]
+
     def served(self, window: Window | None) -> Served | None:
         """None for a product with no table to publish."""
         if not self.tables:

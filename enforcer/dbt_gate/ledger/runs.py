@@ -104,6 +104,11 @@ def newest(store: Store, product: str, decision: str, where: str = "1 = 1") -> E
     return next(iter(entries(store, product, f"decision = '{decision}' and {where}", limit=1)), None)
 
 
+def is_held(store: Store, product: str) -> bool:
+    """Whether the last verdict on a product that said anything new was a hold."""
+    return any(last.decision == "hold" for last in entries(store, product, "decision in ('publish', 'hold', 'rollback')", limit=1))
+
+
 def awaits_upgrade(store: Store, product: str) -> bool:
     """Whether a product was decided under format 1, and has not been published since."""
     published_since = newest(store, product, "publish", "format > 1")

@@ -71,7 +71,7 @@ class Store:
 
     def select(self, name: str, columns: str, rest: str = "") -> list[Row]:
         """A ledger that nothing was written to yet reads as empty, and so does a table that its format lacks."""
-        if not self.exists or (name not in IN_FORMAT_1 and self.format < FORMAT):
+        if not self.exists or (name not in IN_FORMAT_1 and self.format == 1):
             return []
         return self.engine.rows(f"select {columns} from {self.table(name)} as {name} {rest}")
 
@@ -80,7 +80,7 @@ class Store:
         self.engine.insert(self.table(name), [{"format": FORMAT, **row} for row in rows])
 
     def create(self) -> None:
-        """Make the ledger, or bring it up to this format. Format 2 only adds tables, and fields within JSON."""
+        """Make the ledger, or bring it up to this format. Each only adds tables, and fields within JSON."""
         if self.format == FORMAT:
             return
         present = self.engine.existing(map(self.table, LAYOUTS))
@@ -88,6 +88,7 @@ class Store:
             if self.table(name) not in present:
                 self.engine.create(self.table(name), columns, INDEXES.get(name, ()))
                 self.engine.comment_as_personal(self.table(name))
+        self.engine.close_gate_schema()
         self.engine.insert(self.table("ledger_format"), [{"format": FORMAT}])
         self.exists = True
         self.format = FORMAT

@@ -84,7 +84,7 @@ def retention_after(store: Store, product: str, run_id: int, publications: Seque
 
 def way_back(store: Store, product: Product) -> Way:
     first_run = _first_kept_run(store, product.name)
-    if first_run is None or not product.published:
+    if first_run is None or not product.publishes:
         return Way((), None, f"{product.name} has published no table.")
     entries = runs.standing_publishes(store, product.name, f"run_id >= {first_run}")
     publications = publications_in(store, [entry.run_id for entry in entries])
@@ -119,6 +119,13 @@ def state_before(store: Store, published: Publication, relation: str) -> Publica
     return replace(before or nothing, relation=relation)
 
 
+def restored_after(store: Store, taken_back: Sequence[Publication], relation: str, run_id: int) -> Publication:
+    """What a rollback records of one model. `taken_back` are its publications that go, newest first."""
+    before, newest = state_before(store, taken_back[-1], relation), taken_back[0]
+    build_id = None if before.build_id == newest.build_id else newest.build_id
+    return replace(before, run_id=run_id, action="rollback", taken_back=build_id, grants=newest.grants, hooked=newest.hooked, undo=None)
+
+
 def _first_kept_run(store: Store, product: str) -> int | None:
     """Format 1 kept its newest publish alone."""
     newest = runs.newest(store, product, "publish")
@@ -127,13 +134,16 @@ def _first_kept_run(store: Store, product: str) -> int | None:
 
 def _obstacles(product: Product, published: Published, tables: dict[str, Publication]) -> Iterator[str]:
     """`tables` has the state of each, once all later publishes are taken back."""
-    own = {model.id: publish.table for model, publish in product.published}
+    own = {model.id: publish.table for model, publish in (*product.published, *product.views)}
+    views = {model.id for model, _ in product.views}
     run = f"run {published.entry.run_id}"
     for publication in published.publications:
         state, table = tables[publication.model_id], own.get(publication.model_id)
         if table is None or table.sql != state.relation:
             if publication.is_step:
                 yield f"{state.relation} was written by {run}, and {product.name} no longer publishes it. Restore its config first."
+        elif publication.replaced_table or (publication.is_step and (publication.model_id in views) != bool(publication.view)):
+            yield f"{table.label} has changed between a table and a view since before {run}, which therefore cannot be taken back."
         elif (state.version, state.build_id) != (publication.version, publication.build_id):
             yield f"{table.label} has been replaced since {run}, which therefore cannot be taken back."
 

@@ -21,7 +21,8 @@ def show_audit(audit: Json) -> None:
     section("Config mistakes", audit["mistakes"], show_lines)
     section("What is asserted of each published model", audit["matrix"], show_matrix)
     if not audit["matrix"]:
-        say("No model is published. Give a gated model `gate_product` and `gate_publish`.\n")
+        say("No model is published. Give one `gate_product` and `gate_publish`.\n")
+    section("Left to dbt", audit["unjudged"], show_lines)
     section("Mutes", audit["mutes"], show_mutes)
     section("Loosened limits", audit["loosened"], show_loosened)
     section("Publishes that were allowed, or had a moved clock", audit["overrides"], show_overrides)

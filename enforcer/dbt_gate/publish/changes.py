@@ -20,7 +20,7 @@ from dbt_gate.warehouse.base import Engine
 class RowScope:
     """Published rows that the batch stands in for. The package's publish/modes.sql says which."""
 
-    #: `table`, `window`, `key`, `retracted` or `moved`.
+    #: `table`, `window`, `periods`, `key`, `retracted` or `moved`.
     name: str
     #: Conditions on `old_row`.
     inside: str
@@ -42,6 +42,8 @@ class ChangeSet:
     last: Publication | None
     #: Whether the batch is one window's rows.
     is_one_window: bool = False
+    #: The views that are published with it, and so cannot be in its way.
+    replaced_views: Sequence[Table] = ()
 
     @property
     def table(self) -> Table:
@@ -79,17 +81,22 @@ class ChangeSet:
         assert self.model.candidate
         return self.model.candidate
 
+    @property
+    def source(self) -> Table:
+        """The table whose rows take the place of those in scope: the batch, or what dbt's strategy made of it."""
+        return self.engine.dialect.gate_table("merged", self.model) if self.plan.merged else self.candidate
+
     @cached_property
     def arriving(self) -> str:
-        """A table of the candidate's rows that readers get: all but those that only delete their key."""
+        """A table of the rows that readers get: all but those that only delete their key."""
         if not self.plan.delete_when:
-            return self.candidate.sql
+            return self.source.sql
         rows = self.engine.dialect.call("arriving_rows", self._for_macros["stamp"])
         return self.engine.scratch("arriving", f"select * from {rows} as new_row")
 
     @cached_property
     def arriving_count(self) -> int:
-        return self.engine.count(self.arriving) if self.plan.delete_when else self.stamp.counts.accepted
+        return self.stamp.counts.accepted if self.arriving == self.candidate.sql else self.engine.count(self.arriving)
 
     @cached_property
     def old_rows(self) -> str:
@@ -98,6 +105,11 @@ class ChangeSet:
 
     @cached_property
     def columns(self) -> list[Column]:
+        """Those of the arriving rows."""
+        return self.engine.dialect.collated_columns_of(self.source) if self.plan.merged else self.batch_columns
+
+    @cached_property
+    def batch_columns(self) -> list[Column]:
         return self.engine.dialect.collated_columns_of(self.candidate)
 
     @cached_property
@@ -118,7 +130,7 @@ class ChangeSet:
         if not self.exists:
             return SchemaChange()
         last = self.previous.columns if self.previous else names_of(self.old_columns)
-        schema = SchemaChange.between(self.old_columns, self.columns, last, self.plan.whole, self.identity)
+        schema = SchemaChange.between(self.old_columns, self.columns, last, self.plan.sets_columns, self.identity)
         for renamed in without(self.matched_columns, names_of(self.old_columns)):
             (old,) = (column for column in self.old_columns if column.sql == renamed.sql)
             return replace(schema, renamed=(old, only(self.columns, [renamed.name])[0]))
@@ -128,13 +140,14 @@ class ChangeSet:
     def views_to_clear(self) -> list[str]:
         """The views that cannot stay as they are, as `schema.name`."""
         pinning = self.engine.views_pinning(self.table) if self.ownership == "view" else []
-        return sorted({*pinning, *self.schema.views_in_the_way(self.engine, self.table, self.model.node.next_version)})
+        replaced = [*filter(None, [self.model.node.next_version]), *self.replaced_views]
+        return sorted({*pinning, *self.schema.views_in_the_way(self.engine, self.table, replaced)})
 
     @cached_property
     def _for_macros(self) -> Json:
         stamp: Json = {name: asdict(getattr(self.stamp, name)) for name in ("traits", "repairs", "publish")}
         stamp |= {"candidate": self.candidate.sql, "window": self.stamp.window.to_json()}
-        return {"stamp": stamp, "columns": list(map(asdict, self.columns)), "old_columns": list(map(asdict, self.matched_columns))}
+        return {"stamp": stamp, "columns": list(map(asdict, self.batch_columns)), "old_columns": list(map(asdict, self.matched_columns))}
 
     @property
     def is_retracted(self) -> str:
@@ -160,10 +173,10 @@ class ChangeSet:
         return {scope: self._rows_in(scope) for scope in scopes}
 
     def _rows_in(self, scope: RowScope) -> str:
-        if scope.name in ("table", "window"):
+        if scope.name in ("table", "window", "periods"):
             return f"select * from {self.old_rows} as old_row where {scope.inside}"
         # Looking rows up in all of history is the costly part, so it is done once.
-        key = only(self.columns, scope.key)
+        key = only(self.batch_columns, scope.key)
         is_unchanged = all(column in self.old_columns for column in key)
         with self.engine.seeking():
             near = self.engine.narrowed(self.old_rows, self.candidate, key) if key and is_unchanged else self.old_rows
@@ -197,9 +210,22 @@ class ChangeSet:
         rest = Sides(self.engine, difference.removed, old_columns, difference.added, columns, self._grain).difference()
         return not rest.gone and not rest.come
 
-    @property
+    @cached_property
     def _grain(self) -> Sequence[str]:
-        return next(iter(self.stamp.traits.grains), ())
+        """A key that is never NULL among the arriving rows, and that no two of them share."""
+        grain = next(iter(self.stamp.traits.grains), ())
+        if not self.plan.merged or not grain:
+            return grain
+        has_all = len(only(self.columns, grain)) == len(grain)
+        return grain if has_all and not self.engine.has_rows(f"{self.repeats_of(grain)} as repeats") else ()
+
+    def repeats_of(self, key: Sequence[str]) -> str:
+        """For a `from`: the keys that arriving rows share or leave NULL, each with its `_gate_size`."""
+        columns = only(self.columns, key)
+        values = [self.engine.dialect.comparable(column, "new_row") for column in columns]
+        named = ", ".join(f"{value} as {column.sql}" for value, column in zip(values, columns, strict=True))
+        bad = " or ".join(["count(*) > 1", *(f"{value} is null" for value in values)])
+        return f"(select {named}, count(*) as _gate_size from {self.source} as new_row group by {', '.join(values)} having {bad})"
 
     @property
     def removed(self) -> str | None:

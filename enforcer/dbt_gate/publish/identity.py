@@ -33,6 +33,6 @@ def collapsed(change: ChangeSet) -> int:
     published = engine.count(sharing)
     if not published:
         return 0
-    same_key = engine.dialect.same_key(now.key, change.matched_columns, change.columns)
+    same_key = engine.dialect.same_key(now.key, change.matched_columns, change.batch_columns)
     replacing = engine.count(f"{change.candidate} as new_row where exists (select 1 from {sharing} where {same_key})")
     return max(0, published - replacing)

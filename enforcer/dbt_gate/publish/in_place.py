@@ -11,14 +11,14 @@ from dataclasses import replace
 from dbt_gate.facts.impact import Ownership
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication
-from dbt_gate.facts.tables import Constraint, Table, column_list, names_of, only, without
+from dbt_gate.facts.tables import Constraint, Table, column_list
 from dbt_gate.ledger import status
 from dbt_gate.ledger.publications import publication_of
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.fittings import constraints_of, indexes_of, outdated_constraints, persist_docs
 from dbt_gate.publish.rows import Going
 from dbt_gate.publish.schema import SchemaChange
-from dbt_gate.publish.strategy import Record
+from dbt_gate.publish.strategy import Record, Views
 from dbt_gate.publish.undo import Undoing
 
 
@@ -36,7 +36,7 @@ class InPlace(Undoing):
         self.write_status(record)
         self.write_ledger(record)
 
-    def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], record: Record) -> None:
+    def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], views: Views, record: Record) -> None:
         # What a rollback needs is saved first, so that an altered table is locked for as short a time as can be.
         publications = [
             replace(
@@ -48,6 +48,8 @@ class InPlace(Undoing):
             )
             for change, each in changes
         ]
+        self.drop_what_hooks_made([change for change, _ in changes])
+        self.detach(views, [change.schema for change, _ in changes])
         with ExitStack() as to_finish:
             for (change, _), publication in zip(changes, publications, strict=True):
                 self.clear_views(change.views_to_clear)
@@ -57,12 +59,29 @@ class InPlace(Undoing):
             # A foreign key between two of the tables holds only once both have their rows.
             for (change, _), publication in zip(changes, publications, strict=True):
                 self.fit(change, publication.constraints)
+        self.put_views(views)
         self.write_status(record)
         readers = sorted({role for each in publications for role in each.grants.get("select", ())})
         for table in record.status.tables if record.status else ():
             self.engine.sync_grants(table, {"select": readers}, {})
-        self.write_ledger(record, publications)
+        self.write_ledger(record, [*publications, *views.publications])
         self.forget_all_but(record.kept)
+        for change, _ in changes:
+            self.drop_used_up(change)
+
+    def drop_what_hooks_made(self, changes: Sequence[ChangeSet]) -> None:
+        """dbt would make these tables anew, so their hooks expect no keys or indexes. Those of a table that was dbt's are all theirs."""
+        whole = [change for change in changes if change.plan.whole]
+        taken_over = [change.table for change in whole if change.ownership == "unclaimed" and change.model.node.has_post_hooks]
+        hooked = [change.table for change in whole if change.previous and (change.previous.hooked or change.model.node.has_post_hooks)]
+        if hooked or taken_over:
+            self.engine.drop_hook_made(hooked, taken_over)
+
+    def drop_used_up(self, change: ChangeSet) -> None:
+        stamp = change.stamp
+        has = {"merged": stamp.plan.merged, "periods": stamp.plan.periods, "held": stamp.hands_on and stamp.hands_on.rows}
+        for purpose in (purpose for purpose, is_there in has.items() if is_there):
+            self.engine.run(f"drop table if exists {self.engine.dialect.gate_table(purpose, change.model)}")
 
     def apply(self, change: ChangeSet, constraints: Sequence[Constraint]) -> None:
         engine, table = self.engine, change.table
@@ -101,13 +120,10 @@ class InPlace(Undoing):
         if view is None or not engine.exists(view):
             yield
             return
-        order = names_of(engine.dialect.columns_of(view))
-        with engine.without_view(view) if schema.removed or schema.retyped else nullcontext():
-            yield
-        columns = engine.dialect.columns_of(table)
-        # In its old order, the views on it can stay.
-        columns = [column for name in order for column in only(columns, [name])] + without(columns, order)
-        self.cleared_views.update(engine.replace_view(view, f"select {column_list(columns)} from {table}"))
+        if schema.breaks_views:
+            engine.detach_view(view)
+        yield
+        self.cleared_views.update(engine.replace_view(view, f"select {column_list(engine.dialect.columns_of(table))} from {table}"))
 
     def clear_views(self, labels: Sequence[str]) -> None:
         if labels:

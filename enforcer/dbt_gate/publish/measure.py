@@ -35,7 +35,8 @@ def outline(change: ChangeSet, dbt_views: Container[str]) -> Impact:
 def measure(change: ChangeSet, dbt_views: Container[str], beside: Container[str], with_totals: bool) -> Impact:
     """`beside` are the labels of the tables that are published with it."""
     impact = replace(outline(change, dbt_views), outside_window=outside_window(change), unkeyed=unkeyed(change))
-    if impact.outside_window or impact.unkeyed:
+    impact = replace(impact, repeated=repeated(change), copy_is_stale=copy_is_stale(change))
+    if impact.outside_window or impact.unkeyed or impact.repeated or impact.copy_is_stale:
         return impact
 
     changed = changed_keys(change)
@@ -50,7 +51,7 @@ def measure(change: ChangeSet, dbt_views: Container[str], beside: Container[str]
         collapsed=collapsed(change),
         orphans=change.exchange.orphans(beside),
         lossy=lossy(change),
-        checksum=checksum_of(change.engine, change.candidate, without(change.columns, change.stamp.traits.ignore)),
+        checksum=checksum_of(change.engine, change.candidate, without(change.batch_columns, change.stamp.traits.ignore)),
         totals=totals(change) if with_totals else {},
     )
 
@@ -65,20 +66,45 @@ def unkeyed(change: ChangeSet) -> int:
     """Only a grain that was lowered to a warning lets such rows into a candidate."""
     traits = change.stamp.traits
     goes_by_grain = bool(change.plan.key) and set(change.plan.key) == set(traits.key)
-    if not goes_by_grain or traits.unique:
+    if not goes_by_grain or traits.unique or change.plan.strategy:
         return 0
-    key = [change.engine.dialect.comparable(column, "new_row") for column in only(change.columns, change.stamp.traits.key)]
-    bad = " or ".join(["count(*) > 1", *(f"{value} is null" for value in key)])
-    groups = f"select count(*) as size from {change.candidate} as new_row group by {', '.join(key)} having {bad}"
-    return int(change.engine.rows(f"select coalesce(sum(size), 0) from ({groups}) as keyed")[0][0])
+    return _rows_among(change, f"{change.repeats_of(traits.key)} as keyed")
+
+
+def repeated(change: ChangeSet) -> int:
+    """A grain holds for the whole table, and dbt's strategy may leave a published row beside the batch's."""
+    count = 0
+    for grain in change.stamp.traits.grains if change.plan.merged else ():
+        if len(only(change.columns, grain)) == len(grain):
+            same_key = change.engine.dialect.same_key(grain, change.columns, change.batch_columns)
+            in_batch = f"exists (select 1 from {change.candidate} as new_row where {same_key})"
+            count += _rows_among(change, f"{change.repeats_of(grain)} as old_row where {in_batch}")
+    return count
+
+
+def _rows_among(change: ChangeSet, keys: str) -> int:
+    return int(change.engine.rows(f"select coalesce(sum(_gate_size), 0) from {keys}")[0][0])
+
+
+def copy_is_stale(change: ChangeSet) -> bool:
+    """Publishing would then bring back rows that someone has deleted, or take away those that someone has added."""
+    in_reach = sum(count for scope, count in change.scopes.items() if scope.name in ("table", "periods", "key"))
+    return change.plan.copied not in (None, in_reach)
 
 
 def changed_keys(change: ChangeSet) -> int:
-    if not change.removed_count or not change.stamp.traits.unique:
+    """A row that goes and one that comes with its key count as one that is changed."""
+    traits, engine = change.stamp.traits, change.engine
+    key = traits.key if traits.unique else change.plan.key
+    if not change.removed_count or not key or len(only(change.columns, key)) < len(key):
         return 0
-    same_key = change.engine.dialect.same_key(change.stamp.traits.key, change.matched_columns, change.columns)
-    had_key = f"exists (select 1 from {change.removed} as old_row where {same_key})"
-    return change.engine.count(f"{change.difference.differing} as new_row where {had_key}")
+    same_key = engine.dialect.same_key(key, change.matched_columns, change.columns)
+    come, gone = f"{change.difference.differing} as new_row", f"{change.removed} as old_row"
+    changed = engine.count(f"{come} where exists (select 1 from {gone} where {same_key})")
+    if traits.unique:
+        return changed
+    replaced = engine.count(f"{gone} where exists (select 1 from {come} where {same_key})")
+    return min(changed, replaced, change.difference.come, change.difference.gone)
 
 
 def sizes(change: ChangeSet) -> dict[date | None, tuple[int, int]]:
@@ -108,7 +134,8 @@ def sizes(change: ChangeSet) -> dict[date | None, tuple[int, int]]:
 
 def rewritten(change: ChangeSet) -> int:
     """Where history is kept: removed rows that do not come back. A column that comes, goes or is ignored changes no row."""
-    keeps_history = change.plan.mode == "append" or change.stamp.traits.keeps_history
+    is_dbts_refresh = change.plan.is_as_dbt and change.plan.full_refresh
+    keeps_history = (change.plan.mode == "append" and not is_dbts_refresh) or change.stamp.traits.keeps_history
     if not keeps_history or not change.removed or not change.removed_count:
         return 0
     shared = names_of(without(only(change.columns, names_of(change.old_columns)), change.stamp.traits.ignore))
@@ -119,7 +146,7 @@ def rewritten(change: ChangeSet) -> int:
 
 def lossy(change: ChangeSet) -> int:
     """Rows out of scope are converted where they lie and not kept for a rollback, so each must survive the round trip."""
-    if not change.schema.retyped or change.plan.whole:
+    if not change.schema.retyped or change.plan.covers_table:
         return 0
     loses = " or ".join(_loses_value(change, old.of("old_row"), new) for old, new in change.schema.retyped)
     stays = "".join(f" and {scope.outside}" for scope in change.scopes)

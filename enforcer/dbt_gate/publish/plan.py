@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from dbt_gate.decide.guards import Proposal, guard_objections
+from dbt_gate.decide.guards import Proposal, guard_objections, not_ours
 from dbt_gate.decide.windows import holds_one_window
 from dbt_gate.facts.evidence import Evidence
 from dbt_gate.facts.impact import WRITABLE, Impact, Ownership
@@ -10,12 +10,13 @@ from dbt_gate.facts.product import Model, Product, Publish
 from dbt_gate.facts.publication import Publication
 from dbt_gate.facts.stamp import Stamp
 from dbt_gate.facts.tables import names_of
-from dbt_gate.facts.verdict import Objection, Policy
+from dbt_gate.facts.verdict import Objection, Policy, doubt
 from dbt_gate.facts.window import Window
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.checksum import may_be_one_batch
 from dbt_gate.publish.measure import measure
 from dbt_gate.publish.strategy import Strategy
+from dbt_gate.publish.views import builds_in, is_redefined, views_built
 
 
 @dataclass
@@ -24,18 +25,29 @@ class Plan:
     #: For every table, those that stay as they are too.
     impacts: list[Impact] = field(default_factory=list)
     objections: list[Objection] = field(default_factory=list)
+    #: The published views that have been built again, each with what has its name.
+    views: list[tuple[Model, Ownership]] = field(default_factory=list)
+    redefines_views: bool = False
 
     def unchanged(self, window: Window | None) -> bool:
         """A replay: no row differs from what readers have, ignored columns aside."""
-        return bool(self.impacts) and all(_replays(change, impact, window) for change, impact in self.changes)
+        return bool(self.impacts) and not self.redefines_views and all(_replays(change, impact, window) for change, impact in self.changes)
 
     def publications(self, run_id: int, evidence: Evidence, window: Window | None) -> list[tuple[ChangeSet, Publication]]:
-        builds = tuple(sorted(stamp.build_id for stamp in evidence.stamps.values()))
-        return [(change, _publication(change, impact, run_id, builds, window)) for change, impact in self.changes]
+        return [(change, _publication(change, impact, run_id, builds_in(evidence), window)) for change, impact in self.changes]
 
 
 def plan(strategy: Strategy, product: Product, evidence: Evidence, window: Window | None, policy: Policy) -> Plan:
     planned, beside = Plan(), {publish.table.label for _, publish in product.published}
+    for model, publish in product.views:
+        if not evidence.is_published(model.id):
+            ownership = strategy.ownership(model, publish.table)
+            planned.views.append((model, ownership))
+            planned.redefines_views |= is_redefined(model, evidence)
+            if ownership in ("other_model", "other_ledger"):
+                planned.objections.append(not_ours(product, model, Impact(model.label, publish.table.label, ownership)))
+
+    replaced_views = [view.table for _, view in views_built(product, evidence)]
     for model, publish in product.published:
         stamp, last = evidence.stamps[model.id], evidence.publications.get(model.id)
         ownership = _ownership(strategy, model, publish, stamp)
@@ -44,10 +56,13 @@ def plan(strategy: Strategy, product: Product, evidence: Evidence, window: Windo
             # Only other models of the product were rebuilt. Adding this batch again would double it.
             planned.impacts.append(impact)
             continue
+        if model.id in evidence.overwritten:
+            planned.objections.append(doubt(f"{model.label} was last built by a dry run, and its table is not as it was published."))
+            continue
         if ownership in WRITABLE:
             is_one_window = holds_one_window(model.id, product, evidence)
-            change = ChangeSet(strategy.store.engine, model, publish, stamp, ownership, last, is_one_window)
-            impact = measure(change, product.graph.views, beside, with_totals=policy.dry_run)
+            change = ChangeSet(strategy.store.engine, model, publish, stamp, ownership, last, is_one_window, replaced_views)
+            impact = measure(change, product.graph.rebuildable_views, beside, with_totals=policy.dry_run)
             planned.changes.append((change, impact))
         planned.impacts.append(impact)
         planned.objections += guard_objections(Proposal(product, model, publish, impact, evidence, window), policy)
@@ -88,4 +103,6 @@ def _publication(change: ChangeSet, impact: Impact, run_id: int, builds: tuple[s
         identity=change.identity,
         replayed=_replays(change, impact, window),
         starts_anew=change.previous is None,
+        hooked=change.model.node.has_post_hooks or bool(change.previous and change.previous.hooked and not change.plan.whole),
+        pointer=change.plan.pointer,
     )

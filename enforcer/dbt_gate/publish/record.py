@@ -58,7 +58,7 @@ def record_of(
 
 def keeping(store: Store, product: Product, record: Record, publications: Sequence[Publication], steps: int) -> Record:
     """The record of a publish, with what is kept for rollbacks after it."""
-    if not product.published:
+    if not product.publishes:
         return record
     retention = retention_after(store, product.name, record.entry.run_id, publications, steps)
     kept = [
@@ -78,7 +78,7 @@ def rules_of(product: Product) -> Json:
 
 
 def details_of(product: Product, evidence: Evidence, verdict: Verdict, policy: Policy, served: Served | None) -> Json:
-    stamps = {product.models[node].label: stamp for node, stamp in evidence.stamps.items()}
+    stamps = {product.models[node].label: stamp for node, stamp in evidence.all_stamps.items()}
     return {
         "now": evidence.now,
         "moved_clock": moved_clock(product, evidence),

@@ -35,7 +35,7 @@ class _Relation:
     columns: Sequence[Column]
 
 
-def rewind_of(engine: TransactionalEngine, reversal: Reversal) -> Rewind:
+def rewind_of(engine: TransactionalEngine, reversal: Reversal, replaced_views: Sequence[Table]) -> Rewind:
     table, steps = reversal.table, [_Step(engine, reversal, published) for published in reversal.steps]
     columns = engine.dialect.collated_columns_of(table)
     if not steps:
@@ -65,7 +65,7 @@ def rewind_of(engine: TransactionalEngine, reversal: Reversal) -> Rewind:
         going=[Going(f"({within}) and {_is_among(engine, _Relation(removed.sql, columns), keys)}", "new_row", by_key=bool(keys))]
         if removed
         else [],
-        views_to_clear=schema.views_in_the_way(engine, table, reversal.model.node.next_version),
+        views_to_clear=schema.views_in_the_way(engine, table, [*filter(None, [reversal.model.node.next_version]), *replaced_views]),
         used_up=[*needed, *engine.existing(step.keys for step in steps)],
     )
 

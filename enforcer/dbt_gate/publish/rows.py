@@ -70,6 +70,8 @@ class Exchange:
             self._update(updates)
         if self.added:
             self._insert(updates)
+        if self.schema.order:
+            engine.reorder_columns(self.table, self.schema.order)
 
     @cached_property
     def _foreign_keys(self) -> list[ForeignKey]:

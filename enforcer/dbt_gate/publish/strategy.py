@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from dbt_gate.facts.impact import Ownership
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication
-from dbt_gate.facts.tables import Table
+from dbt_gate.facts.tables import Table, View
 from dbt_gate.facts.verdict import Finding
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.publications import record_publications
@@ -51,8 +51,31 @@ class Reversal:
     #: The table's state before the rollback, and after it.
     current: Publication
     restored: Publication
-    #: The views that dbt builds, and so can build again.
-    dbt_views: Container[str] = ()
+
+
+@dataclass(frozen=True)
+class ViewChange:
+    """A view that gets its query along with a publish or a rollback."""
+
+    model: Model
+    view: View
+    #: None for a `latest_version_pointer`, and where only the view is made again.
+    publication: Publication | None = None
+
+
+@dataclass(frozen=True)
+class Views:
+    changes: Sequence[ViewChange] = ()
+    #: The views, as `schema.name`, that can be built again should they have to go.
+    rebuildable: Container[str] = ()
+
+    @property
+    def tables(self) -> list[Table]:
+        return [change.view.table for change in self.changes]
+
+    @property
+    def publications(self) -> list[Publication]:
+        return [change.publication for change in self.changes if change.publication]
 
 
 def short_hash(name: str) -> str:
@@ -97,6 +120,12 @@ class Strategy(ABC):
         record_publications(self.store, publications)
         runs.record(self.store, record.entry, record.findings, record.earlier)
 
+    def put_views(self, views: Views) -> None:
+        """Parents first, once their tables have changed."""
+        for place, change in enumerate(views.changes):
+            self.cleared_views.update(self.store.engine.put_view(change.view, views.rebuildable, later=views.tables[place + 1 :]))
+        self.cleared_views -= {table.label for table in views.tables}
+
     def recover(self, product: str) -> None:  # noqa: B027
         """Bring the ledger into line with what readers have, where a kill can come between the two."""
 
@@ -105,13 +134,13 @@ class Strategy(ABC):
         """Record a decision that changes no published table."""
 
     @abstractmethod
-    def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], record: Record) -> None:
+    def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], views: Views, record: Record) -> None:
         """Apply the changes, and record each step with the `undo` that `take_back` will need. Then keep only `record.kept`."""
 
     @abstractmethod
-    def rehearse(self, reversals: Sequence[Reversal]) -> None:
+    def rehearse(self, reversals: Sequence[Reversal], views: Views) -> None:
         """Refuse what `take_back` would refuse, and change nothing."""
 
     @abstractmethod
-    def take_back(self, reversals: Sequence[Reversal], record: Record) -> None:
+    def take_back(self, reversals: Sequence[Reversal], views: Views, record: Record) -> None:
         """Take back every step of every table, in one commit."""

@@ -1,7 +1,7 @@
 """Keep what it takes to reverse a publish that was made in place, and reverse it."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 
 from dbt_gate.decide.guards import orphaning
@@ -14,7 +14,7 @@ from dbt_gate.ledger.undo_tables import ADDED, KEYS, REPLACED, undo_table, undo_
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.rewind import Rewind, rewind_of
 from dbt_gate.publish.schema import SchemaChange
-from dbt_gate.publish.strategy import Kept, Record, Reversal, Strategy
+from dbt_gate.publish.strategy import Kept, Record, Reversal, Strategy, Views
 from dbt_gate.warehouse.transactional import TransactionalEngine
 
 
@@ -76,12 +76,13 @@ class Undoing(Strategy):
             for unwanted in (table for table in present[each.model.id] if table.step not in steps):
                 self.engine.run(f"drop table {unwanted.table}")
 
-    def rehearse(self, reversals: Sequence[Reversal]) -> None:
-        self._prepare(reversals)
+    def rehearse(self, reversals: Sequence[Reversal], views: Views) -> None:
+        self._prepare(reversals, views)
 
-    def take_back(self, reversals: Sequence[Reversal], record: Record) -> None:
+    def take_back(self, reversals: Sequence[Reversal], views: Views, record: Record) -> None:
         # All is worked out first, so that an altered table is locked for as short a time as can be.
-        rewinds = self._prepare(reversals)
+        rewinds = self._prepare(reversals, views)
+        self.detach(views, [rewind.exchange.schema for rewind in rewinds])
         for reversal in reversals:
             self._loosen(reversal)
         for reversal, rewind in zip(reversals, rewinds, strict=True):
@@ -90,15 +91,22 @@ class Undoing(Strategy):
         for reversal in reversals:
             self.engine.add_constraints(reversal.table, reversal.restored.constraints)
             self.engine.sync_indexes(reversal.table, self._indexes_after(reversal), create=bool(reversal.restored.indexes))
+        self.put_views(views)
         self.write_status(record)
-        self.write_ledger(record, [reversal.restored for reversal in reversals])
+        self.write_ledger(record, [*(reversal.restored for reversal in reversals), *views.publications])
 
-    def _prepare(self, reversals: Sequence[Reversal]) -> list[Rewind]:
-        rewinds = [rewind_of(self.engine, reversal) for reversal in reversals]
+    def detach(self, views: Views, schemas: Iterable[SchemaChange]) -> None:
+        """Keep the views that are about to get a new query from blocking these changes."""
+        if any(schema.breaks_views for schema in schemas):
+            for table in views.tables:
+                self.engine.detach_view(table)
+
+    def _prepare(self, reversals: Sequence[Reversal], views: Views) -> list[Rewind]:
+        rewinds = [rewind_of(self.engine, reversal, views.tables) for reversal in reversals]
         beside = {reversal.table.label for reversal in reversals}
-        for reversal, rewind in zip(reversals, rewinds, strict=True):
-            if views := ", ".join(view for view in rewind.views_to_clear if view.lower() not in reversal.dbt_views):
-                raise GateError(f"The rollback would drop or retype a column that these views read: {views}. Nothing was changed.")
+        for rewind in rewinds:
+            if theirs := ", ".join(view for view in rewind.views_to_clear if view.lower() not in views.rebuildable):
+                raise GateError(f"The rollback would drop, move or retype a column that these views read: {theirs}. Nothing was changed.")
             for other, count in rewind.exchange.orphans(beside).items():
                 raise GateError(f"The rollback {orphaning(other, count)} Nothing was changed.")
         return rewinds

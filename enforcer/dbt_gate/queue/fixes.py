@@ -58,6 +58,8 @@ class Fixes:
         A second repair of a row takes the first one's place, and keeps what that one set.
         """
         tables, engine = self.tables, self.engine
+        if mistakes := engine.dialect.call("mistakes_in_repairing", engine.dialect.call("node_of", tables.model.id)):
+            raise GateError(f"{mistakes[0]} Nothing was changed.")
         if engine.count(f"{chosen} where _gate_is_blank"):
             raise GateError("A row whose payload was erased cannot be repaired, only rejected or withdrawn. Nothing was changed.")
         edits = engine.scratch("edits", edits)

@@ -44,7 +44,7 @@ def holdings(engine: TransactionalEngine, models: Iterable[Model]) -> list[Holdi
     """`models` are all of the project's gated ones, so that any other copy is known to be left over."""
     present = {table.name: table for table in engine.tables_beside(engine.dialect.gate_table("runs"))}
     steps = sorted({each.purpose for each in undo_tables_among(present.values()) if each.kind in (REPLACED, KEYS)})
-    purposes = (*TRAILS, "batch", *steps)
+    purposes = (*TRAILS, "batch", "batches", "merged", "held", *steps)
     found = []
     for model in models:
         names = {purpose: engine.dialect.gate_table(purpose, model).name for purpose in purposes}
@@ -140,7 +140,8 @@ class Purge:
         return f"(select {self.copies.typed(table, self._columns)}, {', '.join(ours)}, {trimmed} as _gate_is_trimmed from {table} as kept)"
 
     def _delete(self, table: Table) -> int:
-        ours = ", ".join(f"cast(null as {kind}) as {name}" for name, kind in OURS.items())
+        stored = names_of(self.copies.columns_of(table))
+        ours = ", ".join(name if name in stored else f"cast(null as {kind}) as {name}" for name, kind in OURS.items())
         text = self.engine.dialect.row_text(self.copies.payload_of(table), "kept")
         rows = f"select {self.copies.typed(table, self._columns)}, {ours}, {text} as _gate_text from {table} as kept"
         meeting = self.engine.scratch("meeting", f"select _gate_text from ({rows}) as typed where ({self.where}\n)")

@@ -42,7 +42,8 @@ def open_rows(engine: Engine, product: Product, now: datetime) -> dict[str, Coun
 
 class Queues:
     def __init__(self, engine: Engine, product: Product, evidence: Evidence, window: Window | None, limit: timedelta) -> None:
-        self.intakes = [Intake(tables, product, window) for tables in tables_of(engine, product, evidence.stamps)]
+        stamps = {node: stamp for node, stamp in evidence.stamps.items() if node not in evidence.overwritten}
+        self.intakes = [Intake(tables, product, window) for tables in tables_of(engine, product, stamps)]
         self.product, self.now, self.limit = product, evidence.now, limit
 
     def overdue(self, publishing: bool) -> Iterator[Finding]:
@@ -90,7 +91,8 @@ class Queues:
         unscreened = rollback_store(tables, run_id) if published and keeps_old_rows else []
         if any(rule.fingerprint not in in_force for rule in screening_rules(tables.model)):
             trails = tables.present & {tables.quarantine, tables.queue, tables.queue_before, tables.repairs}
-            unscreened = [*trails, *rollback_store(tables)]
+            held = tables.engine.existing([tables.engine.dialect.gate_table("held", tables.model)])
+            unscreened = [*trails, *held, *rollback_store(tables)]
             drop_keys(tables)
         for table in unscreened:
             blank_prohibited(store, tables, table)

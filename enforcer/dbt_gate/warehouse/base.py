@@ -1,7 +1,7 @@
 """What all engines start from: dbt's adapter and standard SQL. By itself it only serves a selftest of an adapter that has no module."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, timedelta
 from functools import cached_property
@@ -11,7 +11,7 @@ from dbt_gate.dbt.connection import Connection, Row
 from dbt_gate.dbt.dialect import Dialect
 from dbt_gate.dbt.harmless import harmless_text
 from dbt_gate.errors import DatabaseError, GateError
-from dbt_gate.facts.tables import Column, ForeignKey, Table, column_list
+from dbt_gate.facts.tables import Column, ForeignKey, Table, View, column_list
 from dbt_gate.facts.window import moment
 
 
@@ -202,12 +202,12 @@ class Engine:
         """SQL: the value does not come back the same from a cast to the new type."""
         return f"try_cast(try_cast({sql} as {new.type}) as {old.type}) is distinct from {sql}"
 
-    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str], ours: Table | None) -> list[str]:
-        """The views, as `schema.name`, that would stop or break on these changes to its columns. `ours` is left out."""
+    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str], ours: Sequence[Table]) -> list[str]:
+        """The views, as `schema.name`, that would stop or break on these changes to its columns. `ours` are left out."""
         return []
 
-    def views_pinning(self, view: Table) -> list[str]:
-        """Those that could not be pointed at a table which takes this view's name."""
+    def views_pinning(self, table: Table) -> list[str]:
+        """Those that could not be given their own query again, once another relation has this name or its columns have moved."""
         return []
 
     def drop_views(self, labels: Sequence[str]) -> None:
@@ -227,8 +227,65 @@ class Engine:
     def drop_view(self, view: Table) -> None:
         self.run(f"drop view {view}")
 
+    def drop_published(self, table: Table) -> None:
+        self.run(f"drop table {table}")
+
     def seal_on(self, table: Table) -> str | None:
         return self.dialect.occupant_of(table).seal
 
     def has_rows(self, rows: Table | str) -> bool:
         return bool(self.rows(f"select 1 as found from {rows} limit 1"))
+
+    # Published views
+
+    def put_view(self, view: View, rebuildable: Container[str], later: Sequence[Table] = ()) -> list[str]:
+        """In place of whatever has its name. Give the `rebuildable` views on that which had to go. Those that come `later` never do."""
+        if self.dialect.occupant_of(view.table).kind == "table":
+            self.drop_published(view.table)
+        self.ensure_schema(view.table)
+        self.run(view.statement)
+        return []
+
+    def view_at(self, table: Table) -> View | None:
+        """The view of this name as it is now, where the engine can say how to make it again."""
+        return None
+
+    def note_views(self, nodes: Iterable[str]) -> None:
+        """Where dbt drops the views on what it builds: note those on these nodes."""
+
+    def restore_views(self) -> None:
+        """Put back the noted views that are missing, as far as they compile."""
+
+    def forget_noted_views(self) -> list[str]:
+        """Give those that are still missing, as `schema.name`."""
+        return []
+
+    # Hooks
+
+    def commits_hooks_with(self, tables: Sequence[Table]) -> bool:
+        """Whether any statement can run in the transaction that changes these, and see that change."""
+        return False
+
+    def watch_rows(self, table: Table, in_transaction: bool) -> Callable[[], bool]:
+        """Give what tells whether the table's rows have changed since."""
+        before = self.dialect.sum_of_rows(table)
+        return lambda: self.dialect.sum_of_rows(table) != before
+
+    @contextmanager
+    def with_profiles_settings(self) -> Iterator[None]:
+        """Around a project's own SQL, which must see the time zone that it has under dbt."""
+        yield
+
+    @contextmanager
+    def marking_hook_made(self, table: Table) -> Iterator[None]:
+        """Around a table's post-hooks: mark what they attach to it, so that it can be dropped before they run again."""
+        yield
+
+    # Privacy
+
+    def close_gate_schema(self) -> None:
+        """Take back the grants that it inherited, if this role may."""
+
+    def heirs_of_gate_schema(self) -> list[str]:
+        """The roles that can still use it by inheritance."""
+        return []

@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from dbt_gate.dbt.connection import Connection
-from dbt_gate.errors import GateError
-from dbt_gate.facts.tables import Column, Index, Table, names_of
+from dbt_gate.errors import DatabaseError, GateError
+from dbt_gate.facts.tables import Column, Index, Table, View, column_list, names_of
 from dbt_gate.warehouse.attached import SpanningHandle
-from dbt_gate.warehouse.transactional import TransactionalEngine, views_naming
+from dbt_gate.warehouse.transactional import HOOK_MADE, TransactionalEngine, views_naming
 
 SEAL = re.compile(r", CHECK\(\('dbt_gate_\w+' IS NOT NULL\)\)")
 
 
 class DuckDB(TransactionalEngine):
     def prepare(self) -> None:
+        [(self._profiles_zone,)] = self.rows("select current_setting('TimeZone')")
         self.run(self.dialect.set_text_settings())
         self.dialect.ask_catalog_through(self.rows)
         journal = self.dialect.gate_table("unfinished")
@@ -26,6 +27,19 @@ class DuckDB(TransactionalEngine):
             # Beginning a transaction finishes one that was cut short.
             with self.transaction():
                 pass
+
+    @contextmanager
+    def with_profiles_settings(self) -> Iterator[None]:
+        self.run(f"set session TimeZone = {self.literal(self._profiles_zone)}")
+        try:
+            yield
+        except GateError:
+            # A failed transaction takes no other statement.
+            with suppress(DatabaseError):
+                self.run("rollback")
+            raise
+        finally:
+            self.run(self.dialect.set_text_settings())
 
     def _another_handle(self) -> Any:
         handle = self.connection.another_handle()
@@ -66,7 +80,7 @@ class DuckDB(TransactionalEngine):
         """A subquery that names a column twice takes three times as long."""
         return f"select * from {rows} anti join {others} on {match}"
 
-    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str], ours: Table | None) -> list[str]:
+    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str], ours: Sequence[Table]) -> list[str]:
         """A view is only text here. It follows a retype and a `*`, and breaks at its next read if it names a column that is gone."""
         views = self.rows("select schema_name || '.' || view_name, sql from duckdb_views() where not internal order by 1")
         return views_naming(views, table, dropped, ours)
@@ -115,22 +129,30 @@ class DuckDB(TransactionalEngine):
         self._make_again(table, destination, self.seal_on(table))
         self.run(f"create view {table} as select * from {destination}")
 
-    def _make_again(self, table: Table, destination: Table, seal: str | None) -> None:
-        """With its rows, constraints, indexes and comments."""
+    def reorder_columns(self, table: Table, order: Sequence[Column]) -> None:
+        self._make_again(table, table, self.seal_on(table), order)
+
+    def _make_again(self, table: Table, destination: Table, seal: str | None, order: Sequence[Column] = (), keys: bool = True) -> None:
+        """With its rows, indexes and comments, and its constraints if `keys`."""
         where = self.where_is(table)
         ((definition, comment),) = self.rows(f"select sql, comment from duckdb_tables() where {where}")
-        indexes = self.rows(f"select index_name, is_unique, sql from duckdb_indexes() where {where}")
+        columns = self.dialect.collated_columns_of(table)
+        entries = _entries_of(SEAL.sub("", _in_brackets(definition)))
+        defined = dict(zip(names_of(columns), entries if keys else [f"{each.sql} {each.collated_type}" for each in columns], strict=False))
+        layout = [*(defined[name] for name in names_of(order or columns)), *(entries[len(columns) :] if keys else ())]
+        indexes = self.rows(f"select index_name, is_unique, sql, comment from duckdb_indexes() where {where}")
         comments = self.rows(f"select column_name, comment from duckdb_columns() where {where} and comment is not null")
         rows = self.scratch("copied", f"select * from {table}")
 
         self.run(f"drop table {table}")
         check = f", check ('{seal}' is not null)" if seal else ""
-        self.run(f"create table {destination} ({SEAL.sub('', _in_brackets(definition))}{check})")
-        self.run(f"insert into {destination} select * from {rows}")
-        for name, unique, sql in indexes:
-            self.run(
-                f"create {'unique ' if unique else ''}index {self.dialect.call('quoted', name)} on {destination} ({_in_brackets(sql)})"
-            )
+        self.run(f"create table {destination} ({', '.join(layout)}{check})")
+        self.run(f"insert into {destination} select {column_list(order or columns)} from {rows}")
+        for name, unique, sql, text in indexes:
+            index = self.dialect.call("quoted", name)
+            self.run(f"create {'unique ' if unique else ''}index {index} on {destination} ({_in_brackets(sql)})")
+            if text:
+                self.run(f"comment on index {self.schema_sql(destination)}.{index} is {self.literal(text)}")
         if comment:
             self.run(f"comment on table {destination} is {self.literal(comment)}")
         for name, text in comments:
@@ -146,6 +168,53 @@ class DuckDB(TransactionalEngine):
         for name in wanted.keys() - present if create else ():
             index = wanted[name]
             self.run(f"create {'unique ' if index.unique else ''}index {name} on {table} ({', '.join(index.columns)})")
+
+    def view_at(self, table: Table) -> View | None:
+        """DuckDB prints a view's name without its database."""
+        ((sql,),) = self.rows(f"select sql from duckdb_views() where {self.where_is(table, 'view_name')}")
+        query = re.split(r'^(?:"[^"]*"|[^"])*? AS ', sql, maxsplit=1)[-1]
+        return View(table, f"create or replace view {table} as {query}")
+
+    def commits_hooks_with(self, tables: Sequence[Table]) -> bool:
+        ledger = self.catalog_of(self.dialect.gate_table("runs"))
+        return all(self.catalog_of(table) == ledger for table in tables)
+
+    def _indexes_of(self, table: Table) -> dict[str, str | None]:
+        """Those that are not ours, each with its comment."""
+        listed = self.rows(f"select index_name, comment from duckdb_indexes() where {self.where_is(table)}")
+        return {
+            f"{self.schema_sql(table)}.{self.dialect.call('quoted', name)}": text
+            for name, text in listed
+            if not name.startswith("dbt_gate_")
+        }
+
+    @contextmanager
+    def marking_hook_made(self, table: Table) -> Iterator[None]:
+        before = self._indexes_of(table)
+        yield
+        for index in self._indexes_of(table).keys() - before.keys():
+            self.run(f"comment on index {index} is {self.literal(HOOK_MADE)}")
+
+    def drop_hook_made(self, tables: Sequence[Table], taken_over: Sequence[Table]) -> None:
+        """A key can be neither marked nor dropped, so a table that has one is made again without."""
+        for table in (*tables, *taken_over):
+            for index, comment in self._indexes_of(table).items():
+                if comment == HOOK_MADE or table in taken_over:
+                    self.run(f"drop index {index}")
+            if self.has_rows(f"duckdb_constraints() where {self.where_is(table)} and constraint_type in ('PRIMARY KEY', 'UNIQUE')"):
+                self._make_again(table, table, self.seal_on(table), keys=False)
+
+
+def _entries_of(definitions: str) -> list[str]:
+    """The columns of a `create table`, and then its constraints."""
+    entries, depth = [""], 0
+    for piece in re.findall(r"""'[^']*'|"[^"]*"|.""", definitions, re.DOTALL):
+        depth += (piece in ("(", "[", "{")) - (piece in (")", "]", "}"))
+        if piece == "," and not depth:
+            entries.append("")
+        else:
+            entries[-1] += piece
+    return entries
 
 
 def _in_brackets(definition: str) -> str:

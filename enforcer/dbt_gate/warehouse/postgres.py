@@ -1,19 +1,18 @@
-"""PostgreSQL's tables and views."""
+"""PostgreSQL's tables."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from dbt_gate.facts.tables import Column, Table, column_list
-from dbt_gate.warehouse.postgres_fittings import PostgresFittings
+from dbt_gate.warehouse.postgres_attachments import PostgresAttachments
 from dbt_gate.warehouse.transactional import Conversion
 
-INVALID_TABLE_DEFINITION = "42P16"
 FEW_ROWS = 1000
 #: A table of this many times the batch is worth searching by its index.
 MUCH_LONGER = 5
 
 
-class Postgres(PostgresFittings):
+class Postgres(PostgresAttachments):
     def existing(self, tables: Iterable[Table]) -> set[Table]:
         by_name = {table.sql: table for table in tables}
         names = f"unnest(cast(array[{self.literals(by_name)}] as text[])) as name"
@@ -72,77 +71,6 @@ class Postgres(PostgresFittings):
             text for (text,) in self.rows(f"do {self.literal(block)}; select unnest(cast(current_setting('dbt_gate.unfit') as text[]))")
         ]
 
-    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str], ours: Table | None) -> list[str]:
-        columns = f"select attnum from pg_attribute where attrelid = refobjid and attname in ({self.literals([*dropped, *retyped])})"
-        return self._views_below(table, f"refobjsubid in ({columns})", ours)
-
-    def views_pinning(self, view: Table) -> list[str]:
-        return self._views_below(view, "ev_class in (select oid from pg_class where relkind = 'm')")
-
-    def _views_below(self, table: Table, first: str = "true", ours: Table | None = None) -> list[str]:
-        """The views on a table that meet a condition, and all views on those. `ours` is left out, with the views on it."""
-        found = self.rows(f"""
-            with recursive edges as (
-                select ev_class, refobjid, refobjsubid
-                from pg_depend
-                join pg_rewrite on classid = cast('pg_rewrite' as regclass) and pg_rewrite.oid = objid
-                where ev_class <> refobjid and ev_class is distinct from to_regclass({self.literal(ours.sql if ours else None)})
-            ),
-            below as (
-                select ev_class as view from edges where refobjid = {self.oid(table)} and {first}
-                union
-                select ev_class from edges join below on refobjid = view
-            )
-            select nspname || '.' || relname
-            from below
-            join pg_class on pg_class.oid = view
-            join pg_namespace on pg_namespace.oid = relnamespace
-            order by 1""")
-        return [label for (label,) in found]
-
-    def drop_view(self, view: Table) -> None:
-        self.run(f"drop view {view} cascade")
-
-    def drop_views(self, labels: Sequence[str]) -> None:
-        for kind, name in self.rows(f"""
-            select case relkind when 'm' then 'materialized view' else 'view' end, format('%I.%I', nspname, relname)
-            from pg_class join pg_namespace on pg_namespace.oid = relnamespace
-            where relkind in ('v', 'm') and nspname || '.' || relname in ({self.literals(labels)})"""):
-            self.run(f"drop {kind} if exists {name} cascade")
-
-    @contextmanager
-    def without_view(self, view: Table) -> Iterator[None]:
-        """Dropping it would take the views on it along. So it reads an empty table of the same columns meanwhile."""
-        empty = self.scratch("columns", f"select * from {view} where false")
-        self.run(f"create or replace view {view} as select * from {empty}")
-        yield
-
-    def replace_view(self, view: Table, select: str) -> list[str]:
-        """A view's query can be replaced only by one that keeps its columns."""
-        if self.attempt(f"create or replace view {view} as {select}", INVALID_TABLE_DEFINITION):
-            return []
-        dropped = self._views_below(view)
-        self.run(f"drop view {view} cascade; create view {view} as {select}")
-        return dropped
-
-    @contextmanager
-    def vacating(self, table: Table) -> Iterator[None]:
-        """A view follows its table through a rename. So each is given its own text again, which then names the new table."""
-        self.prepare_to_rewrite(table)
-        kind, grants = self.dialect.occupant_of(table).kind, self.grants_on(table)
-        readers = self.rows(f"""
-            select distinct cast(cast(ev_class as regclass) as text), array_to_string(reloptions, ', '), pg_get_viewdef(ev_class)
-            from pg_depend
-            join pg_rewrite on classid = cast('pg_rewrite' as regclass) and pg_rewrite.oid = objid
-            join pg_class on pg_class.oid = ev_class and relkind = 'v'
-            where refobjid = {self.oid(table)} and ev_class <> refobjid""")
-        self.run(f"alter {kind} {table} rename to _gate_vacated")
-        yield
-        for view, options, select in readers:
-            self.run(f"create or replace view {view}{f' with ({options})' if options else ''} as {select}")
-        self.grant(table, grants)
-        self.run(f"drop {kind} {self.schema_sql(table)}._gate_vacated")
-
     def move(self, table: Table, destination: Table) -> None:
         self.ensure_schema(destination)
         self.prepare_to_alter(table)
@@ -197,6 +125,12 @@ class Postgres(PostgresFittings):
             cross join lateral (select whole union select relid from pg_partition_tree(whole)) as parts (part)
             where pg_stat_get_dead_tuples(part) > greatest({FEW_ROWS}, pg_stat_get_live_tuples(part) / 2)"""):
             self.run(f"vacuum (skip_locked, truncate false) {name}")
+
+    def close_gate_schema(self) -> None:
+        self.run(self.dialect.call("postgres_close_schema_sql"))
+
+    def heirs_of_gate_schema(self) -> list[str]:
+        return [role for (role,) in self.rows(self.dialect.call("postgres_heirs_sql"))]
 
     def refresh_statistics(self, table: Table) -> None:
         self.run(f"analyze {table}")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from dbt_gate.facts.tables import Column, Constraint, ForeignKey, Index, Table
 from dbt_gate.warehouse.postgres_session import PostgresSession
+from dbt_gate.warehouse.transactional import HOOK_MADE
 
 OUR_INDEX = re.compile("dbt_gate_[0-9a-f]{24}")
 #: Comparing bytes takes half the time of a collation or less, and no upgrade of the system's locales can disorder the index.
@@ -144,7 +145,8 @@ class PostgresFittings(PostgresSession, ABC):
                 {_names_in("confkey", "confrelid")},
                 has_schema_privilege(relnamespace, 'usage') and has_table_privilege(conrelid, 'select')
                     and not row_security_active(conrelid),
-                condeferred and confdeltype = 'a'
+                (condeferred and confdeltype = 'a')
+                or strpos(coalesce(obj_description(pg_constraint.oid, 'pg_constraint'), ''), '{HOOK_MADE}') > 0
             from pg_constraint
             join pg_class on pg_class.oid = conrelid
             join pg_namespace on pg_namespace.oid = relnamespace

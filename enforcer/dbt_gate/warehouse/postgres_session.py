@@ -41,7 +41,11 @@ class PostgresSession(TransactionalEngine, ABC):
 
     @cached_property
     def _settings(self) -> str:
-        settings = self.dialect.call("text_settings") | {
+        return str(self.dialect.call("set_for_now", self._own_settings))
+
+    @cached_property
+    def _own_settings(self) -> dict[str, object]:
+        return dict(self.dialect.call("text_settings")) | {
             "standard_conforming_strings": "on",
             "jit": "off",
             "lock_timeout": self._lock_milliseconds,
@@ -50,7 +54,13 @@ class PostgresSession(TransactionalEngine, ABC):
             # It also overprices passing rows from workers, and would hash them on one core.
             "parallel_tuple_cost": "0.001",
         }
-        return str(self.dialect.call("set_for_now", settings))
+
+    @contextmanager
+    def with_profiles_settings(self) -> Iterator[None]:
+        """An error ends the transaction, and the settings with it."""
+        self.run("; ".join(f"set local {name} to default" for name in self._own_settings if name != "lock_timeout"))
+        yield
+        self.run(self._settings)
 
     @property
     def _lock_milliseconds(self) -> int:
@@ -78,11 +88,11 @@ class PostgresSession(TransactionalEngine, ABC):
         super().run(sql)
 
     def attempt(self, sql: str, *sqlstates: str) -> bool:
-        """Give False, and go on with the transaction, if the statement fails in one of these ways."""
+        """Give False, and go on with the transaction, if the statement fails in one of these ways, or in any if none is named."""
         try:
-            self.run(f"savepoint attempt; {sql}; release savepoint attempt")
+            self.run(f"savepoint attempt; {sql}\n; release savepoint attempt")
         except DatabaseError as error:
-            if not any(f"SQLSTATE {code}" in str(error) for code in sqlstates):
+            if str(error) == LOCK_TIMEOUT or (sqlstates and not any(f"SQLSTATE {code}" in str(error) for code in sqlstates)):
                 raise
             self.run("rollback to savepoint attempt")
             return False

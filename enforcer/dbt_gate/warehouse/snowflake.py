@@ -1,13 +1,13 @@
 """Snowflake's tables and views. A preview: it has run on an emulator only."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 
 from dbt_gate.dbt.connection import Row
-from dbt_gate.errors import GateError
-from dbt_gate.facts.tables import Column, Constraint, Index, Table, column_list
+from dbt_gate.errors import GateError, HoldError
+from dbt_gate.facts.tables import Column, Constraint, Index, Table, View, column_list
 from dbt_gate.warehouse.snowflake_draft import name_of
 from dbt_gate.warehouse.snowflake_session import SnowflakeSession, Step
 from dbt_gate.warehouse.transactional import Conversion, views_naming
@@ -25,6 +25,15 @@ class Snowflake(SnowflakeSession):
         self._comments: dict[Table, tuple[str, str]] = {}
         with super().transaction(keep):
             yield
+
+    def close_gate_schema(self) -> None:
+        with self.undrafted():
+            for statement in self.dialect.call("snowflake_close_schema_sql"):
+                self.run(statement)
+
+    def heirs_of_gate_schema(self) -> list[str]:
+        with self.undrafted():
+            return list(self.dialect.call("snowflake_heirs"))
 
     # Values
 
@@ -141,7 +150,17 @@ class Snowflake(SnowflakeSession):
         self.take(Step(spare, f"create transient table {spare} clone {table}", f"drop table if exists {spare}"))
         return spare.sql
 
-    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str], ours: Table | None) -> list[str]:
+    def reorder_columns(self, table: Table, order: Sequence[Column]) -> None:
+        """After the commit, and after the steps that drop columns. Its comment comes later still."""
+        if self._is_protected(table):
+            raise HoldError(f"{table.label} would lose its policies or tags if it were made again to move its columns. Keep their order.")
+        is_transient, comment = self._listed(table, "is_transient, comment")
+        comment = "\n\n".join(filter(None, self._comments[table])) if table in self._comments else comment
+        definition = _converted(order, [], table.sql, f" copy grants comment = {self.literal(comment or '')}")
+        self.draft.stand_in(table, self.temporary(_converted(order, [], self.draft.copy_of(table))))
+        self.after.append(Step(table, f"create or replace {'transient ' if is_transient == 'YES' else ''}table {table}{definition}"))
+
+    def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str], ours: Sequence[Table]) -> list[str]:
         """Those of the table's own database, as far as this role may read their text."""
         views = f"{self.dialect.call('quoted', name_of(table)[0])}.information_schema.views where view_definition is not null"
         found = self.rows(f"select lower(table_schema || '.' || table_name), view_definition from {views} order by 1") if dropped else []
@@ -153,8 +172,10 @@ class Snowflake(SnowflakeSession):
     # Names
 
     def create_owned(self, table: Table, columns: Sequence[Column], seal: str) -> None:
-        """Until the commit it is no more than the empty table that a build makes."""
-        super().create_owned(table, columns, self.dialect.call("placeholder_seal"))
+        """Until the commit it is an empty table that nobody owns, and that is dropped again if nothing is committed."""
+        self.ensure_schema(table)
+        creating = self.dialect.create_sealed_sql(table, columns, self.dialect.call("placeholder_seal"))
+        self.take(Step(table, creating, undo=f"drop table if exists {table}"))
         self.set_seal(table, seal)
 
     def replace_by_table(self, view: Table, columns: Sequence[Column], rows: str, seal: str) -> None:
@@ -188,6 +209,13 @@ class Snowflake(SnowflakeSession):
 
     def replace_view(self, view: Table, select: str) -> list[str]:
         self.after.append(Step(view, self.alter_view_sql(view, select)))
+        return []
+
+    def put_view(self, view: View, rebuildable: Container[str], later: Sequence[Table] = ()) -> list[str]:
+        self.ensure_schema(view.table)
+        if self.dialect.occupant_of(view.table).kind == "table":
+            self.after.append(Step(view.table, f"drop table if exists {view.table}"))
+        self.after.append(Step(view.table, view.statement))
         return []
 
     # The comment, which ends with the seal

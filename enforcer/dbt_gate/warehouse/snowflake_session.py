@@ -42,8 +42,7 @@ class SnowflakeSession(TransactionalEngine, ViewEngine):
     def prepare(self) -> None:
         self._schemas: set[tuple[str, ...]] = set()
         self.journal = self.dialect.gate_table("gate_journal")
-        wait = int(self.lock_timeout.total_seconds()) + DEAD_LOCK_SECONDS
-        self.run(f"alter session set timezone = 'UTC' date_output_format = 'YYYY-MM-DD' lock_timeout = {wait}")
+        self._set_session()
         # Taking the lock finishes what was cut short. A role that may only read leaves that to the next one.
         if self.exists(self.journal) and self.has_rows(f"{self.journal} where step <> 0"):
             with suppress(DatabaseError), self.transaction():
@@ -84,6 +83,18 @@ class SnowflakeSession(TransactionalEngine, ViewEngine):
             self.send(step.sql)
         has_rows = verb_of(definition) == "as"
         self.take(Step(table, f"create table {table}{definition}", f"drop table if exists {table}" if has_rows else None))
+
+    def _set_session(self) -> None:
+        wait = int(self.lock_timeout.total_seconds()) + DEAD_LOCK_SECONDS
+        self.run(f"alter session set timezone = 'UTC' date_output_format = 'YYYY-MM-DD' lock_timeout = {wait}")
+
+    @contextmanager
+    def with_profiles_settings(self) -> Iterator[None]:
+        self.run("alter session unset timezone, date_output_format")
+        try:
+            yield
+        finally:
+            self._set_session()
 
     def send(self, sql: str) -> list[Row]:
         """Run a statement now, on the real tables."""

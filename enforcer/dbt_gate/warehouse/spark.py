@@ -2,8 +2,8 @@
 
 import re
 import uuid
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime, timezone
 from functools import cached_property
 from typing import Any
@@ -30,6 +30,16 @@ class Spark(VersioningEngine):
             self.run("show databases" if self.in_process else "set time zone 'UTC'")
         except DatabaseError:
             raise GateError(cannot_connect("Spark did not start, or another process has its embedded metastore open")) from None
+
+    @contextmanager
+    def with_profiles_settings(self) -> Iterator[None]:
+        if not self.in_process:
+            self.run("reset spark.sql.session.timeZone")
+        try:
+            yield
+        finally:
+            if not self.in_process:
+                self.run("set time zone 'UTC'")
 
     @property
     def may_resend(self) -> bool:
@@ -173,6 +183,13 @@ class Spark(VersioningEngine):
     def alter_view_sql(self, view: Table, select: str) -> str:
         """`create or replace` drops the view first."""
         return f"alter view {view} as\n{select}"
+
+    def drop_published(self, table: Table) -> None:
+        self.run(f"drop {'view' if self.is_view(table) else 'table'} {table}")
+
+    def watch_rows(self, table: Table, in_transaction: bool) -> Callable[[], bool]:
+        """Readers get a view, which nothing can write."""
+        return lambda: False
 
     def is_view(self, table: Table) -> bool:
         views = self.rows(f"show views in {self.schema_sql(table)} like {self.literal(table.name)}")

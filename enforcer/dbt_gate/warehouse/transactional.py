@@ -15,16 +15,18 @@ from dbt_gate.warehouse.base import Engine
 
 #: A column as it will be, and SQL for its value from the row as it is.
 Conversion = tuple[Column, str]
+#: In the comment of an index or the like. It lasts through a rollback, and reaches those that are made after the commit.
+HOOK_MADE = "Made by a dbt post-hook."
 
 
-def views_naming(views: Iterable[tuple[str, str]], table: Table, columns: Sequence[str], ours: Table | None) -> list[str]:
+def views_naming(views: Iterable[tuple[str, str]], table: Table, columns: Sequence[str], ours: Sequence[Table]) -> list[str]:
     """Where a view is only text: the labels of those whose `create view` names the table and one of the columns, but for `ours`."""
 
     def names(sql: str, name: str) -> bool:
         query = re.split(r"(?i)\sas\b", sql.replace('"', ""), maxsplit=1)[-1]
         return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", query))
 
-    others = [(view, sql) for view, sql in views if ours is None or view.lower() != ours.label.lower()]
+    others = [(view, sql) for view, sql in views if view.lower() not in {each.label.lower() for each in ours}]
     return [view for view, sql in others if names(sql, table.label) and any(names(sql, column) for column in columns)]
 
 
@@ -141,10 +143,15 @@ class TransactionalEngine(Engine, ABC):
     def move(self, table: Table, destination: Table) -> None:
         """Give a table another name, and leave a view of it at the old one."""
 
-    @contextmanager
-    def without_view(self, view: Table) -> Iterator[None]:
-        """Keep one of our own views from blocking a change to the table under it. The view must be given a query again."""
-        yield
+    @abstractmethod
+    def reorder_columns(self, table: Table, order: Sequence[Column]) -> None:
+        """Once the table has these columns, and its rows. It loses no view, grant, index or constraint."""
+
+    def detach_view(self, view: Table) -> None:
+        """Keep a view, if there is one, from blocking a change to the tables under it. It must then be given a query again."""
+
+    def drop_hook_made(self, tables: Sequence[Table], taken_over: Sequence[Table]) -> None:
+        """What `marking_hook_made` has marked on `tables`, and all that could be such on those that are `taken_over`."""
 
     def replace_view(self, view: Table, select: str) -> list[str]:
         """Give the views on it that had to be dropped, as `schema.name`."""

@@ -125,6 +125,10 @@
 {% macro default__mend_cache(relation) %}{% endmacro %}
 
 
+{% macro closing_notice() %}
+    {{ return('dbt_gate keeps held rows here, and has taken back the grants that this schema inherited.') }}
+{% endmacro %}
+
 {% macro personal_data_notice() %}
     {{ return('Kept by dbt_gate. May hold personal data: grant access with care.') }}
 {% endmacro %}

@@ -17,6 +17,9 @@
       keeps_queue           whether it has the queue, though no `row_id`
       forgets_sessions      whether each statement has a connection of its own, so that no temporary table, setting or row id lasts
       publishes_views       whether a published table is a view of versions
+      cascades              whether dbt drops the views on a relation that it builds
+      comments_on_view_columns  whether dbt persists the docs of a view's columns after making it
+      strategies            by name, what each incremental strategy replaces: `nothing`, or the batch's `key`, `periods` or `partitions`, or the `table`
       refused_configs       model configs that a gated build cannot honour, each with the reason
 -#}
 {% macro engine() %}
@@ -34,5 +37,6 @@
         'new_row_id': 'row_number() over (order by 1 = 1)',
         'counts_created_rows': false,
         'temporary_schema': none,
+        'strategies': {},
     }) }}
 {% endmacro %}

@@ -24,32 +24,6 @@ create table {{ relation }} ({{ dbt_gate.column_definitions(columns) }})
 {%- endmacro %}
 
 
-{#- Give an empty table the columns that it lacks. It loses none, since views may read them. -#}
-{% macro widen_placeholder(build, relation, columns) %}
-    {{ return(adapter.dispatch('widen_placeholder', 'dbt_gate')(build, relation, columns)) }}
-{% endmacro %}
-
-{% macro default__widen_placeholder(build, relation, columns) %}
-    {% set present = dbt_gate.columns_of(relation) | map(attribute='name') | map('lower') | list %}
-    {% for column in columns if column.name | lower not in present %}
-        {% do dbt_gate.step(build, 'A new column for the empty table', 'alter table ' ~ relation ~ ' add column ' ~ dbt_gate.column_definitions([column])) %}
-    {% endfor %}
-{% endmacro %}
-
-
-{#- Free the names of a model's batch and next version, in quick steps. Returns the relations to drop after the commit. -#}
-{% macro clear_for_batch(build, batch, view) %}
-    {% do adapter.cache_dropped(batch) %}
-    {{ return(adapter.dispatch('clear_for_batch', 'dbt_gate')(build, batch, view)) }}
-{% endmacro %}
-
-{% macro default__clear_for_batch(build, batch, view) %}
-    {% do dbt_gate.quick_step(build, none, 'drop view if exists ' ~ view) %}
-    {% do dbt_gate.drop_own_table(build, batch) %}
-    {{ return([]) }}
-{% endmacro %}
-
-
 {#- The next version joins all of history to this batch. It counts as a quick step. -#}
 {% macro prepare_for_join(build, batch) %}{{ return(adapter.dispatch('prepare_for_join', 'dbt_gate')(build, batch)) }}{% endmacro %}
 

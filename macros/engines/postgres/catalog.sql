@@ -35,17 +35,58 @@ order by attnum
 {#- Other processes race too. A role that may not create schemas gets this far only if its schema is missing. -#}
 {% macro postgres__create_gate_schema(schema) %}
     {% set name = schema.include(database=false) | string %}
-    {% call statement('create_gate_schema') %}
+    {% set sql %}
 do $dbt_gate$
 begin
     if to_regnamespace({{ dbt_gate.literal(name) }}) is null then
         create schema {{ name }};
-        comment on schema {{ name }} is {{ dbt_gate.literal(dbt_gate.personal_data_notice()) }};
     end if;
 exception when duplicate_schema or unique_violation then
     null;
 end
-$dbt_gate$
-    {% endcall %}
-    {% do adapter.commit() %}
+$dbt_gate$;
+{{ dbt_gate.postgres_close_schema_sql() }}
+    {%- endset %}
+    {% do dbt_gate.postgres_run_by_itself(sql) %}
 {% endmacro %}
+
+
+{#- Take back what default privileges gave on the gate schema. Its comment says that this was done, so a later grant stays. -#}
+{% macro postgres_close_schema_sql() -%}
+{%- set name = dbt_gate.gate_table('runs').without_identifier().include(database=false) | string -%}
+{%- set oid = 'to_regnamespace(' ~ dbt_gate.literal(name) ~ ')' -%}
+do $dbt_gate$
+declare
+    heir text;
+begin
+    if {{ dbt_gate.postgres_is_closed(oid) }} or not pg_has_role((select nspowner from pg_namespace where oid = {{ oid }}), 'usage') then
+        return;
+    end if;
+    perform pg_advisory_xact_lock(hashtextextended({{ dbt_gate.literal(name) }}, 0));
+    for heir in {{ dbt_gate.postgres_heirs_sql() }} loop
+        execute format('revoke all on schema %s from %s cascade', {{ dbt_gate.literal(name) }}, heir);
+    end loop;
+    execute format(
+        'comment on schema %s is %L', {{ dbt_gate.literal(name) }},
+        concat_ws(' ', obj_description({{ oid }}, 'pg_namespace'), {{ dbt_gate.literal(dbt_gate.closing_notice()) }})
+    );
+end
+$dbt_gate$
+{%- endmacro %}
+
+
+{% macro postgres_is_closed(oid) -%}
+strpos(coalesce(obj_description({{ oid }}, 'pg_namespace'), ''), {{ dbt_gate.literal(dbt_gate.closing_notice()) }}) > 0
+{%- endmacro %}
+
+
+{#- The roles that can use the gate schema by its owner's default privileges. -#}
+{% macro postgres_heirs_sql() -%}
+select distinct case held.grantee when 0 then 'public' else cast(cast(held.grantee as regrole) as text) end
+from pg_namespace
+cross join aclexplode(nspacl) as held
+join pg_default_acl on defaclrole = nspowner and defaclobjtype = 'n'
+join aclexplode(defaclacl) as given on given.grantee = held.grantee and given.grantee <> nspowner
+where nspname = {{ dbt_gate.literal(dbt_gate.gate_schema()) }} and held.grantee <> (select oid from pg_roles where rolname = current_user)
+    and not {{ dbt_gate.postgres_is_closed('pg_namespace.oid') }}
+{%- endmacro %}

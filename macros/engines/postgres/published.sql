@@ -23,38 +23,6 @@ create table {{ relation }} ({{ dbt_gate.column_definitions(columns) }}, constra
 {%- endmacro %}
 
 
-{#-
-    Models on the way to a published table may be views of the next version. As in dbt's own table, they go after the commit,
-    since holding their locks until then invites deadlocks. They are dropped by name, so that dbt's cache knows.
--#}
-{% macro postgres__clear_for_batch(build, batch, view) %}
-    {% set sql %}
-select distinct nspname, relname, relkind
-from pg_depend
-join pg_rewrite on classid = cast('pg_rewrite' as regclass) and pg_rewrite.oid = objid
-join pg_class on pg_class.oid = ev_class and ev_class <> refobjid
-join pg_namespace on pg_namespace.oid = relnamespace
-where refobjid in (to_regclass({{ dbt_gate.literal(view.render()) }}), to_regclass({{ dbt_gate.literal(batch.render()) }}))
-    and ev_class is distinct from to_regclass({{ dbt_gate.literal(view.render()) }})
-    {%- endset %}
-    {% set leftovers = [] %}
-    {% for schema, name, kind in dbt_gate.catalog_rows(sql) %}
-        {% do leftovers.append(api.Relation.create(database=view.database, schema=schema, identifier=name, type='view' if kind == 'v' else 'materialized_view')) %}
-    {% endfor %}
-    {% if not leftovers %}{{ return(dbt_gate.default__clear_for_batch(build, batch, view)) }}{% endif %}
-
-    {% set old_view, old_batch = dbt_gate.table_for(build.node, 'tmp_old_next').incorporate(type='view'), dbt_gate.table_for(build.node, 'tmp_old_batch') %}
-    {% set aside %}
-drop view if exists {{ old_view }} cascade;
-drop table if exists {{ old_batch }} cascade;
-alter view if exists {{ view }} rename to {{ old_view.include(database=false, schema=false) }};
-alter table if exists {{ batch }} rename to {{ old_batch.include(database=false, schema=false) }}
-    {%- endset %}
-    {% do dbt_gate.quick_step(build, none, aside) %}
-    {{ return(leftovers + [old_view, old_batch]) }}
-{% endmacro %}
-
-
 {#- Without statistics the planner takes the batch's keys for a few, and sorts all of history to join them. -#}
 {% macro postgres__prepare_for_join(build, batch) %}
     {% do dbt_gate.quick_step(build, 'Statistics of the batch', 'analyze ' ~ batch) %}

@@ -1,12 +1,18 @@
 {#- For a `from`: a relation's row of the information schema. SHOW would be quicker, but is an error where the schema is missing. -#}
 {% macro snowflake_listing_of(relation) -%}
-    {%- set stored = [] -%}
-    {%- for part in modules.re.findall('"[^"]*"|[^.]+', relation.render()) -%}
-        {%- do stored.append(part[1:-1] if part.startswith('"') else part | upper) -%}
-    {%- endfor -%}
+    {%- set stored = dbt_gate.snowflake_stored_names(relation) -%}
     {{ dbt_gate.quoted(stored[0]) }}.information_schema.tables
 where table_schema = {{ dbt_gate.literal(stored[1]) }} and table_name = {{ dbt_gate.literal(stored[2]) }}
 {%- endmacro %}
+
+
+{% macro snowflake_stored_names(relation) %}
+    {% set stored = [] %}
+    {% for part in modules.re.findall('"[^"]*"|[^.]+', relation.render()) %}
+        {% do stored.append(part[1:-1] if part.startswith('"') else part | upper) %}
+    {% endfor %}
+    {{ return(stored) }}
+{% endmacro %}
 
 
 {% macro snowflake__table_exists(relation) %}
@@ -28,4 +34,5 @@ where table_schema = {{ dbt_gate.literal(stored[1]) }} and table_name = {{ dbt_g
 {#- Snowflake creates a schema once, however many ask at a time. -#}
 {% macro snowflake__create_gate_schema(schema) %}
     {% if not dbt_gate.schema_exists(schema) %}{% do adapter.create_schema(schema) %}{% endif %}
+    {% for sql in dbt_gate.snowflake_close_schema_sql() %}{% do run_query(sql) %}{% endfor %}
 {% endmacro %}

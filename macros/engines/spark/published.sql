@@ -6,14 +6,3 @@
     {% set views = run_query('show views in ' ~ relation.without_identifier() ~ ' like ' ~ dbt_gate.literal(relation.identifier)) %}
     {{ return({'kind': 'view' if views.rows | rejectattr(2) | list else 'table', 'seal': none}) }}
 {% endmacro %}
-
-
-{% macro spark__create_sealed_sql(relation, columns, seal) -%}
-create view {{ relation }} tblproperties ('dbt_gate.mark' = '{{ seal }}') as
-select {{ dbt_gate.aligned_columns(columns, []) }} where 1 = 0
-{%- endmacro %}
-
-
-{% macro spark__widen_placeholder(build, relation, columns) %}
-    {% do dbt_gate.step(build, 'The columns of the empty table', 'alter view ' ~ relation ~ ' as select ' ~ dbt_gate.aligned_columns(columns, []) ~ ' where 1 = 0') %}
-{% endmacro %}

@@ -23,6 +23,7 @@ TEXT = r"'(?:[^'\\]|\\.|'')*'|\$\$.*?\$\$"
 #: The reference counts SHOW and DESCRIBE among them.
 DDL = ("alter", "comment", "create", "describe", "drop", "grant", "revoke", "show", "use")
 TEMPORARY = "a temporary table"
+ACCOUNTS_ZONE = "'America/Los_Angeles'"
 TYPES = {
     "VARCHAR": "VARCHAR(16777216)",
     "DOUBLE": "FLOAT",
@@ -43,6 +44,8 @@ TABLES_VIEW = f"""
 
 reference = Reference()
 roles, grants, policies = set(), defaultdict(set), set()
+#: By database, the roles with a future grant on its schemas. By schema, its comment.
+heirs, comments = defaultdict(set), {}
 #: By table and column, the length of each text that has one.
 lengths = defaultdict(dict)
 #: DuckDB refuses one of two statements that change its catalog at once.
@@ -65,8 +68,7 @@ def refusal(message):
 class Session:
     def __init__(self, duck):
         self.duck, self.in_transaction, self.temporary = duck, False, set()
-        # An account's default.
-        duck.execute("set timezone = 'America/Los_Angeles'")
+        self.set_zone(ACCOUNTS_ZONE)
 
     def end(self):
         with suppress(duckdb.Error):
@@ -79,9 +81,16 @@ class Session:
         """A query in DuckDB's SQL that answers a statement which fakesnow cannot run. None for any other."""
         answers = {
             r"alter session set timezone = ('\w+') date_output_format = 'YYYY-MM-DD' lock_timeout = \d+": self.set_zone,
+            "alter session unset timezone, date_output_format": lambda: self.set_zone(ACCOUNTS_ZONE),
             rf"describe (?:table|view) ({NAME})": self.describe,
             rf"comment on (table|view|column) ({NAME}) is ({TEXT})": self.comment,
             r"create role (\w+)": lambda role: roles.add(role.upper()),
+            rf"grant usage on future schemas in database ({NAME}) to role (\w+)": self.grant_future_schemas,
+            rf"show future grants in database ({NAME})": self.show_future_grants,
+            rf"(grant|revoke) usage on schema ({NAME}) (?:to|from) role ({NAME})(?: cascade)?": self.grant_schema,
+            rf"show grants on schema ({NAME})": self.show_grants,
+            rf"comment on schema ({NAME}) is ({TEXT})": lambda schema, text: comments.update({stored(schema): parse_one(text).name}),
+            rf"select schema_owner as owner,.*\sfrom ({NAME})\.\w+\.schemata\swhere schema_name = '(\w+)'": self.list_schema,
             rf"(grant|revoke) (\w+) on (?:table |view )?({NAME}) (?:to|from) (?:role )?({NAME})": self.grant,
             rf"show grants on (?:table |view )?({NAME})": self.show_grants,
             rf"alter table ({NAME}) alter column ({NAME}) set data type varchar": self.widen,
@@ -136,6 +145,22 @@ class Session:
         self.duck.execute(f"select 1 from {stored(table)} limit 0")
         change = grants[stored(table)].add if verb.lower() == "grant" else grants[stored(table)].discard
         change((privilege.upper(), role))
+
+    def grant_future_schemas(self, database, role):
+        heirs[stored(database)].add(role.upper())
+
+    def show_future_grants(self, database):
+        rows = "".join(f" union all select 'USAGE', 'SCHEMA', '{role}'" for role in heirs[stored(database)])
+        return f"select 'SELECT' as privilege, 'TABLE' as grant_on, 'PUBLIC' as grantee_name{rows}"
+
+    def grant_schema(self, verb, schema, role):
+        change = grants[stored(schema)].add if verb.lower() == "grant" else grants[stored(schema)].discard
+        change(("USAGE", stored(role).strip('"')))
+
+    def list_schema(self, database, name):
+        comment = exp.convert(comments.get(f'{database}."{name}"', "")).sql("duckdb")
+        listed = f"duckdb_schemas() where database_name = '{database.strip(chr(34))}' and schema_name = '{name}'"
+        return f"select 'SYSADMIN' as owner, {comment} as comment, 'SYSADMIN' as own_role, true as is_ours from {listed}"
 
     def show_grants(self, table):
         held = [("OWNERSHIP", "SYSADMIN"), *sorted(grants[stored(table)])]
@@ -200,6 +225,9 @@ def execute(fake, sql, log):
             session.duck.execute(follow_up)
         if verb == "create" and statement.kind == "TABLE":
             session.note_lengths(statement)
+        elif verb == "create" and statement.kind == "SCHEMA":
+            schema = stored(bare.split()[-1])
+            grants.setdefault(schema, {("USAGE", role) for role in heirs[schema.split(".")[0]]})
         elif verb in ("insert", "update"):
             session.refuse_long_texts(table_name(statement.find(exp.Table)))
     except Exception as error:

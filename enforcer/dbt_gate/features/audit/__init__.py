@@ -1,6 +1,6 @@
 """Where the gate itself is weak. `history` and `inventory` read; the other modules are pure."""
 
-from dbt_gate.commands.check import config_mistakes
+from dbt_gate.commands.check import config_mistakes, unjudged_findings
 from dbt_gate.dbt.project import Project
 from dbt_gate.dbt.written import written_model
 from dbt_gate.facts import Json
@@ -24,6 +24,7 @@ def audit(session: Session) -> Json:
         "days": DAYS,
         "matrix": rows,
         "mistakes": [*config_mistakes(project), *(mistake for row in rows for mistake in row["mistakes"])],
+        "unjudged": [finding.summary for finding in unjudged_findings(project)],
         "mutes": mutes.mutes(tests, histories, real_now()),
         "loosened": mutes.loosened(tests, histories),
         "unowned": habits.unowned(tests),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dbt_gate.dbt.declared import DeclaredModel, declared_model, implied_for, parsed_folders
+from dbt_gate.dbt.declared import DeclaredModel, declared_model, parsed_folders
 from dbt_gate.dbt.project import Project
 from dbt_gate.dbt.selection import Selection
 from dbt_gate.errors import GateError, unknown
@@ -115,8 +115,8 @@ def _draft(session: Session, declared: DeclaredModel, product: str, limit: int) 
     grain = None if "grain" in present else suggest_grain(profiler, declared.name, spreads, stated_keys)
     key = grain.arguments["key"] if grain and grain.active else []
     day = window_column(declared, profiler.columns)
-    config, notes = suggest_config(model, declared, implied_for(project, declared), product, day, keyed=bool(key) or "grain" in present)
-    gated = model.node.gated or "materialized" in config
+    config, notes = suggest_config(model, declared, product, day)
+    gated = declared.can_be_flagged
     not_null = [*map(str.lower, key), *present.get("not_null", ())]
     rows, rules = suggest_rules(profiler, spreads, not_null, present.get("accepted_values", ()))
     unchecked = [each.column for each in spreads if each.column.name.lower() not in present.get("relationships", ())]

@@ -9,28 +9,22 @@ from pathlib import Path
 import yaml
 
 from dbt_gate.dbt.carried import package_folder
-from dbt_gate.dbt.declared import DeclaredMacro, DeclaredModel, declared_model, is_materialized_below, macro_folders, own_macros
+from dbt_gate.dbt.declared import DeclaredMacro, DeclaredModel, declared_model, macro_folders, own_macros
 from dbt_gate.dbt.project import Project
 from dbt_gate.errors import GateError
 
 FILE = "dbt_gate.sql"
+#: Their models are bookkeeping that hooks write to.
+NEVER_GATED = {"dbt_gate", "elementary", "dbt_artifacts"}
 #: For each macro of the file: the call that it must make, and how a project's own gets there.
 CALLS = {
     "ref": ("dbt_gate.route", "Wrap its result: return(dbt_gate.route(relation))."),
-    "is_incremental": ("dbt_gate.is_incremental", "Have it call dbt_gate.is_incremental(), or it is never true on a gated model."),
+    "is_incremental": ("dbt_gate.is_incremental", "Have it call dbt_gate.is_incremental(), which knows of published tables."),
     "get_columns_for_unit_tests": ("dbt_gate.fixture_columns", "Have it return dbt_gate.fixture_columns(relation)."),
+    "default__relation_to_full_name": ("dbt_gate.at_own_name", "Have it name dbt_gate.at_own_name(relation)."),
 }
-
-
-@dataclass(frozen=True)
-class SelfMaterialized:
-    """A model that a folder's `materialized` does not reach."""
-
-    model: str
-    materialized: str
-    file: str
-    #: Whether it lies in the folder that `Setup.config` gates.
-    in_folder: bool
+#: A macro's name, or a materialization's kind and adapter.
+HEAD = re.compile(r"\{% (?:macro (\w+)|materialization (\w+), (?:adapter=')?(\w+))")
 
 
 @dataclass(frozen=True)
@@ -42,9 +36,10 @@ class Setup:
     edits: list[str]
     #: YAML for dbt_project.yml, unless the project publishes already.
     config: str | None
-    self_materialized: list[SelfMaterialized]
-    #: The upgrade steps, for a project that published without the macro file.
-    upgrade: str | None
+    #: The same for each installed package that has models, unless it is published already.
+    package_configs: dict[str, str]
+    #: What else a project that publishes has to do first.
+    steps: list[str]
 
 
 def set_up(project: Project) -> Setup:
@@ -56,46 +51,54 @@ def set_up(project: Project) -> Setup:
 
     # dbt refuses a second macro of one name.
     missing = [line for name, line in _starter_lines().items() if name not in macros]
-    written = bool(missing) and _create(file, "".join(f"{line}\n" for line in missing))
-    edits = _edits_to(macros)
-    if not written:
-        edits += [f"Add this line to {shown}: {line}" for line in missing]
+    _append(file, missing)
+    edits = _edits_to(macros) + _edits_to_materializations(macros)
 
     models = [declared_model(project, id) for id in sorted(project.graph.nodes) if id.startswith("model.")]
+    publishing = {model.id.split(".")[1] for model in models if project.graph.nodes[model.id].published}
+    packages = sorted({model.id.split(".")[1] for model in models if not model.own} - publishing - NEVER_GATED)
     models = [model for model in models if model.own]
-    publishes = any(project.graph.nodes[model.id].published for model in models)
-    folder = None if publishes else _folder_to_gate(project, models)
+    advice = project.dialect.call("macro_file_advice")
     return Setup(
         macro_file=shown,
-        written=written,
+        written=bool(missing),
         edits=edits,
-        config=None if folder is None else _config_for(project, folder, models),
-        self_materialized=[found for model in models if (found := _self_materialized(project, model, folder))],
-        upgrade=project.dialect.call("upgrade_steps") if publishes and project.setup_mistakes else None,
+        config=None if project.graph.project_name in publishing else _config_for(project, _folder_to_gate(project, models), models),
+        package_configs={name: _as_yaml([name], {"gate_product": name, "gate_owner": "your-team"}) for name in packages},
+        steps=[mistake for mistake in project.setup_mistakes if mistake != advice],
     )
 
 
 def lacks_macro_file(project: Project) -> bool:
-    return not own_macros(project).keys() >= CALLS.keys()
+    return not project.dialect.call("has_macro_file")
 
 
 def _starter_lines() -> dict[str, str]:
-    """By the macro that each defines."""
-    text = (package_folder() / "starter" / FILE).read_text(encoding="utf-8")
-    return {found[1]: found[0] for found in re.finditer(r"(?m)^\{% macro (\w+).*$", text)}
+    """By dbt's name for the macro that each defines."""
+    heads = [HEAD.match(line) for line in (package_folder() / "starter" / FILE).read_text(encoding="utf-8").splitlines()]
+    return {head[1] or f"materialization_{head[2]}_{head[3]}": head.string for head in heads if head}
 
 
-def _create(file: Path, text: str) -> bool:
-    """Give False, and leave it alone, if the file exists."""
-    if file.exists():
-        return False
+def _append(file: Path, lines: list[str]) -> None:
+    if not lines:
+        return
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("x", encoding="utf-8") as opened:
-            opened.write(text)
+        is_open_ended = file.exists() and file.read_bytes()[-1:] not in (b"", b"\n")
+        with file.open("a", encoding="utf-8") as opened:
+            opened.writelines(f"{line}\n" for line in ([""] if is_open_ended else []) + lines)
     except OSError as error:
         raise GateError(f"{file} cannot be written: {error.strerror}.") from None
-    return True
+
+
+def _edits_to_materializations(macros: Mapping[str, DeclaredMacro]) -> list[str]:
+    line = "{% if dbt_gate.builds(model) %}{{ return(dbt_gate.materialize('KIND')) }}{% endif %}"
+    return [
+        f"{macro.file} has your own `{kind}` materialization. Begin it with: {line.replace('KIND', kind)}"
+        for kind in ("table", "incremental", "view")
+        for name, macro in macros.items()
+        if re.fullmatch(f"materialization_{kind}_[a-z]+", name) and "dbt_gate.materialize" not in macro.sql
+    ]
 
 
 def _edits_to(macros: Mapping[str, DeclaredMacro]) -> list[str]:
@@ -122,20 +125,14 @@ def _config_for(project: Project, folder: tuple[str, ...], models: list[Declared
     watched = next((each.id for each in models if _lies_in(each, folder) and project.graph.nodes[each.id].product), None)
     model = project.model(watched) if watched else None
     product = model.node.product if model else folder[-1] if folder and folder[-1] != "marts" else project_name
-    meta = {"gate_product": product, "gate_owner": (model and model.owner) or "your-team", "gate_publish": True}
-    config: object = {"+materialized": "gated", "+meta": meta}
-    for name in reversed(("models", project_name, *folder)):
+    return _as_yaml([project_name, *folder], {"gate_product": product, "gate_owner": (model and model.owner) or "your-team"})
+
+
+def _as_yaml(path: list[str], meta: dict[str, object]) -> str:
+    config: object = {"+meta": meta | {"gate_publish": True}}
+    for name in reversed(("models", *path)):
         config = {name: config}
     return yaml.safe_dump(config, default_flow_style=None, sort_keys=False, allow_unicode=True, width=float("inf"))
-
-
-def _self_materialized(project: Project, model: DeclaredModel, folder: tuple[str, ...] | None) -> SelfMaterialized | None:
-    node = project.graph.nodes[model.id]
-    in_folder = folder is not None and _lies_in(model, folder)
-    file = model.materialized_in
-    if not file and in_folder and is_materialized_below(project, model, len(folder or ())):
-        file = "dbt_project.yml"
-    return SelfMaterialized(node.label, node.materialized, file, in_folder) if file and not node.gated else None
 
 
 def _lies_in(model: DeclaredModel, folder: tuple[str, ...]) -> bool:

@@ -22,7 +22,7 @@ from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.publications import record_publications
 from dbt_gate.ledger.store import Store
 from dbt_gate.publish.changes import ChangeSet
-from dbt_gate.publish.strategy import Record, Reversal, Strategy
+from dbt_gate.publish.strategy import Record, Reversal, Strategy, Views
 from dbt_gate.publish.versioned.catalog import JOURNAL, Catalog, Journal, NextVersion, Version, new_id
 from dbt_gate.publish.versioned.drafts import Drafting, PendingVersion, draft_of, emptied, status_draft, status_rows
 from dbt_gate.publish.versioned.journal import Owed, is_paid, pay
@@ -32,6 +32,7 @@ from dbt_gate.warehouse.versioning import VersioningEngine
 
 #: How long a replaced version is kept for queries that began on it. One that a rollback may restore is kept in any case.
 GRACE_SECONDS = 3600.0
+NO_VIEWS = Views()
 
 
 class Versioned(Strategy):
@@ -55,7 +56,7 @@ class Versioned(Strategy):
         else:
             self.write_ledger(record)
 
-    def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], record: Record) -> None:
+    def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], views: Views, record: Record) -> None:
         olds = [self.version_before(change, record.entry.run_id) for change, _ in changes]
         id, drafts, publications = new_id(record.entry.run_id), [], []
         for (change, publication), old in zip(changes, olds, strict=True):
@@ -64,7 +65,7 @@ class Versioned(Strategy):
             publications.append(replace(publication, undo=VersionUndo(old.id if old else None)))
         read = [change for change, _ in changes]
         settled = self.next_versions_of((change.model, change.stamp.build_id) for change in read)
-        self.commit(id, record, publications, drafts, read=read, next_versions=settled)
+        self.commit(id, record, publications, drafts, read=read, next_versions=settled, views=views)
 
     def version_before(self, change: ChangeSet, run_id: int) -> Version | None:
         """What readers have, as a version. The rows of a table that is being taken over are made one."""
@@ -92,16 +93,16 @@ class Versioned(Strategy):
             if model.node.next_version and model.publish
         ]
 
-    def rehearse(self, reversals: Sequence[Reversal]) -> None:
+    def rehearse(self, reversals: Sequence[Reversal], views: Views) -> None:
         for reversal in (each for each in reversals if each.steps):
             name, undo = reversal.table.label, reversal.steps[-1].undo
             assert isinstance(undo, VersionUndo)
             if undo.version is not None and undo.version not in self.catalog.kept(name):
                 raise GateError(f"The version of {name} before that publish is gone, so it cannot be restored. Nothing was changed.")
 
-    def take_back(self, reversals: Sequence[Reversal], record: Record) -> None:
+    def take_back(self, reversals: Sequence[Reversal], views: Views, record: Record) -> None:
         id, drafts, restored = new_id(record.entry.run_id), [], []
-        self.rehearse(reversals)
+        self.rehearse(reversals, views)
         for reversal in (each for each in reversals if each.steps):
             undo = reversal.steps[-1].undo
             assert isinstance(undo, VersionUndo)
@@ -119,6 +120,7 @@ class Versioned(Strategy):
             drafts,
             restored,
             next_versions=self.next_versions_of((each.model, None) for each in reversals),
+            views=views,
         )
 
     def commit(
@@ -130,12 +132,14 @@ class Versioned(Strategy):
         restored: Sequence[Version] = (),
         read: Sequence[ChangeSet] = (),
         next_versions: Sequence[NextVersion] = (),
+        views: Views = NO_VIEWS,
     ) -> None:
         catalog = self.catalog
         drafts = [*drafts, *self.status_drafts(record, id)]
         versions = [*(draft.version for draft in drafts), *restored]
         journal = self.journal_for(id, record.entry.run_id, versions)
-        journal = replace(journal, ledger=self.owed_rows(record, publications), next_versions=tuple(next_versions))
+        journal = replace(journal, ledger=self.owed_rows(record, [*publications, *views.publications]), next_versions=tuple(next_versions))
+        journal = replace(journal, views=tuple(change.view for change in views.changes))
         journal = keeping(catalog, journal, record.kept, publications)
 
         catalog.announce([draft.version for draft in drafts], journal)
@@ -174,6 +178,8 @@ class Versioned(Strategy):
         journal = self.catalog.journal
         for next_version in journal.next_versions:
             settle(self.engine, next_version)
+        for view in journal.views:
+            self.engine.put_view(view, ())
         pay(self.store, journal, in_part_already)
 
     def status_drafts(self, record: Record, id: str) -> list[PendingVersion]:

@@ -15,7 +15,7 @@ from functools import cached_property
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.stored import FORMAT, decoded, refuse_newer
-from dbt_gate.facts.tables import Column, Table
+from dbt_gate.facts.tables import Column, Table, View
 from dbt_gate.warehouse.versioning import PART, VersioningEngine
 
 #: The journal's name in the pointer. A table's name has a dot.
@@ -85,6 +85,8 @@ class Journal:
     #: By table: a digest of the screening rules that all its kept versions have passed.
     screened: Mapping[str, str] = field(default_factory=dict)
     next_versions: tuple[NextVersion, ...] = ()
+    #: The published views that get their queries after it.
+    views: tuple[View, ...] = ()
     #: The tables whose rows it copied, so that a view of that version can take their names.
     claimed: tuple[str, ...] = ()
     #: By its old name, the new name of each table that was ever moved. The two share their parts.

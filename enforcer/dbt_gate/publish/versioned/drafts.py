@@ -81,9 +81,9 @@ class Drafting:
 
 def draft_of(change: ChangeSet, engine: VersioningEngine, old: Version | None, id: str, seal: str) -> PendingVersion:
     stamp = change.stamp
-    columns = columns_after(change) if old else change.columns
+    columns = columns_after(change) if old and not change.plan.sets_columns else change.columns
     drafting = Drafting(engine, change.model, change.table, columns, stamp.traits.window_column, stamp.window.zone, id, seal)
-    if old is None or change.plan.whole:
+    if old is None or change.plan.covers_table:
         return drafting.pending([drafting.as_parts(change.arriving, change.columns)], change.arriving_count, {})
 
     sizes = parts_to_rewrite(change, engine, old)

@@ -1,0 +1,74 @@
+"""Keep the views that readers use in place, whatever became of the night."""
+
+from dbt_gate.errors import GateError
+from dbt_gate.facts.followers import Debt
+from dbt_gate.facts.product import Model
+from dbt_gate.facts.stamp import Stamp
+from dbt_gate.facts.tables import View
+from dbt_gate.facts.window import real_now
+from dbt_gate.following import at_own_name, owe_cleared_views, states_of
+from dbt_gate.ledger.evidence import read_stamps
+from dbt_gate.ledger.followers import read_debts, write_debts
+from dbt_gate.ledger.publications import publication_of
+from dbt_gate.publish import strategy_for
+from dbt_gate.publish.hooks import Finishing, Hooks
+from dbt_gate.publish.strategy import ViewChange, Views
+from dbt_gate.session import Session
+
+
+def make_views(session: Session) -> set[str]:
+    """Make the views between published models that have been built since, and any published view that has gone. Give what failed."""
+    project, graph = session.project, session.project.graph
+    if not graph.staged_views:
+        return set()
+    models = [project.model(node) for node in graph.in_build_order(graph.staged_views)]
+    between = [model for model in models if not model.node.published]
+    stamps, debts = read_stamps(session.engine, between), read_debts(session.store)
+    states = states_of(session, {table for model in between for table in graph.published_above(model.id)})
+    present = session.engine.existing(project.own_table(model.id) for model in models)
+
+    failed = set()
+    for model in models:
+        debt = debts.get(at_own_name(model.id), Debt())
+        is_gone = project.own_table(model.id) not in present or debt.owed_since is not None
+        stamp = stamps[model.id].real if model.id in stamps else None
+        if model.node.published:
+            last = publication_of(session.store, model.id) if is_gone else None
+            view = last.view if last and last.relation == project.own_table(model.id).sql else None
+            failed |= _make(session, model, view, None) if view else set()
+        elif stamp and stamp.publish and stamp.plan.view and not stamp.trial:
+            is_new = debt.built_at is None or debt.built_at < stamp.finished_at
+            waits = any(states[table].pending_since or not states[table].changed_at for table in graph.published_above(model.id))
+            if (is_new and not waits) or (is_gone and debt.built_at):
+                failed |= _make(session, model, stamp.plan.view, stamp if is_new and not waits else None)
+    return failed
+
+
+def _make(session: Session, model: Model, view: View, stamp: Stamp | None) -> set[str]:
+    """With the `stamp` of a build that is new, its post-hooks run."""
+    graph, store, strategy = session.project.graph, session.store, strategy_for(session.store)
+    hooks = Hooks(session.engine, [Finishing(session.engine, model, view.table, stamp, is_view=True)])
+    try:
+        with store.locked():
+            strategy.put_views(Views([ViewChange(model, view)], graph.rebuildable_views))
+            owe_cleared_views(strategy, graph)
+            built_at = stamp.finished_at if stamp else read_debts(store).get(at_own_name(model.id), Debt()).built_at
+            write_debts(store, {at_own_name(model.id): Debt(built_at=built_at or real_now())})
+            hooks.before_commit()
+    except GateError:
+        return {no_longer_compiles(model.label)}
+    return {f"the post-hooks of {label}" for label in hooks.after_commit()}
+
+
+def restore_for_good(session: Session) -> set[str]:
+    """Put back the views that dbt's cascade has dropped, and name those of the project that cannot be."""
+    graph = session.project.graph
+    with session.store.locked():
+        session.engine.restore_views()
+        missing = [label.lower() for label in session.engine.forget_noted_views()]
+    labels = {node.place: node.label for node in graph.nodes.values()}
+    return {no_longer_compiles(labels[place]) for place in missing if place in labels}
+
+
+def no_longer_compiles(label: str) -> str:
+    return f"the view {label} (it no longer compiles)"
