@@ -69,11 +69,11 @@ class Project:
         self.twins.shop.write(f"tests/{self.name}_is_good.sql", f"{sql} where {held}")
 
     def change(self):
-        """New rows, an update, and at times other columns. No row is updated twice, so a held row always comes again."""
+        """New rows, an update, and at times other columns. Only a published row is updated, and once, so a held row always comes again."""
         for row in events(*range(self.last_id + 1, self.last_id + self.draw.randint(1, 3)), shop="de", note="new"):
             self.twins.sql(f"insert into raw.{self.name} values ({', '.join(map(quoted, row.values()))})")
         self.last_id += 3
-        if self.draw.random() < 0.7:
+        if self.is_published and self.draw.random() < 0.7:
             id = self.unchanged.pop(self.draw.randrange(len(self.unchanged)))
             self.twins.sql(f"update raw.{self.name} set seq = {self.last_id}, amount = 99 where id = {id}")
 
@@ -96,7 +96,7 @@ class Project:
 
 def allow_a_dropped_column(twins, verdict):
     (problem,) = {problem.split("`")[1] for problem in verdict["problems"] if "drop the column note" in problem} or [None]
-    assert problem, verdict
+    assert problem, verdict["message"]
     return twins.shop.paste(problem)[verdict["name"]]
 
 
