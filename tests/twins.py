@@ -48,6 +48,10 @@ class Twins:
 
     def run_plain(self, *arguments, **variables):
         """Give the models that failed."""
+        # dbt fails to change a column that one of its own views reads.
+        views = f"select viewname from pg_views where schemaname = '{PLAIN}'"
+        for (view,) in self.sql(views) if self.engine == "postgres" else ():
+            self.sql(f"drop view if exists {PLAIN}.{view} cascade")
         done = self.plain.dbt("run", *arguments, **variables)
         assert not done.err, done.err
         return {result["unique_id"].split(".")[2] for result in self.plain.dbt_results() if result["status"] == "error"}

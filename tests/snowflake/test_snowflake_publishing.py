@@ -105,7 +105,7 @@ def test_the_gate_schema_gives_back_what_it_inherited(shop):
         shown = shop.sql(f"show grants on schema {shop.warehouse.database}.{schema}")
         return [role for _, privilege, _, _, _, role in shown if privilege == "USAGE"]
 
-    assert (users_of("main_dw_curated"), users_of("main_dw_gate")) == (["FINANCE"], [])
+    assert (users_of("main_dw_dbt_test__audit"), users_of("main_dw_gate")) == (["FINANCE"], [])
 
 
 def test_a_dry_run_leaves_nothing(shop):

@@ -11,7 +11,7 @@ FUNCTIONS = """
     lpad ltrim max md5 min mod nullif object_construct_keep_null octet_length parse_json percentile_cont position regexp_instr
     regexp_replace regexp_substr replace right round row_number rtrim split split_part sqrt substr sum to_char to_json translate trim
     try_cast try_parse_json try_to_number typeof upper"""
-TYPES = "binary decimal number numeric time timestamp_ltz timestamp_ntz timestamp_tz varchar"
+TYPES = "binary decimal number numeric time timestamp_ltz timestamp_ntz timestamp_tz varchar varying"
 KEYWORDS = "all and as between by case distinct else exists from group having in join not on or over select then union values when where"
 RESERVED = """
     all alter and any as between by check column connect create current delete distinct drop else exists following for from grant group
