@@ -16,7 +16,7 @@ from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.outside import executable
 from dbt_gate.dbt.settings import load_env_file
 from dbt_gate.errors import GateError
-from dbt_gate.facts.verdict import ALLOWABLE, Decision, Finding, Outcome, Policy, Verdict
+from dbt_gate.facts.verdict import Decision, Finding, Outcome, Policy, Verdict
 from dbt_gate.output.as_json import outcome_json as as_dict
 from dbt_gate.output.junit import junit as as_junit
 from dbt_gate.output.markdown import markdown as as_markdown
@@ -84,8 +84,8 @@ def request_of(options: Options) -> gate.Request:
     if wrong := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"Unknown option {', '.join(sorted(wrong))}. There is: {', '.join(Options.__annotations__)}.")
     only, allow, reason = several(options.get("products", ())), frozenset(several(options.get("allow", ()))), options.get("reason")
-    if allow and not (only and reason and reason.strip() and allow.issubset(ALLOWABLE)):
-        raise ValueError(f"`allow` takes {', '.join(ALLOWABLE)}. It needs `products`, and a `reason` for the ledger.")
+    if allow and not (only and reason and reason.strip()):
+        raise ValueError("`allow` needs `products`, and a `reason` for the ledger.")
 
     load_env_file()
     paths = {name: Path(str(path)) for name in ("project_dir", "profiles_dir", "target_path") if (path := options.get(name))}

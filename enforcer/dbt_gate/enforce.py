@@ -7,15 +7,16 @@ from dataclasses import dataclass, field, replace
 from dbt_gate.dbt.artifacts import Invocation, results_of
 from dbt_gate.dbt.selection import left_out_by
 from dbt_gate.decide import decide
+from dbt_gate.decide.allowances import names_to_allow
 from dbt_gate.decide.followers import owed_among
 from dbt_gate.decide.headline import Served, headline, notes_on, notes_on_hold, notes_on_lacking
 from dbt_gate.decide.order import in_order
 from dbt_gate.decide.privacy import privacy_findings
 from dbt_gate.decide.related import with_causes
-from dbt_gate.errors import DatabaseError, GateError, HoldError
+from dbt_gate.errors import DatabaseError, GateError, HoldError, unknown
 from dbt_gate.facts.evidence import Evidence, Result
 from dbt_gate.facts.product import Product
-from dbt_gate.facts.verdict import Decision, Objection, Outcome, Policy, Verdict, doubt, hold
+from dbt_gate.facts.verdict import ALLOWABLE, Decision, Objection, Outcome, Policy, Verdict, doubt, hold
 from dbt_gate.facts.window import real_now
 from dbt_gate.following import note_followers, owe_cleared_views
 from dbt_gate.ledger import runs
@@ -35,6 +36,7 @@ from dbt_gate.queue.upkeep import Queues
 from dbt_gate.related import causes_of
 from dbt_gate.session import Session, check_setup
 from dbt_gate.undated import undated_in_plain_models
+from dbt_gate.way_out import with_way_out
 
 
 def enforce(
@@ -53,6 +55,7 @@ def enforce(
         raise GateError(f"These results are about other tables than those of the target {project.target}. Pass the run's --target.")
     in_the_run = graph.products_touched_by(given.keys() | foreign | {node for run in dbt_runs for node in left_out_by(run, graph)})
     products = [project.product(name) for name in dict.fromkeys(only or in_the_run)]
+    refuse_unknown_allowances(products, policy)
     stamps = read_stamps(session.engine, [model for product in products for model in product.stamped])
 
     # Even with nothing to decide: with one task a model, a later invocation finishes the product.
@@ -63,14 +66,16 @@ def enforce(
             failed = [node for node, result in given.items() if result.status == "error" and node in graph.nodes]
             drop_scratch_of(session.engine, [project.model(node) for node in failed if graph.nodes[node].gated])
         owed = owed_among(note_followers(session, dbt_runs, record=not policy.dry_run)) & (graph.followers | (graph.late - tried))
-    if not products:
+    if not products and graph.followers.isdisjoint(given):
         raise GateError("There is nothing to decide: the run has no model or test of any product. Check its --select.")
     deferred = [product.name for product in products if not owed.isdisjoint(product.scope.lineage) and not _has_mistakes(product)]
 
     compiled = {node: sql for run in dbt_runs for node, sql in run.compiled.items()}
-    enforcer = Enforcer(session, strategy_for(session.store), dbt_runs[-1], given, compiled, policy, progress)
+    enforcer = Enforcer(session, strategy_for(session.store), dbt_runs[-1], given, compiled, policy, progress, frozenset(in_the_run))
+    # The command that lifts a guard is about a build that waits, whatever has run since.
+    decidable = {*in_the_run, *(only if policy.allow else ())}
     verdicts = [
-        enforcer.settle(product) if product.name in in_the_run else unrecorded(product, doubt("The run has none of its models or tests."))
+        enforcer.settle(product) if product.name in decidable else unrecorded(product, doubt("The run has none of its models or tests."))
         for product in in_order([product for product in products if product.name not in deferred], stamps)
     ]
     return Outcome(
@@ -80,6 +85,15 @@ def enforce(
         target=project.target,
         deferred=tuple(deferred),
     )
+
+
+def refuse_unknown_allowances(products: Sequence[Product], policy: Policy) -> None:
+    tests = [test for product in products for test in (*product.tests, *product.watched)]
+    known = {*ALLOWABLE, *(name for test in tests for name in names_to_allow(test))}
+    for name in sorted(policy.allow - known):
+        if any(name in (test.node.name, test.node.check) for test in tests if test.rule):
+            raise GateError(f"`{name}` can never be allowed: it decides which rows are published. Mend the rows, or change the rule.")
+        raise unknown("guard or test to allow", name, known)
 
 
 def _has_mistakes(product: Product) -> bool:
@@ -101,6 +115,8 @@ class Enforcer:
     compiled: Mapping[str, str]
     policy: Policy
     progress: Callable[[str], None]
+    #: The products that the run touched.
+    in_the_run: Set[str]
     #: The builds that a dry run would have published so far.
     would_publish: set[str] = field(default_factory=set)
     #: The products that it would have held.
@@ -129,7 +145,7 @@ class Enforcer:
         if not self.policy.dry_run:
             engine.reclaim_space([publish.table for _, publish in product.published])
         with store.locked(keep=not self.policy.dry_run):
-            policy = with_allowances(store, product.name, self.policy)
+            policy = with_allowances(store, product.name, self.policy.of(product.name))
             if not policy.dry_run:
                 self.strategy.recover(product.name)
             evidence = gather(store, product, self.session.project.clock, self.run.invocation_id, self.given, self.run.results)
@@ -149,9 +165,11 @@ class Enforcer:
             verdict = verdict.finding(*privacy_findings(product, store.table("runs").schema, engine.heirs_of_gate_schema()))
             readers = read_readers(store, product)
             served = readers.served(verdict.window)
+            held_days = readers.held_days(but=verdict.window)
+            verdict = with_way_out(self.session, product, verdict, held_days, self.in_the_run)
             if verdict.publish:
                 notes = notes_on(evidence, policy, planned.unchanged(verdict.window))
-                notes += [*queues.late_row_notes(evidence.stamps), *notes_on_lacking(product, readers.held_days(but=verdict.window))]
+                notes += [*queues.late_row_notes(evidence.stamps), *notes_on_lacking(product, held_days)]
             else:
                 notes = [] if verdict.repeated else notes_on_hold(product, evidence)
             verdict = replace(verdict, headline=headline(verdict, product, served, policy.dry_run, notes))

@@ -53,7 +53,7 @@
         {% set reading = dbt_gate.how_read(parent, [node] + lineage.between) if id in published else {'whole': false, 'batch': true} %}
         {% do build.parents.update({id: stamp.build_id if stamp else none}) %}
         {% do dbt_gate.refuse_older_rows(build, parent, stamp, reading) %}
-        {% if id in published and (reading.whole or reading.batch) %}{% do dbt_gate.mark_read(build, parent, stamp) %}{% endif %}
+        {% if id in published and (reading.whole or reading.batch) %}{% do dbt_gate.mark_read(build, parent, stamp, reading.batch) %}{% endif %}
         {% set is_replaced = reading.whole and stamp and stamp.publish and stamp.publish.mode == 'replace' %}
         {% if not reading.batch and not is_replaced %}{% do build.history_parents.append(id) %}{% endif %}
     {% endfor %}
@@ -65,8 +65,11 @@
 {% endmacro %}
 
 
-{% macro mark_read(build, parent, stamp) %}
-    {% do build.marks.append({'read': parent.unique_id, 'version': dbt_gate.state_of(parent).version, 'build_id': stamp.build_id if stamp else 'none'}) %}
+{% macro mark_read(build, parent, stamp, as_batch=false) %}
+    {% set state = dbt_gate.state_of(parent) %}
+    {#- After a rollback the next version shows the published table alone, which is no build's. -#}
+    {% set is_taken_back = stamp and not as_batch and state.publication and state.publication.build_id != stamp.build_id and dbt_gate.is_overtaken(parent, stamp) %}
+    {% do build.marks.append({'read': parent.unique_id, 'version': state.version, 'build_id': none if is_taken_back else stamp.build_id if stamp else 'none'}) %}
 {% endmacro %}
 
 

@@ -239,6 +239,11 @@ def test_a_build_that_fails_at_its_last_step_leaves_the_one_before(pg):
     pg.table("a", numbered(2), KEY)
     pg.dbt("build")
     stamp = pg.kept("a__stamp")
-    pg.table("a", numbered(3), KEY, post_hook="select 1 / 0")
+    pg.load("a", numbered(3))
+    pg.sql("""
+        create function refuse() returns event_trigger language plpgsql as $$ begin
+            if exists (select from pg_event_trigger_ddl_commands() where object_identity like '%a__stamp') then raise 'no'; end if;
+        end $$;
+        create event trigger refusing on ddl_command_end execute function refuse()""")
     assert pg.dbt("build").code == 1
     assert (pg.kept("a__batch", "id"), pg.kept("a__stamp")) == ([(1,), (2,)], stamp)

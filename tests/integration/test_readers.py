@@ -144,7 +144,7 @@ def test_a_trouble_says_what_the_console_did(week, report):
 def test_an_older_days_commands_lead_to_its_own_rows(report):
     (thursday,) = report["gap"]["earlier"]
     rebuild, look = (step["command"] for step in thursday["steps"])
-    assert rebuild == "dbt-gate build --select +gap --day 2026-03-05 --target dev" and look.startswith("dbt-gate explain gap")
+    assert rebuild == "dbt-gate backfill gap --from 2026-03-05 --to 2026-03-05 --target dev" and look.startswith("dbt-gate explain gap")
     (lost,) = report["dropped"]["earlier"]
     assert lost["steps"][0]["command"] == "dbt-gate backfill dropped --from 2026-03-04 --to 2026-03-05 --target dev"
 

@@ -12,3 +12,8 @@ def test_readers_get_what_plain_dbt_builds(new_snowflake_shop):
     write_cases(twins, {name: CASES[name] for name in PLAYED})
     for night in (0, 1):
         play_night(twins, night)
+
+    before = twins.relations()
+    left = twins.shop.gate("leave", "--yes")
+    assert left.code == 0, left
+    assert twins.relations() == before and not [table for table in twins.shop.tables() if "gate" in table]

@@ -15,3 +15,7 @@ def test_readers_get_what_plain_dbt_builds(new_spark_shop):
     write_cases(twins, OWN_CASES | {name: CASES[name] for name in ("mid_list", "a_view")})
     for night in (0, 1):
         play_night(twins, night)
+
+    before = twins.relations()
+    assert twins.shop.gate("leave", "--yes").code == 0
+    assert twins.relations() == before and not [table for table in twins.shop.tables() if "gate" in table]

@@ -33,7 +33,9 @@ SKIPPED_BELOW = [model("totals", "gated", "orders"), result("totals", status="sk
         "another rule is asked for": ([failing("volume"), allow("complete", "shrink")], "hold"),
         "another rule fails too": ([*ALLOWED, failing("complete")], "hold"),
         "dbt only warned, and nobody allows it": ([failing("volume"), result("volume", status="warn")], "hold"),
-        "a project's own test of that name": ([dbt_test("volume", "orders"), result("volume", status="fail"), allow("volume")], "hold"),
+        "a project's own test": ([dbt_test("key", "orders"), result("key", status="fail"), allow("key")], "publish"),
+        "its own test that ended in an error": ([dbt_test("key", "orders"), result("key", status="error"), allow("key")], "hold"),
+        "a promoted test": ([gate_test("key", "orders", promoted=True), result("key", status="fail"), allow("key")], "hold"),
         "it ended in an error": ([*ALLOWED, result("volume", status="error")], "hold"),
         "it was skipped": ([*ALLOWED, result("volume", status="skipped")], "hold"),
         "it never ran": ([*ALLOWED, without("results", "volume")], "undecided"),
@@ -54,7 +56,7 @@ def test_an_allowed_failure_is_a_warning_that_says_so():
 
 
 def test_the_rebuild_that_a_skipped_model_needs_repeats_the_allowance():
-    assert night(*ALLOWED, *SKIPPED_BELOW).verdict.next_step.endswith(" --product sales --allow volume --reason TEXT")
+    assert " --product sales --allow volume --reason TEXT" in night(*ALLOWED, *SKIPPED_BELOW).verdict.next_step
 
 
 MOVED = {"now": at(-600), "clock_moved": True}

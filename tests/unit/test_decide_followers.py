@@ -18,8 +18,8 @@ def ran(start, status="success", name="report"):
     return Result(name, TONIGHT, status, **during(start, start + 1))
 
 
-def owed(since, built=None, full_refresh=False):
-    return Debt(at(since), built and at(built), full_refresh)
+def owed(since, built=None, full_refresh=False, failed=False):
+    return Debt(at(since), built and at(built), full_refresh, failed)
 
 
 def paid(built):
@@ -35,21 +35,21 @@ DEBTS = {
     "left out": ((REPORT, Debt(), Sighting(left_out_at=at(-60)), [PUBLISHED]), owed(-60)),
     "left out of a full refresh": ((REPORT, Debt(), Sighting(left_out_at=at(-60), full_refresh=True), []), owed(-60, None, True)),
     "a debt keeps its full refresh": ((REPORT, owed(-60, None, True), Sighting(), []), owed(-60, None, True)),
-    "a newer debt has its own": ((REPORT, owed(-99, None, True), Sighting(left_out_at=at(-60)), []), owed(-60)),
+    "a newer debt keeps that": ((REPORT, owed(-99, None, True), Sighting(left_out_at=at(-60)), []), owed(-60, None, True)),
     "selected with a pending build": ((REPORT, Debt(), Sighting(), [replace(PENDING, selected_followers=("report",))]), owed(-60)),
     "not selected with it": ((REPORT, Debt(), Sighting(), [PENDING]), Debt()),
     "ran while a build was pending": ((REPORT, Debt(), Sighting(ran(-50)), [PENDING]), owed(-50, -50)),
     "ran before the publish": ((REPORT, Debt(), Sighting(ran(-50)), [PUBLISHED]), owed(-50, -50)),
-    "failed before the publish": ((REPORT, Debt(), Sighting(ran(-50, "error")), [PUBLISHED]), owed(-50)),
+    "failed before the publish": ((REPORT, Debt(), Sighting(ran(-50, "error")), [PUBLISHED]), owed(-50, failed=True)),
     "ran at the publish": ((REPORT, owed(-60), Sighting(ran(-30)), [PUBLISHED]), paid(-30)),
     "failed at the publish": ((REPORT, Debt(), Sighting(ran(-30, "error")), [PUBLISHED]), Debt()),
     "ran, below a table that never changed": ((REPORT, Debt(), Sighting(ran(-50)), [TableState()]), paid(-50)),
-    "failed when it was owed": ((REPORT, owed(-60), Sighting(ran(-20, "error")), [PUBLISHED]), owed(-60)),
+    "failed when it was owed": ((REPORT, owed(-60), Sighting(ran(-20, "error")), [PUBLISHED]), owed(-60, failed=True)),
     "built by a run that was killed": ((REPORT, owed(-60), Sighting(built_at=at(-20)), [PUBLISHED]), paid(-20)),
     "built before it was asked for": ((REPORT, paid(-20), Sighting(left_out_at=at(-10)), [PUBLISHED]), owed(-10, -20)),
     "built while another table is pending": ((REPORT, owed(-60), Sighting(built_at=at(-20)), [PUBLISHED, PENDING]), owed(-60, -20)),
     "an incremental one is never built twice": ((INCREMENTAL, Debt(), Sighting(ran(-50)), [PUBLISHED]), paid(-50)),
-    "unless it failed": ((INCREMENTAL, Debt(), Sighting(ran(-50, "error")), [PUBLISHED]), owed(-50)),
+    "unless it failed": ((INCREMENTAL, Debt(), Sighting(ran(-50, "error")), [PUBLISHED]), owed(-50, failed=True)),
     "a dropped view waits for no batch": ((NO_FOLLOWER, owed(-60), Sighting(ran(-20)), [PENDING]), paid(-20)),
     "and its own run asks for nothing": ((NO_FOLLOWER, Debt(), Sighting(ran(-50)), [PUBLISHED]), paid(-50)),
 }

@@ -22,6 +22,7 @@ COMMANDS = {
     "quarantine": "queue",
     **dict.fromkeys(("init", "contract"), "starting"),
     **dict.fromkeys(("backfill", "rollback", "adopt"), "versions"),
+    "leave": "leaving",
     "selftest": "proving",
     **dict.fromkeys(("demo", "package"), "demo"),
 }

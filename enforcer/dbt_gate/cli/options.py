@@ -14,7 +14,7 @@ from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.outside import executable
 from dbt_gate.dbt.settings import load_env_file
 from dbt_gate.facts import Json
-from dbt_gate.facts.verdict import ALLOWABLE, Policy
+from dbt_gate.facts.verdict import Policy
 from dbt_gate.facts.window import DAY
 
 Function = Callable[..., Any]
@@ -114,7 +114,7 @@ def with_policy(function: Function) -> Function:
     return stack(
         command,
         click.option("--dry-run", is_flag=True, help="Decide and preview the impact, but publish and record nothing."),
-        click.option("--allow", multiple=True, type=click.Choice(ALLOWABLE), help="Lift a guard or a batch rule, this once. Repeatable."),
+        click.option("--allow", multiple=True, metavar="NAME", help="Lift a guard, a batch rule or your own test, once. Repeatable."),
         click.option("--reason", type=words, metavar="TEXT", help="Why, for the ledger. Needed with --allow."),
         click.option("--max-age", type=duration, default="12h", show_default=True, help="The oldest build that may publish."),
         followers,

@@ -18,7 +18,7 @@ from dbt_gate.facts.verdict import INCOMPLETE, Policy
 from dbt_gate.features.alerts import alert_rollback
 from dbt_gate.output.as_json import verdict_json
 from dbt_gate.output.backfill import show_days
-from dbt_gate.output.console import say
+from dbt_gate.output.console import badge, say
 from dbt_gate.output.listings import show_done
 from dbt_gate.output.rollback import show_rollback
 from dbt_gate.output.verdicts import show_followers
@@ -62,12 +62,19 @@ def backfill(
         days = backfilling.backfill(location, product, span, policy, repin=repin, resume=resume, lock_timeout=lock_timeout, on_day=on_day)
 
     listed = [
-        {"day": each.day, **(verdict_json(each.verdict) if each.verdict else {"decision": "publish", "resumed": True})} for each in days
+        {"day": each.day, **(verdict_json(each.verdict) if each.verdict else {"decision": "publish", "resumed": True})}
+        | {"others": list(map(verdict_json, each.others))}
+        for each in days
     ]
     troubles = list(dict.fromkeys(trouble for each in days for trouble in each.troubles))
 
     def show(_: object) -> None:
         show_days({each.day: each.verdict for each in days})
+        for each in days:
+            for other in each.others:
+                say(
+                    f"With it for {each.day}, {other.product}: ", badge(other.decision.name), "." if other.publish else f". {other.message}"
+                )
         for trouble in troubles:
             say(trouble)
 

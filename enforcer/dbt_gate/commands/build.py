@@ -8,15 +8,17 @@ from datetime import date
 from pathlib import Path
 
 from dbt_gate.commands.judge import Job, judge
-from dbt_gate.dbt.artifacts import read_runs
+from dbt_gate.dbt.artifacts import Invocation, read_runs
 from dbt_gate.dbt.building import dbt_build
 from dbt_gate.dbt.invoke import build_options
 from dbt_gate.dbt.location import Location
-from dbt_gate.dbt.project import Project
-from dbt_gate.dbt.selection import Selection
+from dbt_gate.dbt.project import Project, copy_parse_cache
+from dbt_gate.dbt.selection import Selection, exact_selectors
 from dbt_gate.decide.allowances import is_allowed
+from dbt_gate.enforce import refuse_unknown_allowances
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
+from dbt_gate.facts.graph import Graph, TestNode
 from dbt_gate.facts.verdict import Outcome, Policy
 from dbt_gate.facts.window import DAY
 from dbt_gate.following import buildable
@@ -36,17 +38,27 @@ def build(location: Location, dbt_arguments: Sequence[str], job: Job, results: S
     options = build_options([*location.dbt_options(), *dbt_arguments], lenient=bool(location.dbt))
     location = replace(location, profile=options["profile"], target=options["target"], vars=options["vars"])
     project = Project(location, keep_cache=True)
-    arguments = _arguments(Selection(project, dbt_arguments, options), job)
-    if allowed := _allowed_tests(project, job):
-        project.location = location = replace(location, vars=location.vars | {"gate_allowed_tests": allowed})
+    allowed = _allowed_tests(project, job)
+    # dbt skips what lies below a failing test. Ours can be told to warn, and the project's own are run afterwards.
+    arguments, postponed = _arguments(Selection(project, dbt_arguments, options), job, {test.id for test in allowed if not test.ours})
+    if ours := sorted({test.id for test in allowed if test.ours}):
+        project.location = location = replace(location, vars=location.vars | {"gate_allowed_tests": ours})
 
     with _telling_the_package(job.policy):
         invocation_id = dbt_build(location, arguments, job.progress)
         runs = read_runs(location.artifacts, results)
         if runs[-1].invocation_id != invocation_id:
             raise GateError("This build wrote no run_results.json, so there is no evidence. Run it without --no-write-json.")
+        tests = [_run_tests(project, postponed, job)] if postponed else []
         project.after_dbt(runs[-1].started_at)
-        return judge(project, runs, job, answers_for_all=True)
+        return judge(project, [*runs[:-1], *tests, runs[-1]], job, answers_for_all=True)
+
+
+def _run_tests(project: Project, tests: Set[str], job: Job) -> Invocation:
+    folder = project.location.artifacts / "allowed"
+    copy_parse_cache(project.location.artifacts, folder)
+    dbt_build(replace(project.location, target_path=folder), ["--select", *exact_selectors(project, tests), "--write-json"], job.progress)
+    return read_runs(folder)[-1]
 
 
 @contextmanager
@@ -60,14 +72,15 @@ def _telling_the_package(policy: Policy) -> Iterator[None]:
         os.environ.pop(VARIABLE, None)
 
 
-def _arguments(selection: Selection, job: Job) -> list[str]:
-    """The user's, with the models that a changed rule needs, and without the followers of any model that is being built."""
+def _arguments(selection: Selection, job: Job, allowed: Set[str]) -> tuple[list[str], set[str]]:
+    """The user's, with the models that they leave outdated, and without followers or `allowed` tests. Give the latter too."""
     graph = selection.project.graph
-    selected = selection.nodes() if selection.is_partial or graph.followers else set()
+    selected = selection.nodes() if selection.is_partial or graph.followers or allowed else set()
     is_trial = selection.options["empty"] or selection.options["sample"]
     with connected(selection.project, job.lock_timeout) as session:
         check_setup(session)
-        added = _outdated_by_rules(session, selected) if selection.is_partial else set()
+        by_rules = _outdated_by_rules(session, selected) if selection.is_partial else set()
+        added = by_rules | (_rest_of_products_above(graph, selected | by_rules) if selection.is_partial else set())
         built = (selected | added) & graph.nodes.keys()
         published = {node for node in built if graph.nodes[node].published}
         # Nothing is published after a trial, so where nobody reads yet, its followers are tried now.
@@ -78,15 +91,25 @@ def _arguments(selection: Selection, job: Job) -> list[str]:
         # A seed is built anew before the package is asked to build anything.
         if selection.options["full_refresh"] and any(node.published for node in graph.nodes.values()):
             session.engine.note_views(node.id for node in graph.nodes.values() if node.materialized == "seed")
-    if added:
-        job.progress(f"A rule has changed, so the selection gains: {' '.join(sorted(graph.nodes[node].selector for node in added))}")
-    return selection.arguments_for(selected, added, buildable(graph, graph.built_after(published) & built))
+    for nodes, why in ((by_rules, "A rule has changed"), (added - by_rules, "A product above is built in part")):
+        if nodes:
+            job.progress(f"{why}, so the selection gains: {' '.join(sorted(graph.nodes[node].selector for node in nodes))}")
+    postponed = selected & allowed
+    return selection.arguments_for(selected, added, buildable(graph, graph.built_after(published) & built) | postponed), postponed
 
 
-def _allowed_tests(project: Project, job: Job) -> list[str]:
-    """dbt must not skip the models below them. Those of other products fail as ever."""
-    products = [project.product(name) for name in job.only] if job.policy.allow else []
-    return sorted({test.id for product in products for test in product.tests if is_allowed(test, job.policy)})
+def _allowed_tests(project: Project, job: Job) -> list[TestNode]:
+    """Those of other products fail as ever."""
+    products = [project.product(name) for name in job.only if job.policy.of(name).allow]
+    refuse_unknown_allowances(products, job.policy)
+    return [test.node for product in products for test in (*product.tests, *product.watched) if is_allowed(test, job.policy)]
+
+
+def _rest_of_products_above(graph: Graph, selected: Set[str]) -> set[str]:
+    """`+model` reaches into the products that it reads, which cannot be published without their models below those."""
+    touched = graph.products_touched_by(selected & graph.nodes.keys())
+    above = [graph.scopes[name] for name in touched if any(name in graph.products_read[other] for other in touched)]
+    return buildable(graph, (node for scope in above for node in graph.with_descendants(scope.own & selected, scope.own))) - selected
 
 
 def _outdated_by_rules(session: Session, selected: Set[str]) -> set[str]:

@@ -1,12 +1,13 @@
 """Build the followers that are owed a build, or say how."""
 
 from collections.abc import Callable, Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from dbt_gate.dbt.artifacts import Invocation
 from dbt_gate.dbt.followers import build_followers, command_for
 from dbt_gate.dbt.project import Project
+from dbt_gate.decide.followers import next_turn
 from dbt_gate.errors import GateError
 from dbt_gate.facts.followers import Debt, Followers
 from dbt_gate.facts.graph import Graph
@@ -23,27 +24,27 @@ class Due:
     waiting: Set[str] = frozenset()
     debts: Mapping[str, Debt] = field(default_factory=dict)
 
-    def is_full_refresh(self, graph: Graph) -> bool:
-        """The flag is for the whole command, so every incremental follower must have been asked for it."""
-        asked = [self.debts[node].full_refresh for node in self.ready if graph.nodes[node].incremental]
-        return bool(asked) and all(asked)
-
 
 def name_followers(project: Project, due: Due) -> Followers:
-    graph = project.graph
-    selectors = [graph.nodes[node].selector for node in due.ready]
-    command = command_for(project, selectors, due.is_full_refresh(graph)) if due.ready else None
-    return Followers(skipped=labels_of(graph, due.waiting), owed=labels_of(graph, due.ready), command=command)
+    graph, left, commands = project.graph, set(due.ready), []
+    while left:
+        turn, full_refresh = next_turn(graph, left, due.debts)
+        commands.append(command_for(project, [graph.nodes[node].selector for node in turn], full_refresh))
+        left -= turn
+    return Followers(skipped=labels_of(graph, due.waiting), owed=labels_of(graph, due.ready), command=" && ".join(commands) or None)
 
 
 def follow(
     project: Project, due: Due, judged: Invocation | None, lock_timeout: timedelta, progress: Callable[[str], None]
 ) -> tuple[Followers, Invocation | None]:
-    """Call it with no session open, since dbt closes every connection. Trouble here never hides a verdict."""
+    """Build those of the next turn. Call it with no session open, since dbt closes every connection. Trouble here never hides a verdict."""
     graph = project.graph
+    turn, full_refresh = next_turn(graph, due.ready, due.debts)
     progress("Building the followers")
     try:
-        run = build_followers(project, due.ready, due.waiting, due.is_full_refresh(graph), judged, progress)
+        run = build_followers(project, turn, due.waiting | (due.ready - turn), full_refresh, judged, progress)
+        # The flag paid a debt, and asks nothing of the followers that the run left out.
+        run = replace(run, args=run.args | {"full_refresh": False})
         with connected(project, lock_timeout) as session, session.store.locked():
             note_followers(session, [run], record=True)
     except GateError as error:

@@ -9,7 +9,7 @@ from dbt_gate.commands.followers import Due, follow, labels_of, name_followers
 from dbt_gate.commands.views import make_views, restore_for_good
 from dbt_gate.dbt.artifacts import Invocation
 from dbt_gate.dbt.project import Project
-from dbt_gate.decide.followers import failures_in, owed_among, ready_and_waiting
+from dbt_gate.decide.followers import failures_in, next_turn, owed_among, ready_and_waiting
 from dbt_gate.enforce import enforce
 from dbt_gate.errors import DatabaseError
 from dbt_gate.facts.followers import Followers
@@ -62,7 +62,7 @@ class _Judging:
                     return self._finished(session, outcome, due, failed)
             followers, run = follow(project, due, judged, job.lock_timeout, job.progress)
             self.followers = self.followers.then(followers)
-            self.tried |= due.ready
+            self.tried |= next_turn(project.graph, due.ready, due.debts)[0]
             self.runs += [run] if run else []
 
     @property

@@ -114,6 +114,6 @@ def rebuild_commands(session: Session, tables: ModelTables, days: list[date | No
         if None in days or not by_day:
             commands.append(product.rebuild_command(None))
         for span in spans(day for day in days if day and by_day):
-            backfill = product.graph.command(f"backfill {shlex.quote(product.name)} --from {span.start} --to {span.days[-1]}")
-            commands.append(product.rebuild_command(span) if span.days == session.project.clock.window.days else backfill)
+            is_tonight = span.days == session.project.clock.window.days
+            commands.append(product.rebuild_command(span) if is_tonight else product.backfill_command(span))
     return commands

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
+from dbt_gate.commands.below_rollback import built_on
 from dbt_gate.commands.followers import Due, follow, labels_of, name_followers
 from dbt_gate.commands.views import make_views
 from dbt_gate.dbt.followers import command_for
@@ -20,7 +21,7 @@ from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.followers import owe, read_debts
 from dbt_gate.ledger.leftovers import drop_empty_tables
 from dbt_gate.ledger.status import StatusUpdate, days_of, status_tables
-from dbt_gate.ledger.undo import Published, restored_after, way_back
+from dbt_gate.ledger.undo import Published, is_of_deleted_model, restored_after, way_back
 from dbt_gate.publish import strategy_for
 from dbt_gate.publish.hooks import Finishing, Hooks
 from dbt_gate.publish.strategy import Record, Reversal, Strategy
@@ -29,6 +30,7 @@ from dbt_gate.queue.intake import take_back
 from dbt_gate.queue.scrubbing import screen_rollback_store
 from dbt_gate.queue.upkeep import tables_of
 from dbt_gate.session import Session, check_setup, connected
+from dbt_gate.way_out import rebuild_of
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def rollback(
     graph, name = project.graph, request.product
     with connected(project, lock_timeout) as session:
         check_setup(session)
-        result, incremental = _take_back(session, request)
+        result, keeping = _take_back(session, request)
         if request.dry_run:
             return result, Followers()
         failed = make_views(session)
@@ -54,7 +56,8 @@ def rollback(
     # They hold rows that are gone, so they do not wait for another product that they also read.
     own = graph.scopes[name].own
     below = {node for node in owed_among(debts) & (graph.nodes.keys() - graph.late) if graph.published_above(node) & own}
-    due = Due({node for node in below if not graph.nodes[node].incremental}, debts=debts)
+    incremental = {node for node in keeping if graph.nodes[node].incremental}
+    due = Due({node for node in below - keeping if not graph.nodes[node].incremental}, debts=debts)
     followers = follow(project, due, None, lock_timeout, progress)[0] if due.ready and with_followers else name_followers(project, due)
     if incremental:
         command = command_for(project, [f"{graph.nodes[node].selector}+" for node in incremental], full_refresh=True)
@@ -62,18 +65,18 @@ def rollback(
     if any(graph.nodes[node].incremental for node in own):
         with connected(project, lock_timeout) as session:
             drop_empty_tables(session.store, graph, project.model)
-    return result, replace(followers, failed=(*followers.failed, *sorted(failed)))
+    return result, replace(followers, failed=(*followers.failed, *sorted(failed)), stuck=labels_of(graph, keeping - incremental))
 
 
 def _owe_followers(session: Session, publishes: Sequence[Published]) -> set[str]:
-    """Those that have been built hold what is taken back. Give the incremental ones, which only a full refresh can mend."""
+    """Those that have been built hold what is taken back. Give those that another build would not mend."""
     project, graph = session.project, session.project.graph
-    followers = buildable(graph, graph.followers_of(_changed_by(publishes)))
+    followers = buildable(graph, graph.followers_of(_changed_by(publishes).keys() & graph.nodes.keys()))
     tables = {project.own_table(node): node for node in followers if graph.nodes[node].materialized != "function"}
     built = {tables[table] for table in session.engine.existing(tables)}
-    incremental = {node for node in built if graph.nodes[node].incremental}
-    owe(session.store, built - incremental)
-    return incremental
+    keeping = {node for node in built if graph.nodes[node].incremental or graph.nodes[node].only_moves_on}
+    owe(session.store, built - keeping)
+    return keeping
 
 
 def _changed_by(publishes: Sequence[Published]) -> dict[str, int]:
@@ -94,9 +97,10 @@ def _take_back(session: Session, request: RollbackRequest) -> tuple[Json, set[st
         last_run_id = first_run_id + len(publishes) - 1
         reversals, views = _reversals(strategy, product, publishes, last_run_id), views_to_restore(store, product, publishes, last_run_id)
         restored = next((entry for entry in way.restorable if entry.run_id < publishes[-1].entry.run_id), None)
-        built_on = _built_on(session, product, publishes)
-        message = _message(publishes, restored, built_on, request.dry_run)
-        result = _result(session.project, product, publishes, reversals, built_on)
+        below = built_on(session, product, _changed_by(publishes))
+        happened, state = _sentences(publishes, restored, request.dry_run)
+        message = " ".join([happened, state, *_what_is_left(product, publishes, below)])
+        result = _result(session, product, publishes, reversals, below)
         result |= {"dry_run": request.dry_run, "restored_run": restored and restored.run_id, "message": message}
         if request.dry_run:
             strategy.rehearse(reversals, views)
@@ -106,8 +110,10 @@ def _take_back(session: Session, request: RollbackRequest) -> tuple[Json, set[st
             screen_rollback_store(store, tables)
             for published in publishes:
                 take_back(tables, published.entry.run_id)
-        incremental = _owe_followers(session, publishes)
-        *earlier, last = (_entry(run_id, each.entry, message, request.reason) for run_id, each in enumerate(publishes, first_run_id))
+        keeping = _owe_followers(session, publishes)
+        entries = [_entry(run_id, each.entry, message, request.reason) for run_id, each in enumerate(publishes, first_run_id)]
+        *earlier, last = (replace(entry, details={"problems": [happened]}) for entry in entries)
+        last = replace(last, details=last.details | {"built_on": below})
         status = StatusUpdate(status_tables(engine, product), product.name, _published_before(publishes), "rollback", message)
         strategy.take_back(reversals, views, Record(last, status=status, earlier=earlier))
         owe_cleared_views(strategy, product.graph)
@@ -115,7 +121,7 @@ def _take_back(session: Session, request: RollbackRequest) -> tuple[Json, set[st
         fittings.before_commit()
     if failures := fittings.after_commit():
         result["message"] = " ".join([message, *failures.values()])
-    return result, incremental
+    return result, keeping
 
 
 def _reversals(strategy: Strategy, product: Product, publishes: Sequence[Published], run_id: int) -> list[Reversal]:
@@ -149,20 +155,8 @@ def _published_before(publishes: Sequence[Published]) -> dict[date | None, datet
     return days
 
 
-def _built_on(session: Session, product: Product, publishes: Sequence[Published]) -> dict[str, list[runs.Entry]]:
-    """The other products that read a table which goes back, with their publishes since it changed."""
-    graph, built_on = product.graph, {}
-    for name, scope in graph.scopes.items():
-        read = graph.with_ancestors(scope.own)
-        changed_by = [run_id for node, run_id in _changed_by(publishes).items() if node in read]
-        if name == product.name or not changed_by:
-            continue
-        if since := runs.standing_publishes(session.store, name, f"run_id > {min(changed_by)}"):
-            built_on[name] = since
-    return built_on
-
-
-def _message(publishes: Sequence[Published], restored: runs.Entry | None, built_on: Collection[str], dry_run: bool) -> str:
+def _sentences(publishes: Sequence[Published], restored: runs.Entry | None, dry_run: bool) -> tuple[str, str]:
+    """What happened, which stays true, and what readers have now."""
     oldest = publishes[-1].entry
     when = f"{oldest.decided_at:%Y-%m-%d %H:%M} UTC"
     if len(publishes) == 1:
@@ -170,25 +164,25 @@ def _message(publishes: Sequence[Published], restored: runs.Entry | None, built_
     else:
         subject, verb = f"The {len(publishes)} publishes since {when}", "are"
     version = f"what run {restored.run_id} left them" if restored else "what they had before"
-    sentences = [f"{subject} {'would be' if dry_run else verb} rolled back. Readers {'would have' if dry_run else 'have'} {version}."]
-    if built_on:
-        sentences.append(f"These products were built from what is taken back, and keep it until rebuilt: {', '.join(built_on)}.")
-    return " ".join(sentences)
+    return f"{subject} {'would be' if dry_run else verb} rolled back.", f"Readers {'would have' if dry_run else 'have'} {version}."
+
+
+def _what_is_left(product: Product, publishes: Sequence[Published], below: Collection[str]) -> list[str]:
+    deleted = {each.relation for published in publishes for each in published.publications if is_of_deleted_model(product, each)}
+    sentences = [f"These tables of deleted models are left as they are: {', '.join(sorted(deleted))}."] if deleted else []
+    return sentences + [f"These products were built from what is taken back, and keep it until rebuilt: {', '.join(below)}."] * bool(below)
 
 
 def _result(
-    project: Project,
+    session: Session,
     product: Product,
     publishes: Sequence[Published],
     reversals: Sequence[Reversal],
-    built_on: Mapping[str, Sequence[runs.Entry]],
+    below: Mapping[str, Json],
 ) -> Json:
     entries = [published.entry for published in publishes]
-    rebuild = [
-        project.product(name).rebuild_command(entry.window)
-        for name, published in {product.name: entries, **built_on}.items()
-        for entry in reversed(published)
-    ]
+    rebuild = [rebuild_of(session, product, entry.window) for entry in reversed(entries)]
+    rebuild += [command for mending in below.values() for command in mending["commands"]]
     return {
         "product": product.name,
         "decision": "rollback",
@@ -202,6 +196,6 @@ def _result(
             }
             for entry in entries
         ],
-        "built_on": list(built_on),
+        "built_on": list(below),
         "rebuild": list(dict.fromkeys(rebuild)),
     }

@@ -7,10 +7,12 @@ from dbt_gate.facts import Json
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.window import spans
 from dbt_gate.ledger import runs
+from dbt_gate.ledger.built_on import outdated_by_rollbacks
 from dbt_gate.ledger.days import Days, read_days
 from dbt_gate.ledger.undo import way_back
 from dbt_gate.queue.upkeep import open_rows
 from dbt_gate.session import Session
+from dbt_gate.way_out import next_steps
 
 RECENT = 5
 
@@ -40,6 +42,8 @@ def status(session: Session, product: Product, history: int | None) -> Json:
             {"model": label, "open": ages.total(), "oldest_days": max(ages)}
             for label, ages in open_rows(session.engine, product, session.project.clock.now).items()
         ],
+        "next_steps": next_steps(session, product, days),
+        "outdated_by": outdated_by_rollbacks(session.store, product),
         "restorable": restorable,
         "decisions": [
             decision(entry, entries[n + 1 :]) | {"restorable": entry.run_id in restorable}
@@ -63,6 +67,8 @@ def decision(entry: runs.Entry, earlier: list[runs.Entry]) -> Json:
     return {name: getattr(entry, name) for name in shown} | {
         "window": entry.window and str(entry.window),
         "changes": changes(before, entry),
+        "repeat": entry.decision == "undecided"
+        and any(each.decision == "publish" and each.publish_id == entry.publish_id for each in earlier),
     }
 
 

@@ -74,11 +74,13 @@ def node_of(node: Any, label: str, tables: dict[str, Any]) -> Node:
         product=product,
         orphaned=orphaned,
         calls_in_window="macro.dbt_gate.in_window" in node.depends_on.macros,
+        calls_batch="macro.dbt_gate.batch" in node.depends_on.macros,
         place=f"{node.schema}.{node.alias}".lower(),
         exact_selector=exact_selector_of(node),
         has_post_hooks=bool(node.config.get("post_hook")),
         has_grants_or_docs=bool(node.config.get("grants") or node.config.get("persist_docs")),
         refreshes=node.config.get("full_refresh") is not False,
+        only_moves_on=node.resource_type == "snapshot" and node.config.get("strategy") != "check",
     )
 
 

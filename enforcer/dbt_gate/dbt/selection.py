@@ -43,7 +43,7 @@ class Selection:
         if not self._uses_selector and not any(
             options.get(name) for name in ("select", "exclude", "resource_types", "exclude_resource_types")
         ):
-            return {*project.graph.nodes, *project.graph.tests}
+            return {*project.graph.nodes, *project.graph.tests, *project.graph.unit_tests}
         if project.location.dbt:
             return outside.selected_by(project.location, chosen)
         output = ["--output", "json", "--output-keys", "unique_id", "--no-print"]
@@ -62,9 +62,8 @@ class Selection:
                 del arguments[place[0] : place[0] + (1 if "=" in arguments[place[0]] else 2)]
             arguments += [] if added else ["--indirect-selection", "empty"]
             wanted |= {id for id in selected if left_out.isdisjoint(self._reads(id))}
-        nodes = [self.project.manifest.expect(id) for id in sorted(wanted) if not id.startswith("source.")]
-        arguments += as_option("--select", map(exact_selector_of, nodes))
-        return arguments + as_option("--exclude", selectors_of(self.project.graph, left_out))
+        arguments += as_option("--select", exact_selectors(self.project, wanted - left_out))
+        return arguments + as_option("--exclude", exact_selectors(self.project, left_out))
 
     def _reads(self, id: str) -> Sequence[str]:
         test = self.project.graph.any_test(id)
@@ -74,6 +73,11 @@ class Selection:
     def _uses_selector(self) -> bool:
         has_default = any(selector.get("default") for selector in self.project.manifest.selectors.values())
         return bool(self.options["selector"] or (has_default and not self.options["select"] and not self.options["exclude"]))
+
+
+def exact_selectors(project: Project, ids: Iterable[str]) -> list[str]:
+    """For tests too."""
+    return sorted(exact_selector_of(project.manifest.expect(id)) for id in ids if not id.startswith("source."))
 
 
 def selectors_of(graph: Graph, ids: Iterable[str]) -> list[str]:

@@ -9,18 +9,20 @@ from dbt_gate.decide.allowances import options_to_repeat
 from dbt_gate.decide.builds import build_objections, current_stamps, stale_for_hooks
 from dbt_gate.decide.lineage import comparison_objections, lineage_objections, read_objections
 from dbt_gate.decide.rebuilding import options_to_rebuild
+from dbt_gate.decide.settled import without_settled
 from dbt_gate.decide.tests import judge_tests
 from dbt_gate.decide.undated import undated_findings
 from dbt_gate.decide.upgrade import upgrade_objections
-from dbt_gate.decide.windows import window_objections, window_of
+from dbt_gate.decide.windows import inherited_window, window_objections, window_of
 from dbt_gate.facts.evidence import Evidence
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.verdict import Policy, Verdict
 
 
-def decide(product: Product, evidence: Evidence, policy: Policy, now: datetime, as_if_published: Set[str] = frozenset()) -> Verdict:
+def decide(whole: Product, gathered: Evidence, policy: Policy, now: datetime, as_if_published: Set[str] = frozenset()) -> Verdict:
     """Only evidence of a pass publishes. `as_if_published` are builds that a dry run has just decided to publish."""
     oldest = now - policy.max_age
+    product, evidence = without_settled(whole, gathered)
     findings, test_objections = judge_tests(product, evidence, oldest, policy)
     objections = (
         *build_objections(product, evidence, oldest, any(finding.outcome == "fail" for finding in findings), policy.dry_run),
@@ -31,7 +33,8 @@ def decide(product: Product, evidence: Evidence, policy: Policy, now: datetime, 
         *window_objections(product, evidence),
         *upgrade_objections(product, evidence, policy),
     )
-    window = window_of(product, evidence)
+    window = window_of(product, evidence) or inherited_window(whole, gathered)
+    options = (*options_to_rebuild(product, evidence, findings), *options_to_repeat(product, findings, policy))
     return Verdict(
         product=product.name,
         window=window,
@@ -39,8 +42,8 @@ def decide(product: Product, evidence: Evidence, policy: Policy, now: datetime, 
         objections=objections or tuple(stale_for_hooks(product, evidence)),
         counts={product.models[node].label: asdict(stamp.counts) for node, stamp in current_stamps(product, evidence).items()},
         publish_id=publish_id(product, evidence),
-        rebuild_command=product.rebuild_command(window, options_to_rebuild(product, evidence, findings))
-        + options_to_repeat(product, findings),
+        rebuild_command=whole.rebuild_command(window, options),
+        rebuild_options=options,
         owner=product.owner,
         runbook=product.runbook,
     )

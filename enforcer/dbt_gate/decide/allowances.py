@@ -9,9 +9,15 @@ from dbt_gate.facts.product import Product, Test
 from dbt_gate.facts.verdict import BATCH_RULES, Finding, Policy
 
 
+def names_to_allow(test: Test) -> set[str]:
+    """A project's own test has its name. Of ours, a batch rule has its kind too, and all others have none."""
+    if test.node.ours:
+        return {test.node.check, test.node.name} if test.node.check in BATCH_RULES else set()
+    return set() if test.rule else {test.node.name}
+
+
 def is_allowed(test: Test, policy: Policy) -> bool:
-    """A project's own test may have the name of one of ours."""
-    return test.node.ours and test.node.check in BATCH_RULES and test.node.check in policy.allow
+    return not policy.allow.isdisjoint(names_to_allow(test))
 
 
 def unless_rule_allowed(test: Test, finding: Finding, policy: Policy) -> Finding:
@@ -21,10 +27,11 @@ def unless_rule_allowed(test: Test, finding: Finding, policy: Policy) -> Finding
     return replace(finding, outcome="warn", allowed=True, summary=f"It failed, and is allowed for this build. {finding.summary}")
 
 
-def options_to_repeat(product: Product, findings: Iterable[Finding]) -> str:
+def options_to_repeat(product: Product, findings: Iterable[Finding], policy: Policy) -> list[str]:
     """What a rebuild needs, to get as far as this build did."""
-    rules = sorted({finding.check for finding in findings if finding.allowed})
-    return f" --product {product.name}{''.join(f' --allow {rule}' for rule in rules)} --reason TEXT" if rules else ""
+    if not any(finding.allowed for finding in findings):
+        return []
+    return ["--product", product.name, *(word for name in sorted(policy.allow) for word in ("--allow", name)), "--reason", "TEXT"]
 
 
 def moved_clock(product: Product, evidence: Evidence) -> datetime | None:

@@ -40,7 +40,17 @@ def debt_after(node: Node, debt: Debt, seen: Sighting, tables: Sequence[TableSta
     is_current = built_at is not None and needed_after is not None and built_at >= needed_after
     if owed_since is None or (is_current and not pending):
         return Debt(built_at=built_at)
-    return Debt(owed_since, built_at, debt.full_refresh if owed_since == debt.owed_since else seen.full_refresh)
+    full_refresh = debt.full_refresh or (owed_since != debt.owed_since and seen.full_refresh)
+    return Debt(owed_since, built_at, full_refresh, failed=seen.result.status == "error" if seen.result else debt.failed)
+
+
+def next_turn(graph: Graph, ready: Set[str], debts: Mapping[str, Debt]) -> tuple[set[str], bool]:
+    """The followers that one command can build next, and whether it has --full-refresh, which is for all of them."""
+    incremental = {node for node in ready if graph.nodes[node].incremental}
+    refreshed = {node for node in incremental if debts[node].full_refresh}
+    if refreshed and (first := set(ready) - graph.with_descendants(incremental - refreshed, graph.nodes.keys())) & refreshed:
+        return first, True
+    return set(ready) - graph.with_descendants(refreshed, graph.nodes.keys()), False
 
 
 def ready_and_waiting(graph: Graph, owed: Set[str], unsettled: Set[str], failed: Set[str]) -> tuple[set[str], set[str]]:

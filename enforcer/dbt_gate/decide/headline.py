@@ -8,7 +8,7 @@ from dbt_gate.facts.evidence import Evidence
 from dbt_gate.facts.graph import reachable
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.verdict import Policy, Verdict
-from dbt_gate.facts.window import DAY, spans
+from dbt_gate.facts.window import spans
 
 MOST_NAMED = 8
 
@@ -31,6 +31,9 @@ def headline(verdict: Verdict, product: Product, served: Served | None, dry_run:
     subject = str(verdict.window) if verdict.window else "This build"
     if verdict.publish:
         return " ".join([f"{subject} {'would be' if dry_run else 'is'} published.", *notes])
+
+    if verdict.repeated:
+        return "There is nothing new to publish."
 
     showing = _views_of_tonight(product)
     holders = "Its tables" if showing else "Readers"
@@ -68,11 +71,7 @@ def notes_on_hold(product: Product, evidence: Evidence) -> list[str]:
 
 def notes_on_lacking(product: Product, days: Iterable[date]) -> list[str]:
     """`days` were held, and are in no table yet."""
-    notes = []
-    for span in spans(days)[-MOST_NAMED:]:
-        backfill = product.graph.command(f"backfill {product.name} --from {span.start} --to {span.end - DAY}")
-        notes.append(f"Readers still lack {span}, which was held: `{backfill}`.")
-    return notes
+    return [f"Readers still lack {span}, which was held: `{product.backfill_command(span)}`." for span in spans(days)[-MOST_NAMED:]]
 
 
 def _listed(labels: list[str]) -> str:

@@ -45,8 +45,8 @@ def judge_tests(product: Product, evidence: Evidence, oldest: datetime, policy: 
 
     for test in product.watched:
         if found := _watched_failure(test, product, evidence, oldest):
-            findings.append(found)
-            objections.append(hold(None))
+            findings.append(unless_rule_allowed(test, found, policy))
+            objections += [] if findings[-1].allowed else [hold(None)]
 
     for why, names in uncounted.items():
         more = f" (and {len(names) - 1} more)" if len(names) > 1 else ""

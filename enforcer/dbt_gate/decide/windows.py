@@ -48,6 +48,12 @@ def window_of(product: Product, evidence: Evidence) -> Window | None:
     return max(built)[1]
 
 
+def inherited_window(product: Product, evidence: Evidence) -> Window | None:
+    """For a product that has none of its own: that of the product which it reads, unless the run names one."""
+    window = window_of(product, evidence)
+    return evidence.window if window and evidence.names_window else window
+
+
 def holds_one_window(node: str, product: Product, evidence: Evidence) -> bool:
     """Whether a candidate's rows are one window's, and not all of history."""
 

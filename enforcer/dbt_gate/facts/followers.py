@@ -14,8 +14,10 @@ class Debt:
     owed_since: Moment | None = None
     #: When its last good build began.
     built_at: Moment | None = None
-    #: Whether the run that left it owed was a --full-refresh.
+    #: Whether a run that left it owed was a --full-refresh.
     full_refresh: bool = False
+    #: Whether its last build ended in an error.
+    failed: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Followers:
     #: Incremental ones that keep rows which a rollback took back, and the dbt command that mends them.
     outdated: tuple[str, ...] = ()
     refresh_command: str | None = None
+    #: Snapshots that keep such rows, and that no command mends.
+    stuck: tuple[str, ...] = ()
 
     def then(self, later: "Followers") -> "Followers":
         """After one more round."""
@@ -63,4 +67,6 @@ class Followers:
             sentences.append(f"Followers that are owed a build: {', '.join(self.owed)}. Run: {self.command}")
         if self.outdated:
             sentences.append(f"Incremental followers keep what was rolled back: {', '.join(self.outdated)}. Run: {self.refresh_command}")
+        if self.stuck:
+            sentences.append(f"These snapshots keep what was rolled back, until each row changes: {', '.join(self.stuck)}.")
         return sentences

@@ -25,6 +25,8 @@ class Node:
     orphaned: bool = False
     #: Calls `in_window` in its own SQL. A stamp knows better, once there is one.
     calls_in_window: bool = False
+    #: Calls `dbt_gate.batch` in its own SQL.
+    calls_batch: bool = False
     #: `schema.name`, in lower case.
     place: str = ""
     #: A dbt selector for this node and no other.
@@ -43,6 +45,8 @@ class Node:
     has_grants_or_docs: bool = False
     #: Whether --full-refresh applies to it.
     refreshes: bool = True
+    #: A snapshot that goes by a time of change, and so never takes an older row.
+    only_moves_on: bool = False
 
     @property
     def published(self) -> bool:
@@ -86,6 +90,11 @@ class TestNode:
     #: A generic test's `column_name`, and the `field` of a `relationships` test: in lower case, without quotes.
     column: str | None = None
     field: str | None = None
+
+    @property
+    def name(self) -> str:
+        """As dbt prints and selects it."""
+        return self.check if self.unit or "." not in self.id else self.id.split(".")[2]
 
 
 @dataclass(frozen=True)
@@ -243,7 +252,7 @@ class Graph:
 
     def tested_against(self, name: str) -> dict[str, set[str]]:
         """For each of a product's tests, the models of other products that it compares with. Not those that need this one first."""
-        can_go_first = {other for other in self._products_read[name] if name not in reachable([other], self._products_read.__getitem__)}
+        can_go_first = {other for other in self.products_read[name] if name not in reachable([other], self.products_read.__getitem__)}
         found = {
             test: {node for node in read if self.nodes[node].product in can_go_first} for test, read in self._compared_with(name).items()
         }
@@ -258,7 +267,7 @@ class Graph:
         return compared
 
     @cached_property
-    def _products_read(self) -> Mapping[str, set[str]]:
+    def products_read(self) -> Mapping[str, set[str]]:
         """For each product, the others whose published models it reads, or its tests do."""
         read = {name: scope.lineage.union(*self._compared_with(name).values()) for name, scope in self.scopes.items()}
         return {

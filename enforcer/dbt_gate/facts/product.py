@@ -11,6 +11,9 @@ from dbt_gate.facts.graph import Graph, Node, Scope, TestNode, reachable
 from dbt_gate.facts.tables import Index, Table
 from dbt_gate.facts.window import Window
 
+#: In days.
+LONGEST_BACKFILL = 3660
+
 
 @dataclass(frozen=True)
 class Fittings:
@@ -113,6 +116,8 @@ class Product:
     watched: tuple[Test, ...]
     #: The incremental followers that read its published tables directly.
     incremental_followers: tuple[Model, ...] = ()
+    #: The other products that its rebuild is to publish too.
+    rebuilt_with: frozenset[str] = frozenset()
 
     @property
     def name(self) -> str:
@@ -176,33 +181,57 @@ class Product:
 
         return {child for child in reachable([node], below) - {node} if keeps(child)}
 
+    def reads_as_published(self, child: str, parent: str) -> bool:
+        """Whether a node can be built from what readers have of another product's model, whichever night that is from."""
+        nodes, model = self.graph.nodes, self.models.get(parent)
+        if not nodes[parent].published or nodes[parent].product in (self.name, nodes[child].product) or nodes[child].calls_batch:
+            return False
+        is_replaced = model is not None and model.publish is not None and model.publish.mode == "replace"
+        return not (is_replaced and nodes[parent].calls_in_window)
+
     @cached_property
     def needed(self) -> set[str]:
-        """Its own nodes, the other models that its tests read, and all their ancestors."""
-        tested = {node for test in self.tests for node in test.node.reads if self.graph.nodes[node].materialized != "source"}
-        return self.graph.with_ancestors(self.scope.own | tested)
+        """What its rebuild builds. That ends at other products' published models, and has any product wholly or not at all."""
+        graph, nodes = self.graph, self.graph.nodes
+
+        def needs(node: str) -> set[str]:
+            own = graph.scopes[nodes[node].product or self.name].own if nodes[node].product in graph.scopes else frozenset()
+            return {parent for parent in nodes[node].parents if not self.reads_as_published(node, parent)} | (own if node in own else set())
+
+        tested = {node for test in self.tests if not self.scope.own.isdisjoint(test.node.subjects) for node in test.node.reads}
+        tested = {node for node in tested if nodes[node].materialized != "source" and not nodes[node].published}
+        return reachable(self.scope.own.union(tested, *(graph.scopes[name].own for name in self.rebuilt_with)), needs)
 
     @cached_property
     def selection(self) -> list[str]:
-        """dbt selectors that build and test all that it needs, and its followers."""
+        """dbt selectors that build and test all that it needs, and the followers of that."""
         graph, nodes = self.graph, self.graph.nodes
-        followers = graph.followers_of(model.id for model, _ in (*self.published, *self.views))
+        followers = graph.followers_of(node for node in self.needed if nodes[node].published)
         first_followers = [node for node in followers if followers.isdisjoint(nodes[node].parents)]
         return self._selection_of_needed + sorted(f"{nodes[node].selector}+" for node in first_followers)
 
     @cached_property
     def _selection_of_needed(self) -> list[str]:
-        nodes = self.graph.nodes
-        upstream = {parent for node in self.needed for parent in nodes[node].parents}
-        return sorted(f"+{nodes[node].selector}" for node in self.needed - upstream)
+        """A node has a `+` where all of its ancestors are needed."""
+        graph, nodes = self.graph, self.graph.nodes
+        cut = graph.with_descendants(graph.with_ancestors(self.needed) - self.needed, graph.nodes.keys()) & self.needed
+        whole = self.needed - cut
+        tops = whole - {parent for node in whole for parent in nodes[node].parents}
+        return sorted([*(f"+{nodes[node].selector}" for node in tops), *(nodes[node].selector for node in cut)])
 
     def rebuild_command(self, window: Window | None, options: Sequence[str] = ()) -> str:
         """A full refresh leaves the followers out: those that were asked for one are still owed it."""
         words = ["build", "--select", *(self._selection_of_needed if "--full-refresh" in options else self.selection), *options]
-        variables = list(self.graph.variables)
         if window and len(window.days) == 1:
-            words += ["--day", str(window.start)]
-        elif window:
-            variables = [f"gate_start: {window.start}", f"gate_end: {window.end}", *variables]
-        words += ["--vars", f"{{{', '.join(variables)}}}"] if variables else []
-        return self.graph.command(shlex.join(words))
+            return self.command([*words, "--day", str(window.start)])
+        return self.command(words, [f"gate_start: {window.start}", f"gate_end: {window.end}"] if window else [])
+
+    def backfill_command(self, span: Window) -> str:
+        """For as many of its last days as one backfill takes."""
+        days = span.days[-LONGEST_BACKFILL:]
+        return self.command(["backfill", self.name, "--from", str(days[0]), "--to", str(days[-1])])
+
+    def command(self, words: Sequence[str], variables: Sequence[str] = ()) -> str:
+        """With the run's vars."""
+        listed = ", ".join([*variables, *self.graph.variables])
+        return self.graph.command(shlex.join([*words, "--vars", f"{{{listed}}}"] if listed else words))

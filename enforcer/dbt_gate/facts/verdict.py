@@ -10,9 +10,9 @@ from dbt_gate.facts.impact import Impact
 from dbt_gate.facts.window import Window
 
 GUARDS = ("shrink", "rewrite", "rewind", "schema-change", "held-rows", "upgrade")
-#: The rules about a whole batch, which can raise a false alarm. No other test can be allowed.
+#: The rules about a whole batch, which can raise a false alarm. No other test of ours can be allowed.
 BATCH_RULES = ("fresh_commit", "volume", "distribution", "complete", "reconciles")
-#: What `--allow` takes.
+#: What `--allow` takes, besides the names of a project's own tests.
 ALLOWABLE = (*GUARDS, *BATCH_RULES)
 #: The exit code where every product is published, and something else failed or is still to be built.
 INCOMPLETE = 3
@@ -40,6 +40,11 @@ class Policy:
     followers: bool = True
     #: Whether a build adds the rows of unpublished batches to its input.
     keep_held_rows: bool = False
+    #: The product that `allow` is for, where others are decided along with it.
+    allowed_for: str | None = None
+
+    def of(self, product: str) -> "Policy":
+        return self if self.allowed_for in (None, product) else replace(self, allow=frozenset(), reason=None)
 
 
 @dataclass(frozen=True)
@@ -105,6 +110,9 @@ class Verdict:
     #: What readers have, in a sentence or two.
     headline: str = ""
     rebuild_command: str = ""
+    #: What that command has besides the selection, and what takes its place once its day is past.
+    rebuild_options: tuple[str, ...] = ()
+    backfill_command: str | None = None
     owner: str | None = None
     runbook: str | None = None
     #: Whether an earlier run has published these same builds.
@@ -167,7 +175,8 @@ class Outcome:
     @property
     def decision(self) -> Decision:
         """That of the worst product."""
-        return max((verdict.decision for verdict in self.verdicts), default=Decision.undecided)
+        of_followers_alone = Decision.undecided if self.error or self.deferred else Decision.publish
+        return max((verdict.decision for verdict in self.verdicts), default=of_followers_alone)
 
     @property
     def failures(self) -> list[str]:

@@ -93,10 +93,13 @@ def _table_now(store: Store, model: Model, publish: Publish, last: Publication |
 
 
 def _rows_from_ledger(store: Store, product: str) -> dict[date | None, StatusRow]:
-    """For a product that has no table, or whose tables a config mistake hides: its last publish and its last decision."""
+    """For a product that has no table, or whose tables a config mistake hides: its newest day, its last publish and its last decision."""
     rows: dict[date | None, StatusRow] = {}
     if published := runs.newest_standing(store, product):
-        rows = dict.fromkeys(days_of(published.window), StatusRow(published.decided_at, published.decision, published.message))
+        newest = max(runs.standing_windows(store, product), key=lambda window: window.end, default=None)
+        of_newest = runs.newest_standing(store, product, f"window_end = {store.engine.literal(newest.end)}") if newest else None
+        for entry in filter(None, (of_newest, published)):
+            rows |= dict.fromkeys(days_of(entry.window), StatusRow(entry.decided_at, entry.decision, entry.message))
     for last in runs.entries(store, product, "decision in ('publish', 'hold', 'undecided', 'rollback')", limit=1):
         # A second look at a build that is published says nothing new.
         if not published or last.publish_id != published.publish_id:

@@ -140,12 +140,18 @@ def _obstacles(product: Product, published: Published, tables: dict[str, Publica
     for publication in published.publications:
         state, table = tables[publication.model_id], own.get(publication.model_id)
         if table is None or table.sql != state.relation:
-            if publication.is_step:
+            if publication.is_step and not is_of_deleted_model(product, publication):
                 yield f"{state.relation} was written by {run}, and {product.name} no longer publishes it. Restore its config first."
         elif publication.replaced_table or (publication.is_step and (publication.model_id in views) != bool(publication.view)):
             yield f"{table.label} has changed between a table and a view since before {run}, which therefore cannot be taken back."
         elif (state.version, state.build_id) != (publication.version, publication.build_id):
             yield f"{table.label} has been replaced since {run}, which therefore cannot be taken back."
+
+
+def is_of_deleted_model(product: Product, publication: Publication) -> bool:
+    """Not of one that was renamed, and whose table another model now has."""
+    nodes = product.graph.nodes
+    return publication.model_id not in nodes and all(node.relation != publication.relation for node in nodes.values())
 
 
 def _standing_before(store: Store, product: str, run_id: int | None) -> runs.Entry | None:

@@ -14,10 +14,19 @@ PROBLEMS = {
     "overdue_mutes": ("overdue mute", None),
     "unowned": ("test with no owner", "tests with no owner"),
 }
+WORTH_A_LOOK = {
+    "mutes": ("mute", None),
+    "loosened": ("loosened limit", None),
+    "noisy": ("test that warns most nights", "tests that warn most nights"),
+}
 MOST_OVERRIDES = 20
 
 
 def show_audit(audit: Json) -> None:
+    problems = ", ".join(counted(count, *PROBLEMS[kind]) for kind, count in audit["problems"].items())
+    size = f"{counted(len(audit['matrix']), 'published model')} in {counted(len(audit['products']), 'product')}. "
+    say(size, (f"To mend: {problems}.", "bold red") if problems else ("Nothing to mend.", "bold green"))
+    say(", ".join(counted(len(audit[kind]), *words) for kind, words in WORTH_A_LOOK.items()) + ".\n")
     section("Config mistakes", audit["mistakes"], show_lines)
     section("What is asserted of each published model", audit["matrix"], show_matrix)
     if not audit["matrix"]:
@@ -30,8 +39,6 @@ def show_audit(audit: Json) -> None:
     section("Tests that warn most nights", audit["noisy"], show_noisy)
     section("Tests that have never failed", audit["never_failed"], show_by_model)
     section(f"The last {audit['days']} days", audit["products"], show_products)
-    problems = ", ".join(counted(count, *PROBLEMS[kind]) for kind, count in audit["problems"].items())
-    say((f"To mend: {problems}.", "bold red") if problems else ("Nothing to mend.", "bold green"))
 
 
 def section(title: str, items: Sequence[object], show: Callable[..., None]) -> None:

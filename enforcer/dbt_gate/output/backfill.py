@@ -16,7 +16,7 @@ def show_days(days: Mapping[date, Verdict | None]) -> None:
     show_table(["day", "decision", *COUNTS, ""], rows)
     say(", ".join(f"{count} {name}" for name, count in Counter(row[1] for row in rows).items()) + ".")
     if step := next((verdict.next_step for verdict in days.values() if verdict and verdict.next_step), None):
-        say(f"To look into a day that is not published, build it again, as in: {step}")
+        say(f"Once a day that is not published is mended: {step}")
 
 
 def cells_of(verdict: Verdict | None) -> list[str]:

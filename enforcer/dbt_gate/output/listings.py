@@ -17,12 +17,22 @@ def show_status(report: Json) -> None:
                 say(f"{label}: {', '.join(product[key])}", indent=2)
         if product["held_days"]:
             say("Not published: " + ", ".join(f"{row['day']} ({row['last_decision']})" for row in product["held_days"]), indent=2)
+        for rollback in product["outdated_by"]:
+            say((f"It needs attention: it keeps rows that {rollback['product']} has rolled back.", "bold yellow"), indent=2)
+        for step in [*product["next_steps"], *(command for each in product["outdated_by"] for command in each["commands"])]:
+            say(f"Rebuild: {step}", indent=2)
         for queue in product["queues"]:
             say(f"Queue of {queue['model']}: {queue['open']:,} open, the oldest for {queue['oldest_days']} days", indent=2)
         if product["restorable"]:
             say(f"`rollback --to RUN` can restore: {', '.join(map(str, product['restorable']))}", indent=2)
         rows = [
-            (str(each["run_id"]), each["decided_at"], each["window"] or "", each["decision"], " ".join(notes_of(each)))
+            (
+                str(each["run_id"]),
+                each["decided_at"],
+                each["window"] or "",
+                "repeat" if each["repeat"] else each["decision"],
+                " ".join(notes_of(each)),
+            )
             for each in product["decisions"]
         ]
         if rows:

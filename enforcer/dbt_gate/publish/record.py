@@ -96,6 +96,9 @@ def details_of(product: Product, evidence: Evidence, verdict: Verdict, policy: P
         # For the report to give the commands that the console gave.
         "next_steps": {finding.test: finding.next_step for finding in verdict.findings if finding.next_step},
         "rebuild": verdict.next_step,
+        "rebuild_later": verdict.backfill_command,
+        # For the products above to tell that what they took back is gone from here.
+        "whole": [label for label, stamp in stamps.items() if stamp.publish and stamp.plan.whole],
         "backfill": policy.backfill,
         # For a rollback to put back.
         "published_before": {str(day or ""): at for day, at in served.days.items()} if served else {},

@@ -140,7 +140,7 @@ class _Step:
 
     def reversed_on(self, rows: _Relation) -> _Relation:
         marked = self._marked(rows)
-        self._refuse_changed_by_hand(marked)
+        self._refuse_changed_by_hand(marked, rows.columns)
         # After a first publish there is no older table to go back to, and an empty one keeps readers' views alive.
         columns = self.undo.columns or rows.columns
         added_by_hand = without(rows.columns, [*names_of(columns), *self._published.columns])
@@ -181,13 +181,24 @@ class _Step:
             ) as added on _gate_row_hash = _gate_hash""",
         )
 
-    def _refuse_changed_by_hand(self, marked: str) -> None:
+    def _refuse_changed_by_hand(self, marked: str, columns: Sequence[Column]) -> None:
+        found = self._engine.count(f"{marked} as marked where _gate_was_added")
+        if found > self.undo.added or (found < self.undo.added and not self._lacks_only_erased_rows(marked, columns)):
+            raise self._changed_by_hand()
+
+    def _lacks_only_erased_rows(self, marked: str, columns: Sequence[Column]) -> bool:
         """After a purge, rows are rightly missing: from the table, and from what later steps restore."""
         engine = self._engine
-        found = engine.count(f"{marked} as marked where _gate_was_added")
-        is_excused = found < self.undo.added and engine.exists(engine.dialect.gate_table("erased", self._reversal.model))
-        if found != self.undo.added and not is_excused:
-            raise self._changed_by_hand()
+        erased = engine.dialect.gate_table("erased", self._reversal.model)
+        if not engine.exists(erased):
+            return False
+        if not self.undo.hashed:
+            return True
+        accounted_for = f"""
+            select {self._row_hash(columns)} as _gate_row_hash from {marked} as new_row where _gate_was_added
+            union all select _gate_hash from {erased}
+            union all select _gate_key_hash from {erased}"""
+        return not engine.has_rows(f"(select _gate_row_hash from {self._added} except select * from ({accounted_for}) as known) as lacking")
 
     def _changed_by_hand(self) -> GateError:
         label, run_id = self._reversal.table.label, self._published.run_id

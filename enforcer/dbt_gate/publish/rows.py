@@ -149,15 +149,19 @@ class Exchange:
     def _has_key(self, alias: str) -> str:
         return " and ".join(f"updated.{column.sql} = {alias}.{column.sql}" for column in only(self.columns, self._key))
 
+    @cached_property
+    def _written(self) -> list[Column]:
+        return without(self.columns, self.engine.generated_columns(self.table))
+
     def _update(self, updates: str) -> None:
         """A column that the batch lacks becomes what it would be in an inserted row."""
         lacking = without(self.old_columns, names_of([*self.columns, *self.schema.removed]))
-        values = [f"{column.sql} = updated.{column.sql}" for column in self.columns] + [f"{column.sql} = default" for column in lacking]
+        values = [f"{column.sql} = updated.{column.sql}" for column in self._written] + [f"{column.sql} = default" for column in lacking]
         with self.engine.seeking():
             self.engine.run(f"update {self.table} as kept set {', '.join(values)} from {updates} as updated where {self._has_key('kept')}")
 
     def _insert(self, updates: str | None) -> None:
-        columns = column_list(self.columns)
+        columns = column_list(self._written)
         others = f" where not exists (select 1 from {updates} as updated where {self._has_key('new_row')})" if updates else ""
         # In the order of its key, a unique index is read and written once, page by page.
         key = only(self.columns, next(filter(None, self._unique_keys), ()))

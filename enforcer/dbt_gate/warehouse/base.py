@@ -11,7 +11,7 @@ from dbt_gate.dbt.connection import Connection, Row
 from dbt_gate.dbt.dialect import Dialect
 from dbt_gate.dbt.harmless import harmless_text
 from dbt_gate.errors import DatabaseError, GateError
-from dbt_gate.facts.tables import Column, ForeignKey, Table, View, column_list
+from dbt_gate.facts.tables import Column, ForeignKey, Index, Table, View, column_list
 from dbt_gate.facts.window import moment
 
 
@@ -229,6 +229,14 @@ class Engine:
 
     def drop_published(self, table: Table) -> None:
         self.run(f"drop table {table}")
+
+    def generated_columns(self, table: Table) -> list[str]:
+        """Those whose values the database computes, and refuses to be given."""
+        return []
+
+    def hand_back(self, table: Table, indexes: Sequence[Index]) -> None:
+        """Leave a plain table, without its seal, and with none of our indexes but these."""
+        raise NotImplementedError
 
     def seal_on(self, table: Table) -> str | None:
         return self.dialect.occupant_of(table).seal

@@ -104,11 +104,16 @@ class Postgres(PostgresAttachments):
         changes = [f"alter column {column.sql} type {column.collated_type} using {value}" for column, value in conversions]
         self.run(f"alter table {table} {', '.join(changes)}")
 
+    def generated_columns(self, table: Table) -> list[str]:
+        found = self.rows(f"select attname from pg_attribute where attrelid = {self.oid(table)} and attgenerated <> ''")
+        return [name for (name,) in found]
+
     def set_seal(self, table: Table, seal: str) -> None:
         self.prepare_to_alter(table)
         if old := self.seal_on(table):
             self.run(f"alter table {table} drop constraint {old}")
-        self.run(f"alter table {table} add constraint {seal} check (true) not valid")
+        if seal:
+            self.run(f"alter table {table} add constraint {seal} check (true) not valid")
 
     @contextmanager
     def sealing(self, table: Table, seal: str) -> Iterator[None]:

@@ -13,7 +13,7 @@ from dbt_gate.dbt.connection import Row
 from dbt_gate.dbt.harmless import harmless_text
 from dbt_gate.dbt.invoke import cannot_connect
 from dbt_gate.errors import DatabaseError, GateError
-from dbt_gate.facts.tables import Column, Table, column_list
+from dbt_gate.facts.tables import Column, Index, Table, column_list
 from dbt_gate.warehouse.versioning import PART, VersioningEngine
 
 SEAL = "dbt_gate.mark"
@@ -183,6 +183,14 @@ class Spark(VersioningEngine):
     def alter_view_sql(self, view: Table, select: str) -> str:
         """`create or replace` drops the view first."""
         return f"alter view {view} as\n{select}"
+
+    def hand_back(self, table: Table, indexes: Sequence[Index]) -> None:
+        """Readers have a view of versions, which are in the gate schema."""
+        copy = self.dialect.table(table.database, table.schema, f"{table.name}__gate_left")
+        self.run(f"drop table if exists {copy}")
+        self.run(f"create table {copy} using parquet as select * from {table}")
+        self.drop_published(table)
+        self.run(f"alter table {copy} rename to {table}")
 
     def drop_published(self, table: Table) -> None:
         self.run(f"drop {'view' if self.is_view(table) else 'table'} {table}")

@@ -129,7 +129,11 @@ class TransactionalEngine(Engine, ABC):
 
     @abstractmethod
     def set_seal(self, table: Table, seal: str) -> None:
-        """In place of any that it has."""
+        """In place of any that it has. An empty one leaves none."""
+
+    def hand_back(self, table: Table, indexes: Sequence[Index]) -> None:
+        self.sync_indexes(table, indexes, create=False)
+        self.set_seal(table, "")
 
     @abstractmethod
     def sealing(self, table: Table, seal: str) -> AbstractContextManager[None]:

@@ -20,6 +20,7 @@ from dbt_gate.features.reach import readers_below
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.days import Days, read_days
 from dbt_gate.session import Session
+from dbt_gate.way_out import next_step_of
 
 
 def announce_error(messenger: Messenger, location: Location, error: str | None) -> None:
@@ -87,7 +88,7 @@ class _ProductNews:
         trouble = Trouble(ROLLBACK, str(entry.run_id), " ".join(followers.troubles))
         self._warn_of_unrouted([trouble])
         for destination in self._audience(trouble):
-            self._tell(destination, GATE, [trouble], entry.message, self._product.rebuild_command(entry.window), entry.run_id)
+            self._tell(destination, GATE, [trouble], entry.message, next_step_of(self._session, self._product, entry), entry.run_id)
 
     def _tell(
         self, destination: Destination, topic: Topic, troubles: Sequence[Trouble], headline: str, rebuild: str | None, run_id: int | None

@@ -1,13 +1,27 @@
 """Which products need someone, in what order, and why in a few words. Pure."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from dbt_gate.facts import Json
 from dbt_gate.output.figures import counted
 
 #: A product's conditions, worst first. Those from `warn` on need nobody today.
-CONDITIONS = ("mistake", "lost", "hold", "rollback", "undecided", "outdated", "missing", "gaps", "owed", "warn", "published", "off")
+CONDITIONS = (
+    "mistake",
+    "lost",
+    "hold",
+    "rollback",
+    "undecided",
+    "outdated",
+    "built_on",
+    "missing",
+    "gaps",
+    "owed",
+    "warn",
+    "published",
+    "off",
+)
 _CALM = CONDITIONS[CONDITIONS.index("warn") :]
 _WORDS = {"hold": "held", "rollback": "rolled back", "undecided": "undecided", "outdated": "not published in its newest version"}
 
@@ -22,19 +36,28 @@ class Attention:
         return self.condition not in _CALM
 
 
-def attention_to(today: Json, earlier: Sequence[Json], mistakes: Sequence[str], owed: Sequence[str]) -> Attention:
+def attention_to(
+    today: Json, earlier: Sequence[Json], mistakes: Sequence[str], owed: Mapping[str, bool], rolled_back: Sequence[str]
+) -> Attention:
+    """`owed` says of each follower that is behind whether its last build failed. `rolled_back` are products that it was built on."""
     state, subject = today["state"], today["window"] or "The last build"
     gaps = _gaps(earlier)
     if mistakes:
         return Attention("mistake", f"Its config has {counted(len(mistakes), 'mistake')}.")
     if state in _WORDS:
-        return Attention(state, _sentences(f"{subject} is {_WORDS[state]}{_by(today, 'fail', 'error')}.", gaps))
+        failed = _by(today, "fail", "error")
+        cause = first_sentence(today["problems"]) if not failed and state != "rollback" else ""
+        return Attention(state, _sentences(f"{subject} is {_WORDS[state]}{failed}.", cause, gaps))
     if state == "lost":
         return Attention(state, _sentences("What was published is gone.", gaps))
+    if rolled_back:
+        return Attention("built_on", _sentences(f"It keeps rows that {', '.join(rolled_back)} rolled back.", gaps))
     if state == "missing":
         return Attention(state, _sentences(f"No run has been decided for {today['day']}.", gaps))
     if gaps:
         return Attention("gaps", gaps)
+    if broken := [label for label, has_failed in owed.items() if has_failed]:
+        return Attention("owed", f"{counted(len(broken), 'follower')} failed to build: {', '.join(broken[:2])}.")
     if owed:
         return Attention("owed", f"{counted(len(owed), 'follower is', 'followers are')} owed a build.")
     if warned := _by(today, "warn"):
@@ -42,6 +65,10 @@ def attention_to(today: Json, earlier: Sequence[Json], mistakes: Sequence[str], 
     if today["notes"]:
         return Attention("warn", today["notes"][0])
     return Attention("off", "It is not due.") if state == "off" else Attention("published", "")
+
+
+def first_sentence(problems: Sequence[str]) -> str:
+    return problems[0].split(". ")[0].removesuffix(".") + "." if problems else ""
 
 
 def worst_first(product: Json) -> tuple[int, int, str]:

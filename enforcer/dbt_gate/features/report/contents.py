@@ -12,10 +12,11 @@ from dbt_gate.features.audit.history import History, PastDecision, read_history
 from dbt_gate.features.audit.inventory import declared_tests
 from dbt_gate.features.audit.service import TREND_DAYS, batches, service
 from dbt_gate.features.reach import readers_below
-from dbt_gate.features.report.attention import attention_to, worst_first
+from dbt_gate.features.report.attention import attention_to, first_sentence, worst_first
 from dbt_gate.features.report.calendar import calendar_of
 from dbt_gate.features.report.series import series_of
 from dbt_gate.features.report.troubles import Troubles
+from dbt_gate.ledger.built_on import outdated_by_rollbacks
 from dbt_gate.ledger.days import PUBLISHED
 from dbt_gate.ledger.followers import read_debts
 from dbt_gate.queue.upkeep import open_rows
@@ -57,9 +58,10 @@ def _about(session: Session, product: Product, history: History, debts: Mapping[
     earlier = troubles.earlier()
     mistakes = [mistake for model in product.models.values() for mistake in model.mistakes]
     followers = graph.followers_of(model.id for model, _ in product.published)
-    owed = sorted(graph.nodes[node].label for node in followers if node in debts and debts[node].owed_since)
-    attention = attention_to(today, earlier, mistakes, owed)
-    decisions = [each for each in reversed(history.decisions) if each.day >= history.span.start]
+    owed = {graph.nodes[node].label: debts[node].failed for node in sorted(followers) if node in debts and debts[node].owed_since}
+    outdated_by = outdated_by_rollbacks(session.store, product)
+    attention = attention_to(today, earlier, mistakes, owed, sorted({each["product"] for each in outdated_by}))
+    decisions = [each for each in reversed(history.decisions) if each.day >= history.span.start and not each.repeat]
     return {
         "name": product.name,
         "owner": product.owner,
@@ -71,7 +73,8 @@ def _about(session: Session, product: Product, history: History, debts: Mapping[
         "summary": attention.summary,
         "today": today,
         "earlier": earlier,
-        "owed": owed,
+        "owed": sorted(owed),
+        "outdated_by": outdated_by,
         "touches": list(map(asdict, readers_below(session.project, product))) if attention.needed else [],
         "calendar": calendar_of(history),
         **service(history),
@@ -99,6 +102,7 @@ def _run(decision: PastDecision, troubles: Troubles) -> Json:
         "now": decision.now,
         "rolled_back": decision.rolled_back,
         "notes": entry.notes,
+        "cause": first_sentence(entry.details.get("problems", [])) if entry.decision != "rollback" else "",
         "findings": troubles.findings_of(decision),
     }
 

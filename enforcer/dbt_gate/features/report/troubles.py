@@ -1,6 +1,5 @@
 """What keeps a product's days from its readers, and the commands that lead on."""
 
-import shlex
 from collections.abc import Sequence
 from datetime import date
 
@@ -13,6 +12,7 @@ from dbt_gate.ledger.days import Days
 from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.output.verdicts import GRAVEST_FIRST
 from dbt_gate.session import Session
+from dbt_gate.way_out import next_step_of, rebuild_of
 
 #: How many of a product's earlier holds are explained. The others are counted, and a backfill is named for them.
 _MOST_EXPLAINED = 3
@@ -43,7 +43,7 @@ class Troubles:
         if decision:
             return self._explained(decision, days.state)
         window = spans([days.current])[0] if days.windowed else None
-        steps = [_step("Build it", self._product.rebuild_command(window))] if days.state in ("missing", "lost") else []
+        steps = [_step("Build it", rebuild_of(self._session, self._product, window))] if days.state in ("missing", "lost") else []
         return _without_a_decision(window, days.state, steps)
 
     def earlier(self) -> list[Json]:
@@ -60,7 +60,9 @@ class Troubles:
             rest = {day: state for day, state in rest.items() if day not in explained}
         for state in dict.fromkeys(rest.values()):
             gaps = spans(day for day in rest if rest[day] == state)[::-1]
-            steps = [_step("Build" if len(gaps) == 1 else f"Build {gap}", self._backfill(gap)) for gap in gaps[:_MOST_EXPLAINED]]
+            steps = [
+                _step("Build" if len(gaps) == 1 else f"Build {gap}", self._product.backfill_command(gap)) for gap in gaps[:_MOST_EXPLAINED]
+            ]
             count = sum(len(gap.days) for gap in gaps)
             troubles.append(_without_a_decision(gaps[0] if len(gaps) == 1 else None, state, steps) | {"days": count})
         return troubles
@@ -103,7 +105,7 @@ class Troubles:
             "state": state,
             "run_id": entry.run_id,
             "findings": shown,
-            "problems": [entry.message] if entry.decision == "rollback" else problems,
+            "problems": problems or ([entry.message] if entry.decision == "rollback" else []),
             "notes": entry.notes,
             "steps": self._steps(decision, shown),
         }
@@ -112,7 +114,7 @@ class Troubles:
         """The console's. `explain` shows the last build, so the rows of an earlier one have to be built again first."""
         entry = decision.entry
         looks = [_step(*each.split(": ", 1)) for each in dict.fromkeys(finding["next_step"] for finding in findings) if each]
-        rebuild = entry.details.get("rebuild", self._product.rebuild_command(entry.window))
+        rebuild = next_step_of(self._session, self._product, entry)
         if entry.decision in ("publish", "adopt"):
             return [] if self._is_built_over(decision) else looks
         if not rebuild:
@@ -124,10 +126,6 @@ class Troubles:
     def _is_built_over(self, decision: PastDecision) -> bool:
         stamps = read_stamps(self._session.engine, self._product.gated)
         return not {stamp.build_id for stamp in stamps.values()} >= set(decision.entry.details.get("builds", {}).values())
-
-    def _backfill(self, gap: Window) -> str:
-        words = f"backfill {shlex.quote(self._product.name)} --from {gap.start} --to {gap.days[-1]}"
-        return self._product.graph.command(words)
 
 
 def _without_a_decision(window: Window | None, state: str, steps: list[Json]) -> Json:
