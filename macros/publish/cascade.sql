@@ -4,7 +4,7 @@
 -#}
 {% macro note_views() %}
     {% set shared = dbt_gate.shared() %}
-    {% if not dbt_gate.engine().get('cascades') or shared.get('has_noted_views') %}{{ return(none) }}{% endif %}
+    {% if target.type != 'postgres' or shared.get('has_noted_views') %}{{ return(none) }}{% endif %}
     {% do dbt_gate.ensure_gate_schema() %}
     {% do dbt_gate.postgres_run_by_itself(dbt_gate.note_views_sql(selected_resources)) %}
     {% do shared.update({'has_noted_views': true}) %}

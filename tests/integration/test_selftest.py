@@ -70,10 +70,10 @@ def test_each_broken_part_is_a_failed_line_with_its_cause(duck, traces, monkeypa
         macros.write_text(macros.read_text().replace(old, new))
     publish = InPlace.publish
 
-    def publish_all_but_merge(self, changes, record):
+    def publish_all_but_merge(self, changes, views, record):
         if record.entry.product == "merge":
             raise NotImplementedError("no merge yet")
-        publish(self, changes, record)
+        publish(self, changes, views, record)
 
     monkeypatch.setattr(InPlace, "publish", publish_all_but_merge)
     before = traces(duck)

@@ -12,7 +12,8 @@ FUNCTIONS = """
     regexp_replace regexp_substr replace right round row_number rtrim split split_part sqrt substr sum to_char to_json translate trim
     try_cast try_parse_json try_to_number typeof upper"""
 TYPES = "binary decimal number numeric time timestamp_ltz timestamp_ntz timestamp_tz varchar varying"
-KEYWORDS = "all and as between by case distinct else exists from group having in join not on or over select then union values when where"
+KEYWORDS = """
+    all and as between by case distinct else exists from group having in insert join not on or over select then union values when where"""
 RESERVED = """
     all alter and any as between by check column connect create current delete distinct drop else exists following for from grant group
     having ilike in increment insert intersect into is like minus not null of on or order qualify regexp revoke rlike row rows sample
