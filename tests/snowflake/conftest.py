@@ -37,5 +37,5 @@ def only_what_snowflake_allows(emulator):
     yield
     statements = emulator.new_statements()
     assert [(each["faults"], each["sql"]) for each in statements if each["faults"]] == []
-    within = ("select", "with", "insert", "update", "delete", "commit", "rollback")
+    within = ("select", "with", "insert", "update", "delete", "merge", "commit", "rollback")
     assert [each["sql"] for each in statements if each["in_transaction"] and each["verb"] not in within] == []

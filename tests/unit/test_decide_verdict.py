@@ -1,5 +1,7 @@
 """The verdict as a whole: its decision, its name, and what it says that readers have."""
 
+from dataclasses import replace
+
 import pytest
 from night import MONDAY, TUESDAY, asked, at, cases, config, dbt_test, model, night, result, stamp, without
 
@@ -84,3 +86,11 @@ def test_the_headline(steps, served, dry_run, expected):
 def test_the_notes_on_a_publish(steps, unchanged, expected):
     built = night(*steps)
     assert notes_on(built.evidence, built.policy, unchanged) == expected
+
+
+def test_a_failed_rebuild_of_a_published_build_is_no_mere_repeat():
+    def said(*steps):
+        built = night(*steps)
+        return headline(replace(built.verdict, repeated=True), built.product(), EARLIER_VERSION, False, [])
+
+    assert (said(*IN_DOUBT), said(HELD)) == ("There is nothing new to publish.", f"A new version {STILL}")

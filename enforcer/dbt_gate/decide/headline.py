@@ -7,7 +7,7 @@ from datetime import date, datetime
 from dbt_gate.facts.evidence import Evidence
 from dbt_gate.facts.graph import reachable
 from dbt_gate.facts.product import Product
-from dbt_gate.facts.verdict import Policy, Verdict
+from dbt_gate.facts.verdict import Decision, Policy, Verdict
 from dbt_gate.facts.window import spans
 
 MOST_NAMED = 8
@@ -32,7 +32,7 @@ def headline(verdict: Verdict, product: Product, served: Served | None, dry_run:
     if verdict.publish:
         return " ".join([f"{subject} {'would be' if dry_run else 'is'} published.", *notes])
 
-    if verdict.repeated:
+    if verdict.repeated and verdict.decision is Decision.undecided:
         return "There is nothing new to publish."
 
     showing = _views_of_tonight(product)

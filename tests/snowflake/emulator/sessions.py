@@ -200,6 +200,13 @@ class Session:
         return comment and f"comment on {statement.kind} {table} is {comment.this.sql('duckdb')}"
 
 
+def name_the_source_of_inserts(statement):
+    """In a `merge`, only the source has a row to insert. fakesnow would find such a column ambiguous."""
+    for insert in statement.find_all(exp.Insert) if isinstance(statement, exp.Merge) else ():
+        for column in insert.expression.find_all(exp.Column):
+            column.set("table", exp.to_identifier(statement.args["using"].alias))
+
+
 def execute(fake, sql, log):
     session = fake._conn.__dict__.get("session") or fake._conn.__dict__.setdefault("session", Session(fake._duck_conn))
     bare = QUOTED.sub(lambda found: " " if found[0][:2] in ("--", "/*") else found[0], sql).strip().rstrip(";").strip()
@@ -218,6 +225,7 @@ def execute(fake, sql, log):
             entry["faults"] = faults
             raise refusal(" ".join(faults))
         follow_up = session.take_properties(statement)
+        name_the_source_of_inserts(statement)
         with catalog_lock if verb in DDL else nullcontext():
             for each in fake._transform_explode(translate(statement.copy() if verb == "create" else statement)):
                 fake._execute(fake._transform(each, None))
