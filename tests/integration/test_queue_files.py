@@ -4,8 +4,10 @@ import csv
 from datetime import datetime
 from decimal import Decimal
 
+import pytest
 from workshop import ANY_SHARE, KEY, MON, TUE, must, one
 
+pytestmark = pytest.mark.long
 VALUES = {
     "code": "8.10",
     "note": "=1+1",
