@@ -52,7 +52,7 @@ class Project:
         self.flags = [kind != "view" or draw.random() < 0.5 for kind in self.kinds[:-1]] + [True]
         self.follower = draw.choice(["table", "view"])
         self.columns = {"amount": 0, "note": 0}
-        self.fate, self.is_published = None, False
+        self.fate, self.is_published, self.can_go_back = None, False, False
         self.last_id, self.unchanged = 4, [1, 2, 3, 4]
         if draw.random() < 0.3:
             self.configs[0]["post_hook"] = "insert into raw.hooks select '{{ target.schema }}', '{{ this.name }}', count(*) from {{ this }}"
@@ -70,7 +70,10 @@ class Project:
 
     def change(self):
         """New rows, an update, and at times other columns. Only a published row is updated, and once, so a held row always comes again."""
-        for row in events(*range(self.last_id + 1, self.last_id + self.draw.randint(1, 3)), shop="de", note="new"):
+        rows = events(*range(self.last_id + 1, self.last_id + self.draw.randint(1, 3)), shop="de", note="new")
+        # A publish that changes nothing is taken back with the one before it.
+        self.can_go_back = self.is_published and bool(rows)
+        for row in rows:
             self.twins.sql(f"insert into raw.{self.name} values ({', '.join(map(quoted, row.values()))})")
         self.last_id += 3
         if self.is_published and self.draw.random() < 0.7:
@@ -104,7 +107,7 @@ def play_night(twins, projects, night):
     for project in projects:
         if night:
             project.change()
-        project.fate = project.draw.choice(["publish", "publish", "hold", "rollback" if night == 2 and project.is_published else "publish"])
+        project.fate = project.draw.choice(["publish", "publish", "hold", "rollback" if night == 2 and project.can_go_back else "publish"])
         project.write(held=project.fate == "hold")
     before, hooks_before = twins.relations(), twins.shop.rows("raw.hooks")
 
