@@ -15,7 +15,8 @@ def built_on(session: Session, product: Product, changed_by: Mapping[str, int]) 
     """By product, those above first. `changed_by` has each model that goes back, with the first run that changed it."""
     graph, found = product.graph, {}
     for name in _in_reading_order(graph.products_read):
-        read = {node: run_id for node, run_id in changed_by.items() if node in graph.with_ancestors(graph.scopes[name].own)}
+        ancestors = graph.with_ancestors(graph.scopes[name].own)
+        read = {node: run_id for node, run_id in changed_by.items() if node in ancestors}
         if name != product.name and read and (since := runs.standing_publishes(session.store, name, f"run_id > {min(read.values())}")):
             found[name] = _mending(session, session.project.product(name), graph.with_descendants(read, graph.nodes.keys()), since)
     return found

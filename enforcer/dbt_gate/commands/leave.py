@@ -22,7 +22,7 @@ def leave(session: Session, confirmed: bool) -> Json:
 
     ours = f"{strategy_for(store).ledger_seal}_"
     sealed = {table: each for table, each in published.items() if (engine.seal_on(table) or "").startswith(ours)}
-    statuses = _status_tables(session, published)
+    statuses = _status_tables(session)
     result = {
         "left": confirmed,
         "tables": sorted(table.label for table in sealed),
@@ -49,12 +49,12 @@ def _published_tables(session: Session) -> dict[Table, Publication]:
     return {table_of(session.engine.dialect.call("relation_from", each.relation)): each for each in publications}
 
 
-def _status_tables(session: Session, published: dict[Table, Publication]) -> list[Table]:
+def _status_tables(session: Session) -> list[Table]:
     """Beside any table that was ever published or held. One that has another ledger's products is not ours to drop."""
     engine, project = session.engine, session.project
     former = [table_of(engine.dialect.call("relation_from", name)) for (name,) in session.store.select("publications", "distinct relation")]
     models = [project.own_table(node.id) for node in project.graph.nodes.values() if node.id.startswith("model.") and node.relation]
-    beside = {engine.dialect.table(table.database, table.schema, "gate_status") for table in (*published, *former, *models)}
+    beside = {engine.dialect.table(table.database, table.schema, "gate_status") for table in (*former, *models)}
     products = engine.literals(name for (name,) in session.store.select("runs", "distinct product"))
     return sorted(
         (table for table in engine.existing(beside) if not engine.has_rows(f"{table} where product not in ({products})")), key=str

@@ -39,7 +39,7 @@ def build_objections(product: Product, evidence: Evidence, oldest: datetime, tes
 
 def broken_result(model: Model, evidence: Evidence) -> Result | None:
     """The model's newest result, if it errored or was skipped. A gated model's stamp is a result too."""
-    result, stamp = evidence.results.get(model.id), evidence.stamps.get(model.id) or evidence.views.get(model.id)
+    result, stamp = evidence.results.get(model.id), evidence.stamp_of(model.id)
     if result is None or not result.broke or result.doubt:
         return None
     built_since = stamp is not None and stamp.finished_at > result.finished_at
@@ -71,7 +71,7 @@ def plain_objections(model: Model, evidence: Evidence, oldest: datetime | None) 
 
 def gated_objections(product: Product, model: Model, evidence: Evidence, oldest: datetime | None, dry_run: bool) -> Iterator[Objection]:
     """For a gated model, or a published view."""
-    stamp, result = evidence.stamps.get(model.id) or evidence.views.get(model.id), evidence.results.get(model.id)
+    stamp, result = evidence.stamp_of(model.id), evidence.results.get(model.id)
     if stamp is None or stamp.candidate != str(model.candidate) or (model.node.gated and model.id not in evidence.candidate_rows):
         yield doubt(f"{model.label} has no gated build in this warehouse.")
         return
@@ -117,7 +117,7 @@ def _batch_objections(model: Model, stamp: Stamp, graph: Graph, found: int) -> I
 def stale_for_hooks(product: Product, evidence: Evidence) -> Iterator[Objection]:
     """A post-hook may assume that its batch is fresh, as when it empties a landing table."""
     for model, _ in (*product.published, *product.views):
-        stamp = evidence.all_stamps.get(model.id)
+        stamp = evidence.stamp_of(model.id)
         if model.node.has_post_hooks and stamp and stamp.build_id in evidence.held_builds and not evidence.is_published(model.id):
             yield hold(f"This build of {model.label} was held, and it has post-hooks, so it must be built again.")
 

@@ -75,24 +75,33 @@ def unless_allowed(guard: str, harm: str, product: Product, evidence: Evidence, 
 
 def allowing(guard: str, product: Product, evidence: Evidence) -> str:
     """The command that lifts a guard. A held batch with post-hooks has to be built again."""
-    allow = ["--product", product.name, "--allow", guard, "--reason", "TEXT"]
+    allow = _options_to_allow(guard, product)
     if product.has_post_hooks:
         return product.rebuild_command(window_of(product, evidence), [*options_to_rebuild(product, evidence), *allow])
     return product.graph.command(shlex.join(["enforce", *allow]))
 
 
+def _options_to_allow(guard: str, product: Product) -> list[str]:
+    return ["--product", product.name, "--allow", guard, "--reason", "TEXT"]
+
+
 def _held_rows(proposal: Proposal) -> Iterator[Objection]:
     """Only a person can tell rows that a source no longer gives from rows that were deleted on purpose."""
     product, model, evidence, stamp = proposal.product, proposal.model, proposal.evidence, proposal.stamp
-    held, dropping = stamp.held or Held(), allowing("held-rows", product, evidence)
+    held = stamp.held or Held()
+    lacks_refresh = not stamp.plan.whole and awaits_full_refresh(model.id, product, evidence)
+    if not (held.rows or lacks_refresh or held.periods):
+        return
     if product.has_post_hooks:
-        dropping = product.rebuild_command(proposal.window, ["--product", product.name, "--allow", "held-rows", "--reason", "TEXT"])
+        dropping = product.rebuild_command(proposal.window, _options_to_allow("held-rows", product))
+    else:
+        dropping = allowing("held-rows", product, evidence)
     if held.rows:
         by = "" if held.keyed else " It has no key, so they were looked for by their values."
         keeping = product.rebuild_command(proposal.window, ["--keep-held-rows"])
         lost = f"{model.label} would lose {held.rows:,} rows of an unpublished batch, which neither tonight's input nor its table has."
         yield hold(f"{lost}{by} To have them judged again: `{keeping}`. To drop them: `{dropping}`.", rebuild=False)
-    if not stamp.plan.whole and awaits_full_refresh(model.id, product, evidence):
+    if lacks_refresh:
         yield hold(f"{model.label} was given a --full-refresh that was never published. To go on without it: `{dropping}`.")
     if held.periods:
         span = f"{held.periods.start} to {held.periods.end}"

@@ -61,7 +61,7 @@ def _objections_to_read(product: Product, model: Model, mark: Mark, evidence: Ev
             yield _waiting(f"{model.label} read", read, product, evidence)
         return
 
-    stamp = evidence.stamps.get(model.id) or evidence.views.get(model.id)
+    stamp = evidence.stamp_of(model.id)
     went_into_it = stamp is not None and publication is not None and stamp.build_id in publication.builds
     if mark.version != (publication.version if publication else 0) and not went_into_it:
         yield doubt(f"{model.label} read the published {read.label}, which has changed since.")

@@ -106,7 +106,11 @@ class Evidence:
     def all_stamps(self) -> dict[str, Stamp]:
         return {**self.stamps, **self.views}
 
+    def stamp_of(self, node: str) -> Stamp | None:
+        """Of a gated model, or a published view."""
+        return self.stamps.get(node) or self.views.get(node)
+
     def is_published(self, node: str) -> bool:
         """Whether readers have the model's last build."""
-        stamp = self.stamps.get(node) or self.views.get(node)
+        stamp = self.stamp_of(node)
         return stamp is not None and stamp.is_published(self.publications.get(node))
