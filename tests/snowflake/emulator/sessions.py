@@ -243,7 +243,8 @@ def execute(fake, sql, log):
         # The driver would send a statement again after the status 500.
         raise error if isinstance(error, ProgrammingError) else ProgrammingError(msg=str(error), errno=100000, sqlstate="22000") from None
     finally:
-        print(json.dumps(entry), file=log, flush=True)
+        # One unbuffered write, or the lines of two sessions could mix.
+        log.write(f"{json.dumps(entry)}\n".encode())
 
 
 class Sessions(dict):
@@ -261,7 +262,7 @@ class Reply(JSONResponse):
 
 
 def patched_app(log_path):
-    log = open(log_path, "a")  # noqa: PTH123, SIM115
+    log = open(log_path, "ab", buffering=0)  # noqa: PTH123, SIM115
     cursor.FakeSnowflakeCursor.execute = lambda fake, sql, **_: execute(fake, sql, log)
     server = import_module("fakesnow.server")
     server.sessions, server.JSONResponse = Sessions(), Reply
