@@ -7,7 +7,7 @@ export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
 export SNOWFLAKE_DISABLE_PLATFORM_DETECTION := true
 
-.PHONY: demo test test-long test-adapter test-older test-dbt2 test-spark test-snowflake mutants lint bench bench-spark install install-spark install-snowflake postgres
+.PHONY: demo test test-long test-adapter test-older test-dbt2 test-spark test-snowflake mutants lint bench bench-snowflake bench-spark install install-spark install-snowflake postgres
 
 demo: $(UV)
 	$(UV) sync --quiet --frozen --compile-bytecode --inexact --no-dev --extra demo
@@ -58,10 +58,13 @@ lint: install
 	.venv/bin/lint-imports --no-cache --no-logo
 	.venv/bin/pytest --quiet --noconftest tests/unit/test_macro_calls.py
 
-# Unless scenarios or sizes are named, Spark's follows.
+# Unless scenarios or sizes are named, the count of Snowflake's statements follows.
 bench: install postgres
 	.venv/bin/python -m benchmarks $(ARGS)
-	$(if $(filter-out --record,$(ARGS)),,$(MAKE) bench-spark)
+	$(if $(filter-out --record,$(ARGS)),,$(MAKE) bench-snowflake)
+
+bench-snowflake: install-snowflake
+	.venv-snowflake/bin/python -m benchmarks.snowflake $(ARGS)
 
 bench-spark: install-spark
 	.venv-spark/bin/python -m benchmarks.spark $(ARGS)

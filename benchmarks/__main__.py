@@ -5,21 +5,24 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import report
-from benchmarks.scenarios import Setup, adopting, cliffs, comparison, history, night, overhead, rewriting, rules, scale
+from benchmarks.scenarios import Setup, adopting, cliffs, comparison, history, many, night, overhead, rewriting, rules, scale
 from benchmarks.timing import progress
 
 USUAL = {
     "night": night.on_postgres,
-    "duckdb-night": night.on_duckdb,
     "marts": adopting.measure_marts,
-    "marts-profile": adopting.profile_marts,
+    "tiny": many.measure_tiny,
+    "unflagged": many.measure_unflagged,
+    "thousand": many.measure_thousand,
     "incremental": adopting.measure_incremental,
+}
+SCENARIOS = USUAL | {
+    "tiny-profile": many.profile_tiny,
+    "duckdb-night": night.on_duckdb,
     "large-day": history.measure_large_day,
     "rising-keys": history.measure_rising_keys,
     "rules": rules.on_postgres,
     "rollback": rewriting.measure_rollback,
-}
-SCENARIOS = USUAL | {
     "growth": rewriting.measure_growth,
     "split": comparison.on_postgres,
     "duckdb-split": comparison.on_duckdb,

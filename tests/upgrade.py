@@ -151,8 +151,9 @@ def play_upgrade_of_format_2(shop, folder):
     assert (shop.tables(), shop.decisions("log")) == before
 
     write("incremental")
+    assert [table for table in shop.tables() if "__keys_" in table]
     assert shop.gate("rollback", "state", *WHY).code == 0
-    assert shop.ids("state") == [1, 2, 3]
+    assert (shop.ids("state"), [table for table in shop.tables() if "__keys_" in table]) == ([1, 2, 3], [])
     shop.load("facts", TUESDAY + one(6, day=WED))
     reply = shop.night(WED, "--exclude", "never", id="id")
     assert reply.code == 0, reply

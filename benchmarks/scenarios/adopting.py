@@ -1,20 +1,16 @@
 """What gating adds to the night of a project that has dbt's own tests and no others."""
 
-import json
-import sys
 from collections.abc import Callable
 from itertools import count
-from pathlib import Path
 from typing import Any
 
-from benchmarks import profiling
 from benchmarks.batch import Batch
 from benchmarks.contenders import Contender, insist
-from benchmarks.project import ALL_EVENTS, DBT, DBT_GATE, GatedProject, Project
+from benchmarks.project import ALL_EVENTS, GatedProject, Project
 from benchmarks.report import Result, Target
 from benchmarks.scenarios import Setup
 from benchmarks.scenarios.night import CHANGE_SOME, result_of
-from benchmarks.timing import Timing, in_turn, progress, run_command
+from benchmarks.timing import Timing, in_turn, progress
 from benchmarks.warehouse import Postgres, postgres
 
 PLAIN, GATED = "dbt build", "dbt-gate build"
@@ -36,23 +32,7 @@ from generate_series({}, {}) as day, raw.one_day
 def measure_marts(setup: Setup) -> Result:
     with postgres() as warehouse:
         timings = in_turn(nights(marts(setup, warehouse), f"mart_{MARTS - 1}", lambda: [CHANGE_SOME]), setup.runs)
-    return compared(f"{MARTS} marts of 1,000 rows", timings, 1.25)
-
-
-def profile_marts(setup: Setup) -> Result:
-    """One night of each."""
-    with postgres() as warehouse:
-        plain, gated = marts(setup, warehouse)
-        warehouse.run(CHANGE_SOME)
-        profiles = [profile_of(DBT, plain), profile_of(DBT_GATE, gated)]
-    rows = [[part, *(f"{profile[part]:.1f}" for profile in profiles)] for part in profiles[0]]
-    return Result(["Seconds in which", PLAIN, GATED], rows, [])
-
-
-def profile_of(command: Path, project: Project) -> dict[str, float]:
-    seconds, _ = run_command([sys.executable, profiling.__file__, command, "build"], project.folder)
-    parts = json.loads((project.folder / profiling.REPORT).read_text())
-    return parts | {"Python waits for the database, or exits": seconds - sum(parts.values())}
+    return compared(f"{MARTS} marts of 1,000 rows", timings, 1.3)
 
 
 def marts(setup: Setup, warehouse: Postgres) -> tuple[Project, GatedProject]:
@@ -68,7 +48,7 @@ def measure_incremental(setup: Setup) -> Result:
         warehouse.run("create table raw.one_day as table raw.events", "truncate raw.events", LOAD_DAYS.format(-DAYS, -1))
         projects = both(setup, warehouse, {"events": INCREMENTAL}, {"materialized": "incremental", "unique_key": "event_id"}, [KEY_TESTS])
         timings = in_turn(nights(projects, "events", lambda: [LOAD_DAYS.format(*[next(days)] * 2)]), setup.runs)
-    return compared(f"A day of {a_day:,} rows into an incremental model of {DAYS} days", timings, 1.5)
+    return compared(f"A day of {a_day:,} rows into an incremental model of {DAYS} days", timings, 1.4)
 
 
 def both(

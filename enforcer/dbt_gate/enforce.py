@@ -1,7 +1,7 @@
 """Read evidence, decide, then publish and record together: one transaction a product."""
 
 from collections.abc import Callable, Mapping, Sequence, Set
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
 from dbt_gate.dbt.artifacts import Invocation, results_of
@@ -16,6 +16,7 @@ from dbt_gate.decide.related import with_causes
 from dbt_gate.errors import DatabaseError, GateError, HoldError, unknown
 from dbt_gate.facts.evidence import Evidence, Result
 from dbt_gate.facts.product import Product
+from dbt_gate.facts.tables import Table
 from dbt_gate.facts.verdict import ALLOWABLE, Decision, Objection, Outcome, Policy, Verdict, doubt, hold
 from dbt_gate.facts.window import real_now
 from dbt_gate.following import note_followers, owe_cleared_views
@@ -56,7 +57,7 @@ def enforce(
     in_the_run = graph.products_touched_by(given.keys() | foreign | {node for run in dbt_runs for node in left_out_by(run, graph)})
     products = [project.product(name) for name in dict.fromkeys(only or in_the_run)]
     refuse_unknown_allowances(products, policy)
-    stamps = read_stamps(session.engine, [model for product in products for model in product.stamped])
+    stamps = read_stamps(session.engine, [model for product in products for model in product.stamped] if len(products) > 1 else [])
 
     # Even with nothing to decide: with one task a model, a later invocation finishes the product.
     with nullcontext() if policy.dry_run else session.store.locked():
@@ -71,7 +72,7 @@ def enforce(
     deferred = [product.name for product in products if not owed.isdisjoint(product.scope.lineage) and not _has_mistakes(product)]
 
     compiled = {node: sql for run in dbt_runs for node, sql in run.compiled.items()}
-    enforcer = Enforcer(session, strategy_for(session.store), dbt_runs[-1], given, compiled, policy, progress, frozenset(in_the_run))
+    enforcer = Enforcer(session, dbt_runs[-1], given, compiled, policy, progress, frozenset(in_the_run))
     # The command that lifts a guard is about a build that waits, whatever has run since.
     decidable = {*in_the_run, *(only if policy.allow else ())}
     verdicts = [
@@ -96,6 +97,10 @@ def refuse_unknown_allowances(products: Sequence[Product], policy: Policy) -> No
         raise unknown("guard or test to allow", name, known)
 
 
+def _tables_changed_by(product: Product) -> list[Table]:
+    return [table for model, publish in product.published for table in (publish.table, model.candidate) if table]
+
+
 def _has_mistakes(product: Product) -> bool:
     return any(model.mistakes for model in product.models.values())
 
@@ -108,7 +113,6 @@ def unrecorded(product: Product, why: Objection) -> Verdict:
 @dataclass
 class Enforcer:
     session: Session
-    strategy: Strategy
     run: Invocation
     given: Mapping[str, Result]
     #: The SQL behind those results.
@@ -121,6 +125,7 @@ class Enforcer:
     would_publish: set[str] = field(default_factory=set)
     #: The products that it would have held.
     would_hold: set[str] = field(default_factory=set)
+    strategy: Strategy = field(init=False)
 
     def settle(self, product: Product) -> Verdict:
         """Trouble with one product undoes all of its transaction, and leaves the others to be decided."""
@@ -140,11 +145,13 @@ class Enforcer:
     def transact(self, product: Product, *known: Objection) -> Verdict:
         """With objections that are `known` beforehand, it only records them."""
         store, engine = self.session.store, self.session.engine
+        # One that has failed has noted work which is undone.
+        self.strategy = strategy_for(store)
         causes = causes_of(self.session, product, self.given)
         undated = undated_in_plain_models(self.session, product, self.given, self.compiled)
         if not self.policy.dry_run:
             engine.reclaim_space([publish.table for _, publish in product.published])
-        with store.locked(keep=not self.policy.dry_run):
+        with store.locked(keep=not self.policy.dry_run), ExitStack() as survey:
             policy = with_allowances(store, product.name, self.policy.of(product.name))
             if not policy.dry_run:
                 self.strategy.recover(product.name)
@@ -160,6 +167,7 @@ class Enforcer:
             else:
                 verdict = verdict.finding(*queues.overdue(publishing=verdict.publish))
 
+            survey.enter_context(engine.surveying(_tables_changed_by(product) if verdict.publish else []))
             planned = self.planned(product, evidence, verdict, policy)
             verdict = replace(verdict.objecting(*planned.objections), impacts=tuple(planned.impacts))
             verdict = verdict.finding(*privacy_findings(product, store.table("runs").schema, engine.heirs_of_gate_schema()))
@@ -177,6 +185,9 @@ class Enforcer:
             hooks = Hooks(engine)
             if not policy.dry_run:
                 verdict, hooks = self.carry_out(product, evidence, verdict, policy, planned, queues, served)
+                survey.close()
+                hooks.before_commit()
+        self.strategy.tidy_up()
         if policy.dry_run and verdict.publish:
             self.would_publish |= {stamp.build_id for stamp in evidence.all_stamps.values()}
         elif policy.dry_run and verdict.decision is Decision.hold:
@@ -204,7 +215,7 @@ class Enforcer:
     def carry_out(
         self, product: Product, evidence: Evidence, verdict: Verdict, policy: Policy, planned: Plan, queues: Queues, served: Served | None
     ) -> tuple[Verdict, Hooks]:
-        """Give the hooks too, since some must follow the commit."""
+        """Give the hooks that are to run."""
         store, engine = self.session.store, self.session.engine
         hooks = Hooks(engine)
         run_id = runs.next_run_id(store)
@@ -223,5 +234,4 @@ class Enforcer:
         else:
             self.strategy.note(record)
         queues.scrub(store, run_id, published=verdict.publish)
-        hooks.before_commit()
         return verdict, hooks

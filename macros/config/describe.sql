@@ -39,7 +39,7 @@
         'tests': tests,
         'mistakes': dbt_gate.mistakes_in_build(node) if has_stamp else settings.mistakes + dbt_gate.mistakes_in_tests(tests),
         'candidate': dbt_gate.candidate_of(node) if has_stamp else none,
-        'plan': dbt_gate.plan_of(node, []) if id in index.published and not settings.mistakes else none,
+        'plan': dbt_gate.plan_of(node) if id in index.published and not settings.mistakes else none,
         'histories_read': dbt_gate.histories_read_by(node),
     })) }}
 {% endmacro %}

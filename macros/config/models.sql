@@ -90,8 +90,7 @@
     {% set settings, tests = dbt_gate.settings_of(node), dbt_gate.tests_on(node) %}
     {% set mistakes = [] %}
     {% if settings.publish and not settings.mistakes %}
-        {% do dbt_gate.plan_of(node, mistakes) %}
-        {% do mistakes.extend(dbt_gate.mistakes_in_place(node)) %}
+        {% do mistakes.extend(dbt_gate.mistakes_in_plan(node) + dbt_gate.mistakes_in_place(node)) %}
     {% endif %}
     {% if dbt_gate.is_gated(node) %}
         {% for name, reason in dbt_gate.engine().get('refused_configs', {}).items() if node.config.get(name) %}

@@ -5,7 +5,8 @@
 
 {#- A table of the ledger. -#}
 {% macro gate_table(identifier) %}
-    {{ return(api.Relation.create(database=target.get('database') if dbt_gate.engine().databases else none, schema=dbt_gate.gate_schema(), identifier=identifier, type='table')) }}
+    {% set database = target.get('database') if dbt_gate.engine().databases else none %}
+    {{ return(api.Relation.create(database=database, schema=dbt_gate.gate_schema(), identifier=identifier, type='table')) }}
 {% endmacro %}
 
 

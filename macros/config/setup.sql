@@ -1,6 +1,12 @@
 {#- What a project must have before it publishes, and what to tell one that lacks it. -#}
 
 {% macro has_macro_file() %}
+    {% set shared = dbt_gate.shared() %}
+    {{ return(shared.get('has_macro_file') or shared.setdefault('has_macro_file', dbt_gate._defines_all_macros())) }}
+{% endmacro %}
+
+
+{% macro _defines_all_macros() %}
     {% for kind in ('table', 'incremental', 'view') %}
         {% set name = 'materialization_' ~ kind ~ '_' %}
         {% if not dbt_gate.project_defines(name ~ 'default') and not dbt_gate.project_defines(name ~ target.type) %}{{ return(false) }}{% endif %}

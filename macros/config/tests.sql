@@ -12,7 +12,7 @@
         {% if rule %}{% do tests.append(dbt_gate.read_test(test_node, node, rule)) %}{% endif %}
     {% endfor %}
 
-    {% set capped = dbt_gate.is_gated(node) and tests | selectattr('declaration.caps_quarantine') | list | length > 0 %}
+    {% set capped = tests | selectattr('declaration.caps_quarantine') | list | length > 0 and dbt_gate.is_gated(node) %}
     {% for test in tests %}
         {% set quarantine = 'quarantine' if capped and test.phase == 'rows' else 'fail' %}
         {% do test.update({'quarantine': quarantine, 'outcome': quarantine if test.outcome == 'quarantine' else test.outcome}) %}

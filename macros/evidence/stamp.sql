@@ -1,11 +1,14 @@
 {#- What is known of a gated model's current build, or none before its first. docs/architecture.md lists the fields. -#}
 {% macro stamp_of(node) %}
-    {% set table = dbt_gate.table_for(node, 'stamp') %}
-    {% if not dbt_gate.table_exists(table) %}{{ return(none) }}{% endif %}
-    {% set rows = run_query('select format, stamp from ' ~ table).rows %}
-    {% if not rows %}{{ return(none) }}{% endif %}
-    {% do dbt_gate.refuse_newer_format(rows[0][0], table) %}
-    {{ return(fromjson(rows[0][1])) }}
+    {% set known = dbt_gate.shared().setdefault('stamps', {}) %}
+    {% if node.unique_id in known %}{{ return(known[node.unique_id]) }}{% endif %}
+
+    {% set table, is_built_here = dbt_gate.table_for(node, 'stamp'), dbt_gate.is_built_here(node) %}
+    {% set exists = dbt_gate.occupant_at_start(table).kind if is_built_here else dbt_gate.table_exists(table) %}
+    {% set rows = dbt_gate.catalog_rows('select format, stamp from ' ~ table) if exists else [] %}
+    {% if rows %}{% do dbt_gate.refuse_newer_format(rows[0][0], table) %}{% endif %}
+    {% set stamp = fromjson(rows[0][1]) if rows else none %}
+    {{ return(known.setdefault(node.unique_id, stamp) if is_built_here else stamp) }}
 {% endmacro %}
 
 

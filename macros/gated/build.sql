@@ -1,8 +1,8 @@
 {#- Check the config, and start the record that each step of a build reads and adds to. -#}
 {% macro begin_build(node, sql) %}
     {% do dbt_gate.refuse(dbt_gate.mistakes_in_build(node)) %}
-    {% set settings = dbt_gate.settings_of(node) %}
-    {% set subject = dbt_gate.subject_of(node, none, none, dbt_gate.clock(), dbt_gate.is_trial()) %}
+    {% set settings, clock = dbt_gate.settings_of(node), dbt_gate.clock() %}
+    {% set subject = dbt_gate.subject_of(node, none, none, clock, dbt_gate.is_trial()) %}
     {% set marks = dbt_gate.marks_in(sql) %}
 
     {#- Reading the last stamp refuses one of a newer format. -#}
@@ -13,14 +13,19 @@
     {% set plan = dbt_gate.plan_view(node) if is_view else dbt_gate.plan_build(node, marks) if settings.publish else none %}
     {% if not plan %}{% do dbt_gate.refuse_to_replace_published(node, last_stamp) %}{% endif %}
 
+    {% set tests, waits = [] if is_view else dbt_gate.tests_on(node), node.unique_id in dbt_gate.project_index().published %}
+
     {{ return({
         'node': node,
         'settings': settings,
         'plan': plan,
-        'waits': node.unique_id in dbt_gate.project_index().published,
+        'waits': waits,
+        'existing': none if waits else load_cached_relation(this),
         'dry': dbt_gate.was_asked('dry-run'),
         'last_stamp': last_stamp,
-        'tests': [] if is_view else dbt_gate.tests_on(node),
+        'tests': tests,
+        'splits': not is_view and (tests | length > 0 or dbt_gate.has_queue(node, last_stamp)),
+        'clock_moved': clock.moved,
         'subject': dict(subject, building=true, plan=plan, reads_window=marks | selectattr('window') | list | length > 0),
         'started_at': dbt_gate.real_time(),
         'marks': marks,
@@ -35,6 +40,14 @@
         'unsent': [],
         'sends_together': dbt_gate.engine().get('takes_several_statements'),
     }) }}
+{% endmacro %}
+
+
+{#- Whether rules that the model has since lost have left rows or repairs behind. -#}
+{% macro has_queue(node, last_stamp) %}
+    {% if last_stamp and last_stamp.get('splits') is false %}{{ return(false) }}{% endif %}
+    {% for purpose in ('queue', 'repairs') if dbt_gate.occupant_at_start(dbt_gate.table_for(node, purpose)).kind %}{{ return(true) }}{% endfor %}
+    {{ return(false) }}
 {% endmacro %}
 
 

@@ -24,3 +24,11 @@
         {% do build.findings.update({rule.id: finding}) %}
     {% endfor %}
 {% endmacro %}
+
+
+{% macro count_all_as_accepted(build) %}
+    {% set rows = build.subject['count'] %}
+    {% do build.update({'counts': {'input': rows, 'accepted': rows, 'quarantined': 0, 'duplicate': 0}}) %}
+    {% do build.subject.update({'quarantined_count': 0}) %}
+    {% do dbt_gate.note_repeated_merge_key(build, has_use=false) %}
+{% endmacro %}

@@ -8,7 +8,6 @@
     {% do dbt_gate.refuse_writes_by_model_sql(model) %}
     {% set target_relation = this.incorporate(type='table') %}
     {% do dbt_gate.mend_cache(this) %}
-    {% set existing_relation = load_cached_relation(this) %}
     {% set build = dbt_gate.resumed_build(model) or dbt_gate.begin_build(model, sql) %}
 
     {% do dbt_gate.run_pre_hooks(build, inside_transaction=false) %}
@@ -28,18 +27,18 @@
     {% elif not dbt_gate.add_batch(build, select) %}
         {% do dbt_gate.commit_transaction() %}
         {% do store_raw_result('main', code='GATED', rows_affected=build.subject['count'], message='kept for the last batch') %}
-        {{ return({'relations': [existing_relation or target_relation]}) }}
+        {{ return({'relations': [target_relation]}) }}
     {% endif %}
     {% do dbt_gate.judge_input(build, select) %}
     {% do dbt_gate.run_strategy(build) %}
     {% do dbt_gate.store_held_rows(build) %}
 
-    {% set leftovers = dbt_gate.swap_in_build(build, target_relation, existing_relation) %}
+    {% set leftovers = dbt_gate.swap_in_build(build, target_relation) %}
     {% do dbt_gate.write_beside(this) %}
     {#- The enforcer does these for a table that waits for it. -#}
     {% if not build.waits %}
         {% do create_indexes(target_relation) %}
-        {% do apply_grants(target_relation, config.get('grants'), should_revoke=should_revoke(existing_relation, full_refresh_mode=true)) %}
+        {% do apply_grants(target_relation, config.get('grants'), should_revoke=should_revoke(build.existing, full_refresh_mode=true)) %}
         {% do dbt_gate.run_post_hooks(build, inside_transaction=true) %}
         {% do persist_docs(target_relation, model) %}
     {% elif not dbt_gate.is_dbt_2() and config.persist_column_docs() and dbt['validate_doc_columns'] is defined %}
@@ -53,12 +52,14 @@
     {% if not build.waits %}{% do dbt_gate.run_post_hooks(build, inside_transaction=false) %}{% endif %}
 
     {% do store_raw_result('main', code='GATED', rows_affected=build.counts.accepted, message=dbt_gate.summary_of(build)) %}
-    {{ return({'relations': [existing_relation or target_relation if build.waits else target_relation]}) }}
+    {{ return({'relations': [target_relation]}) }}
 {% endmacro %}
 
 
 {#- From the stage to the candidate and its quarantine. -#}
 {% macro judge_input(build, sql) %}
+    {% if not build.splits %}{{ return(dbt_gate.accept_input(build, sql)) }}{% endif %}
+
     {#- If this commits, it must be before the rows' ids are read, since a commit changes them. -#}
     {% do dbt_gate.write_beside(dbt_gate.gate_table('runs')) %}
     {% do dbt_gate.bring_rows_back(build) %}
@@ -72,4 +73,13 @@
         {% do dbt_gate.split(build) %}
         {% do dbt_gate.note_undated_rows(build, sql) %}
     {% endif %}
+{% endmacro %}
+
+
+{#- Without a rule or a queue, the input is the candidate. -#}
+{% macro accept_input(build, sql) %}
+    {% do dbt_gate.find_held_rows(build) %}
+    {% do dbt_gate.count_all_as_accepted(build) %}
+    {% do dbt_gate.take_out(build, none) %}
+    {% do dbt_gate.note_undated_rows(build, sql) %}
 {% endmacro %}

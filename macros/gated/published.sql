@@ -10,7 +10,7 @@
     {% set foreign_keys = dbt_gate.take_foreign_keys(node) %}
     {% do dbt_gate.refuse_unrouted(node, foreign_keys | length, [dbt_gate.upgrade_steps()] if upgrading else []) %}
 
-    {% set plan = dbt_gate.plan_of(node, mistakes) %}
+    {% set plan = dbt_gate.plan_of(node) %}
     {% set elsewhere = dbt_gate.history_elsewhere(node) if state.publication and state.publication.relation != node.relation_name else none %}
     {% if elsewhere %}
         {% do mistakes.append(
@@ -49,15 +49,16 @@
     {% do dbt_gate.refuse(dbt_gate.blame(label, mistakes)) %}
 
     {% if asked or plan.strategy %}{% do marks.append({'read': node.unique_id, 'version': state.version, 'watermark': asked and plan.mode != 'window'}) %}{% endif %}
-    {% set has_history = state.has_table if plan.strategy else state.has_history and plan.mode != 'replace' %}
+    {% set had_history = plan.mode != 'replace' and dbt_gate.has_history(node) %}
+    {% set grows = state.has_table if plan.strategy else had_history %}
     {{ return(dict(
         plan,
-        whole=true if full_refresh or not has_history else false,
+        whole=true if full_refresh or not grows else false,
         full_refresh=true if full_refresh else false,
         incremental=plan.materialized == 'incremental' and state.has_table and not full_refresh,
         contracted=true if config.get('contract').enforced else false,
         foreign_keys=foreign_keys,
-        had_history=true if state.has_history else false,
+        had_history=true if had_history else false,
         old_candidate_rows=none if direct else state.old_candidate_rows,
         **dbt_gate.place_in_time(node)
     )) }}
@@ -96,11 +97,12 @@
 
 
 {#- Put the batch in place, and show what publishing it would leave. Gives the relations to drop after the commit. -#}
-{% macro swap_in_batch(build, existing_relation) %}
-    {% set node, batch, merged = build.node, dbt_gate.candidate_of(build.node), dbt_gate.table_for(build.node, 'merged') %}
+{% macro swap_in_batch(build) %}
+    {% set node, batch = build.node, dbt_gate.candidate_of(build.node) %}
     {% set last_plan = (build.last_stamp or {}).get('publish') or {} %}
+    {% set merged = dbt_gate.table_for(node, 'merged') if build.get('merged') or last_plan.get('merged') else none %}
     {% set leftovers = dbt_gate.readers_to_drop([dbt_gate.next_version_of(node), batch]) %}
-    {% set old_tables = dbt_gate.make_way(build, [batch] + ([merged] if build.get('merged') or last_plan.get('merged') else [])) %}
+    {% set old_tables = dbt_gate.make_way(build, [batch, merged] if merged else [batch]) %}
     {% do dbt_gate.put_in_place(build, build.candidate, batch) %}
     {% if build.get('merged') %}{% do dbt_gate.put_in_place(build, build.merged, merged) %}{% endif %}
     {% if not build.plan.whole and not build.get('merged') %}{% do dbt_gate.prepare_for_join(build, batch) %}{% endif %}
@@ -111,12 +113,12 @@
         {% set table = this.incorporate(type='table', path={'identifier': dbt_gate.fitted(this.identifier, '__gate_new')}) %}
         {% do dbt_gate.drop_own_table(build, table) %}
         {% do dbt_gate.step(build, 'The next version, for a direct target', dbt_gate.create_kept_sql(table, select)) %}
-        {% do leftovers.extend(dbt_gate.swap_in(table, this.incorporate(type='table'), existing_relation)) %}
+        {% do leftovers.extend(dbt_gate.swap_in(table, this.incorporate(type='table'))) %}
+        {% do dbt_gate.forget_state_of(node) %}
     {% else %}
         {% do dbt_gate.show_next_version(build, select) %}
     {% endif %}
     {% for table in old_tables %}{% do dbt_gate.quick_step(build, none, 'drop table if exists ' ~ table ~ ' cascade') %}{% endfor %}
-    {% do dbt_gate.shared().states.pop(node.unique_id) %}
     {{ return(leftovers) }}
 {% endmacro %}
 
@@ -124,7 +126,6 @@
 {% macro show_next_version(build, select) %}
     {% set view = dbt_gate.next_version_of(build.node) %}
     {% do dbt_gate.quick_step(build, 'The next version', dbt_gate.replace_next_version_sql(view, select)) %}
-    {% do dbt_gate.tell_cache_of(view) %}
     {% do dbt_gate.shared().setdefault('next_versions', {}).update({view.identifier: build.node}) %}
     {% do dbt_gate.keep_a_stand_in(build) %}
 {% endmacro %}

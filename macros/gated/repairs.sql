@@ -28,7 +28,7 @@
 
 
 {% macro mistakes_in_repairing(node) %}
-    {% set strategy = dbt_gate.plan_of(node, []).strategy if dbt_gate.settings_of(node).publish else none %}
+    {% set strategy = dbt_gate.plan_of(node).strategy if dbt_gate.settings_of(node).publish else none %}
     {% if not strategy or strategy.repairable %}{{ return([]) }}{% endif %}
     {{ return([
         dbt_gate.label_of(node) ~ ': a repair cannot be right here, since what its strategy would make of one more row is not known. '

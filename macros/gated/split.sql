@@ -40,10 +40,7 @@
 
 {#- With no rule for rows, there are no suspects. -#}
 {% macro accept_all(build) %}
-    {% set rows = build.subject['count'] %}
-    {% do build.update({'counts': {'input': rows, 'accepted': rows, 'quarantined': 0, 'duplicate': 0}}) %}
-    {% do build.subject.update({'quarantined_count': 0}) %}
-    {% do dbt_gate.note_repeated_merge_key(build, has_use=false) %}
+    {% do dbt_gate.count_all_as_accepted(build) %}
     {% do dbt_gate.store_empty_quarantine(build) %}
     {% do dbt_gate.judge_batch(build, 'split') %}
     {% do dbt_gate.take_out(build, none) %}

@@ -11,6 +11,9 @@
     {% set has_row_id = engine.row_id is not none and not engine.get('forgets_sessions') and not config.get('contract').enforced %}
     {#- dbt runs the sql_header with each table that it creates, and a header may not bear running twice. -#}
     {% set in_place = has_row_id and (not engine.get('temporary_schema') or config.get('sql_header') is not none) %}
+    {#- No row is taken out of a model that is not split, so it needs no row id. -#}
+    {% set is_candidate = not build.splits and not dbt_gate.is_microbatch(build.node) %}
+    {% set in_place, has_row_id = in_place or is_candidate, has_row_id or is_candidate %}
     {% if in_place %}
         {% set relation = dbt_gate.spare_table(build) %}
         {% set response = dbt_gate.step(build, 'The input', get_create_table_as_sql(false, relation, sql)) %}
@@ -36,6 +39,8 @@
         'columns': columns,
         'count': response.rows_affected if in_place and engine.counts_created_rows else dbt_gate.count_rows(relation),
     }) %}
+
+    {% if is_candidate %}{{ return(none) }}{% endif %}
 
     {% if has_row_id and engine.row_id in columns | map(attribute='name') | map('lower') %}
         {% do dbt_gate.restage(build, 'numbered', 'A column hides the engine\'s row id', relation | string) %}

@@ -38,8 +38,7 @@
     {% set sql = build.unsent | join(';\n') %}
     {% if build.script | length > build.steps_written %}{% do write(dbt_gate.run_note() ~ build.script | join('\n')) %}{% endif %}
     {% do build.update({'unsent': [], 'steps_written': build.script | length}) %}
-    {% call statement('dbt_gate_step') %}{{ sql }}{% endcall %}
-    {{ return(load_result('dbt_gate_step').response) }}
+    {{ return(adapter.execute(sql, auto_begin=true)[0]) }}
 {% endmacro %}
 
 

@@ -21,44 +21,31 @@
     The old stamp goes first and the new one comes last. An enforcer reads stamps before it touches a candidate, so the
     two take their locks in one order; and without transactions, a build that dies here leaves no stamp to trust.
 -#}
-{% macro swap_in_build(build, target_relation, existing_relation) %}
-    {% set quarantine = dbt_gate.table_for(build.node, 'quarantine') %}
+{% macro swap_in_build(build, target_relation) %}
     {% for relation in [dbt_gate.table_for(build.node, 'stamp')] + build.scratch %}
         {% do dbt_gate.drop_own_table(build, relation) %}
     {% endfor %}
-    {% do dbt_gate.write_beside(quarantine) %}
-    {% do dbt_gate.put_in_place(build, build.quarantine, quarantine, replacing=true) %}
+    {% if build.splits %}
+        {% do dbt_gate.write_beside(build.quarantine) %}
+        {% do dbt_gate.put_in_place(build, build.quarantine, dbt_gate.table_for(build.node, 'quarantine'), replacing=true) %}
+    {% elif not build.last_stamp or build.last_stamp.get('splits', true) %}
+        {% do dbt_gate.drop_own_table(build, dbt_gate.table_for(build.node, 'quarantine')) %}
+    {% endif %}
     {% if build.get('applied') %}{% do dbt_gate.put_in_place(build, build.applied, dbt_gate.table_for(build.node, 'applied'), replacing=true) %}{% endif %}
     {% if build.get('held_rows') %}
         {% do dbt_gate.put_in_place(build, build.held_rows, dbt_gate.table_for(build.node, 'held'), replacing=true) %}
     {% elif ((build.last_stamp or {}).get('hands_on') or {}).get('rows') %}
         {% do dbt_gate.drop_own_table(build, dbt_gate.table_for(build.node, 'held')) %}
     {% endif %}
-    {#- A cascading drop elsewhere may have taken a view of this name since the build began. -#}
-    {% set existing = existing_relation and load_cached_relation(existing_relation) %}
-    {% if build.plan %}{{ return(dbt_gate.swap_in_batch(build, existing)) }}{% endif %}
+    {% if build.plan %}{{ return(dbt_gate.swap_in_batch(build)) }}{% endif %}
     {% do dbt_gate.send_steps(build) %}
-    {{ return(dbt_gate.swap_in(build.candidate, target_relation, existing)) }}
+    {{ return(dbt_gate.swap_in(build.candidate, target_relation)) }}
 {% endmacro %}
 
 
 {% macro stamp_for(build) %}
     {% if build.get('stamp') %}{{ return(build.stamp) }}{% endif %}
-    {% set subject, node = build.subject, build.node %}
-    {% set quarantine, columns = dbt_gate.table_for(node, 'quarantine'), dbt_gate.column_list(subject.columns or []) %}
-    {#- Queries for later must name tables that are still there then. -#}
-    {% set input = '(select ' ~ columns ~ ' from ' ~ dbt_gate.candidate_of(node) ~ ' union all select ' ~ columns ~ ' from ' ~ quarantine ~ ')' %}
-    {% set last = build.last_stamp %}
-
-    {% set tests = {} %}
-    {% for test in build.tests %}
-        {% set finding = build.findings.get(test.id) %}
-        {% for holder in ([finding, finding.get('breakdown')] if finding else []) if holder and holder.get('query') %}
-            {% do holder.update({'query': holder.query | replace(subject.rows, input) | replace(subject.quarantined, quarantine | string)}) %}
-        {% endfor %}
-        {% do tests.update({test.id: {'fingerprint': test.fingerprint, 'finding': finding}}) %}
-    {% endfor %}
-
+    {% set subject, node, last = build.subject, build.node, build.last_stamp %}
     {{ return(build.setdefault('stamp', {
         'build_id': local_md5(invocation_id ~ node.unique_id),
         'model_id': node.unique_id,
@@ -67,7 +54,7 @@
         'started_at': build.started_at,
         'run_started_at': run_started_at.isoformat(),
         'now': subject.now,
-        'clock_moved': dbt_gate.clock().moved,
+        'clock_moved': build.clock_moved,
         'window': subject.window,
         'trial': subject.trial,
         'dry': build.dry,
@@ -84,8 +71,25 @@
         'repairs': build.repairs,
         'undated': build.get('undated'),
         'traits': build.traits,
-        'tests': tests,
+        'splits': build.splits,
+        'tests': dbt_gate.findings_to_keep(build) if build.tests else {},
     })) }}
+{% endmacro %}
+
+
+{#- By test. Queries for later must name tables that are still there then. -#}
+{% macro findings_to_keep(build) %}
+    {% set subject, tests = build.subject, {} %}
+    {% set quarantine, columns = dbt_gate.table_for(build.node, 'quarantine') | string, dbt_gate.column_list(subject.columns) %}
+    {% set input = '(select ' ~ columns ~ ' from ' ~ dbt_gate.candidate_of(build.node) ~ ' union all select ' ~ columns ~ ' from ' ~ quarantine ~ ')' %}
+    {% for test in build.tests %}
+        {% set finding = build.findings.get(test.id) %}
+        {% for holder in ([finding, finding.get('breakdown')] if finding else []) if holder and holder.get('query') %}
+            {% do holder.update({'query': holder.query | replace(subject.rows, input) | replace(subject.quarantined, quarantine)}) %}
+        {% endfor %}
+        {% do tests.update({test.id: {'fingerprint': test.fingerprint, 'finding': finding}}) %}
+    {% endfor %}
+    {{ return(tests) }}
 {% endmacro %}
 
 
@@ -95,11 +99,9 @@
 
 
 {% macro store_stamp(build, stamp) %}
-    {% set node = build.node %}
-    {% do dbt_gate.write_beside(dbt_gate.table_for(node, 'stamp')) %}
-    {% do dbt_gate.step(build, 'The stamp', dbt_gate.create_kept_sql(
-        dbt_gate.table_for(node, 'stamp'),
-        'select ' ~ dbt_gate.versions().format ~ ' as format, ' ~ dbt_gate.text_value(dbt_gate.json_text(stamp)) ~ ' as stamp',
-    )) %}
-    {% do dbt_gate.tell_cache_of(dbt_gate.table_for(node, 'stamp')) %}
+    {% set table, text = dbt_gate.table_for(build.node, 'stamp'), dbt_gate.json_text(stamp) %}
+    {% set row = 'select ' ~ dbt_gate.versions().format ~ ' as format, ' ~ dbt_gate.text_value(text) ~ ' as stamp' %}
+    {% do dbt_gate.write_beside(table) %}
+    {% do dbt_gate.step(build, 'The stamp', dbt_gate.create_kept_sql(table, row)) %}
+    {% do dbt_gate.shared().setdefault('stamps', {}).update({build.node.unique_id: fromjson(text)}) %}
 {% endmacro %}

@@ -1,15 +1,14 @@
 {#- The project's `table`, `incremental` and `view` pass through here. What the gate has no part in goes back to dbt. -#}
 {% macro materialize(kind) %}
-    {% if dbt_gate.builds(model) %}
+    {% set index = dbt_gate.project_index() %}
+    {% if (model.unique_id in index.below_gated or model.get('version') is not none) and dbt_gate.builds(model) %}
         {% set pointed_at = dbt_gate.model_behind_pointer(model) %}
         {% if pointed_at %}{{ return(dbt_gate.note_pointer(pointed_at)) }}{% endif %}
         {{ return(dbt_gate.build_view() if kind == 'view' else dbt_gate.build_gated()) }}
     {% endif %}
 
-    {% if dbt_gate.project_index().published %}
-        {% do dbt_gate.note_views() %}
-        {% if model.unique_id in dbt_gate.project_index().between %}{% do dbt_gate.keep_names_out_of_values() %}{% endif %}
-    {% endif %}
+    {% if index.published %}{% do dbt_gate.note_views() %}{% endif %}
+    {% if model.unique_id in index.between %}{% do dbt_gate.keep_names_out_of_values() %}{% endif %}
     {% set name = 'materialization_' ~ kind ~ '_' ~ target.type %}
     {{ return(dbt[name]() if dbt[name] is defined else dbt['materialization_' ~ kind ~ '_default']()) }}
 {% endmacro %}

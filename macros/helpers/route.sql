@@ -7,9 +7,16 @@
     {% if not execute or not graph.get('nodes') or invocation_args_dict.get('introspect') is false %}{{ return(relation) }}{% endif %}
     {#- dbt 2 renders the `to` of a foreign key for no node. Post-hooks run once the tables are published. -#}
     {% if model is not defined or dbt_gate_has_published is defined %}{{ return(relation) }}{% endif %}
-    {% if relation is string and dbt_gate.project_index().published %}
+    {% set index = dbt_gate.project_index() %}
+    {% if relation is string and index.published %}
         {% do dbt_gate.refuse(["The project's `ref` gives dbt_gate.route a text. Give it the relation, and make text of what it returns."]) %}
     {% endif %}
+    {% set is_gates = relation.identifier | default('') | lower in index.by_alias %}
+    {% if not is_gates and model.get('unique_id') not in index.below_gated %}
+        {% if model.get('config', {}).get('materialized') == 'incremental' %}{% do dbt_gate.hand_back(model) %}{% endif %}
+        {{ return(relation) }}
+    {% endif %}
+
     {% do dbt_gate.meet_reader(model) %}
     {% do dbt_gate.shared().setdefault('routed', {}).update({model.get('unique_id'): none}) %}
 

@@ -25,6 +25,6 @@
 {% macro restore_view_at(relation) %}
     {% if dbt_gate.shared().get('has_noted_views') and not load_cached_relation(relation) %}
         {% do dbt_gate.postgres_run_by_itself(dbt_gate.postgres_restore_views_sql(relation)) %}
-        {% do dbt_gate.shared().get('states', {}).pop(model.unique_id, none) %}
+        {% do dbt_gate.forget_state_of(model) %}
     {% endif %}
 {% endmacro %}

@@ -21,7 +21,7 @@
 
     {% for parent in dbt_gate.published_above(node) %}
         {% set state = dbt_gate.state_of(parent) %}
-        {% set unpublished = not state.has_history and not state.version and state.kind != 'view' and not dbt_gate.deferred_node(parent) %}
+        {% set unpublished = not state.version and not dbt_gate.has_history(parent) and state.kind != 'view' and not dbt_gate.deferred_node(parent) %}
         {% if dbt_gate.is_trial() %}
             {% if closes_rows and state.version and load_relation(this) is not none %}
                 {% do dbt_gate.refuse([node.name ~ ' would close every row that --empty or --sample leaves out. Exclude it.']) %}

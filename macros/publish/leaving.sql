@@ -4,7 +4,7 @@
 -#}
 {% macro hand_back(node) %}
     {% if node.get('resource_type') != 'model' or node.config.materialized != 'incremental' or dbt_gate.is_gated(node) %}{{ return(none) }}{% endif %}
-    {% if not dbt_gate.engine().get('publishes_views') or not dbt_gate.is_building() %}{{ return(none) }}{% endif %}
+    {% if not dbt_gate.has_engine() or not dbt_gate.engine().get('publishes_views') or not dbt_gate.is_building() %}{{ return(none) }}{% endif %}
 
     {% set table, existing = this.incorporate(type='table'), load_relation(this) %}
     {% set copy = table.incorporate(path={'identifier': dbt_gate.fitted(this.identifier, '__gate_left')}) %}

@@ -100,10 +100,14 @@ select * from tonight
     {% set stamp = dbt_gate.stamp_of(node) if view.identifier not in known else none %}
     {% if stamp and not dbt_gate.is_of_earlier_dry_run(stamp) and dbt_gate.next_version_in(stamp) | string == view | string %}
         {% if node.config.materialized == 'view' and not dbt_gate.is_next_version_of_view_sound(node, stamp) %}{{ return(none) }}{% endif %}
-        {% do dbt_gate.tell_cache_of(view) %}
         {% do known.update({view.identifier: node}) %}
     {% endif %}
-    {{ return(view if view.identifier in known else none) }}
+    {% if view.identifier not in known %}{{ return(none) }}{% endif %}
+
+    {% set told = dbt_gate.shared().setdefault('in_cache', {}) %}
+    {% if view.identifier not in told %}{% do dbt_gate.tell_cache_of(view) %}{% endif %}
+    {% do told.update({view.identifier: none}) %}
+    {{ return(view) }}
 {% endmacro %}
 
 

@@ -7,7 +7,13 @@
       next       the name of its next version
       declared   a digest of the SQL and config that a build follows, so that the enforcer can tell when they change
 -#}
-{% macro plan_of(node, mistakes) %}
+{% macro plan_of(node) %}
+    {% set known = dbt_gate.shared().setdefault('plans', {}) %}
+    {{ return(known.get(node.unique_id) or known.setdefault(node.unique_id, dbt_gate._plan_from_config(node))) }}
+{% endmacro %}
+
+
+{% macro _plan_from_config(node) %}
     {% set materialized, next = node.config.materialized, dbt_gate.next_version_of(node).identifier %}
     {% set plan = {'materialized': materialized, 'next': next, 'declared': dbt_gate.declared_by(node, next), 'mode': dbt_gate.mode_of(node)} %}
     {% if materialized == 'view' %}{{ return(dict(plan, column=none)) }}{% endif %}
@@ -22,17 +28,25 @@
         {% set key = {'merge': publish.key or grain or dbt_gate.unique_key_of(node), 'append': grain}.get(mode) %}
     {% endif %}
 
-    {% do mistakes.extend(dbt_gate.mistakes_in_kind(node) or dbt_gate.mistakes_in_reading(node, [])) %}
-    {% if publish.mode in ('merge', 'append') and not key %}
+    {{ return(dict(plan, has_mode=publish.mode is not none, strategy=strategy, column=publish.column, key=key or [], delete_when=publish.delete_when)) }}
+{% endmacro %}
+
+
+{% macro mistakes_in_plan(node) %}
+    {% set plan = dbt_gate.plan_of(node) %}
+    {% if plan.mode == 'view' %}{{ return([]) }}{% endif %}
+
+    {% set mistakes = dbt_gate.mistakes_in_kind(node) or dbt_gate.mistakes_in_reading(node, []) %}
+    {% if plan.has_mode and plan.mode in ('merge', 'append') and not plan.key %}
         {% do mistakes.append(
-            '`mode: ' ~ mode ~ '` matches rows by key, so it needs exactly one dbt_gate.grain test, without `where`'
-            ~ (', or a `key`.' if mode == 'merge' else '.')
+            '`mode: ' ~ plan.mode ~ '` matches rows by key, so it needs exactly one dbt_gate.grain test, without `where`'
+            ~ (', or a `key`.' if plan.mode == 'merge' else '.')
         ) %}
     {% endif %}
     {% if dbt_gate.is_microbatch(node) and 'microbatch' not in dbt_gate.engine().strategies %}
         {% do mistakes.append('`microbatch` cannot be published on ' ~ target.type ~ ', where dbt would take each run for the first. Use `insert_overwrite`.') %}
     {% endif %}
-    {{ return(dict(plan, has_mode=publish.mode is not none, strategy=strategy, column=publish.column, key=key or [], delete_when=publish.delete_when)) }}
+    {{ return(mistakes) }}
 {% endmacro %}
 
 

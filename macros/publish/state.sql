@@ -4,7 +4,6 @@
       old_candidate_rows  see below
       is_leftover     an empty table of ours that no standing publish has made
       has_table       a table that dbt would add to
-      has_history     one with rows
       publication     the ledger's newest entry about the model, or none
       version         that entry's, or 0
 -#}
@@ -13,28 +12,34 @@
     {% if node.unique_id in known %}{{ return(known[node.unique_id]) }}{% endif %}
 
     {#- The version is read before the rows, so that a publish in between makes the build look older and not newer. -#}
-    {% set publication = dbt_gate.publication_of(node) %}
-    {% set table = dbt_gate.own_table_of(node) %}
-    {% set occupant = dbt_gate.occupant_of(table) %}
-    {% set has_rows = occupant.kind == 'table' and dbt_gate.has_rows(table) %}
+    {% set table, at_start = dbt_gate.own_table_of(node), dbt_gate.take_state_at_start(node) %}
+    {% set publication = at_start.publication if at_start else dbt_gate.publication_of(node) %}
+    {% set occupant = at_start.occupant if at_start else dbt_gate.occupant_of(table) %}
     {% set old_candidate_rows = dbt_gate.old_candidate_rows(node) if occupant.kind == 'table' and not dbt_gate.is_ledger_seal(occupant.seal) else none %}
     {% set is_rolled_back = publication and not publication.version and dbt_gate.is_ledger_seal(occupant.seal) %}
-    {% set is_leftover = true if (is_rolled_back or occupant.seal == dbt_gate.placeholder_seal()) and not has_rows else false %}
+    {% set is_leftover = true if (is_rolled_back or occupant.seal == dbt_gate.placeholder_seal()) and not dbt_gate.has_rows(table) else false %}
     {{ return(known.setdefault(node.unique_id, dict(
         occupant,
         old_candidate_rows=old_candidate_rows,
         is_leftover=is_leftover,
         has_table=occupant.kind == 'table' and not is_leftover and old_candidate_rows is none,
-        has_history=has_rows and old_candidate_rows is none,
         publication=publication,
         version=publication.version if publication else 0,
     ))) }}
 {% endmacro %}
 
 
+{#- Whether a model has a table that dbt would add to, with rows. -#}
+{% macro has_history(node) %}
+    {% set state = dbt_gate.state_of(node) %}
+    {% if 'has_rows' not in state %}{% do state.update({'has_rows': state.has_table and dbt_gate.has_rows(dbt_gate.own_table_of(node))}) %}{% endif %}
+    {{ return(state.has_rows) }}
+{% endmacro %}
+
+
 {#- A model's history, as {sql, label, columns}, or none. -#}
 {% macro history_of(node) %}
-    {% if not dbt_gate.settings_of(node).publish or not dbt_gate.state_of(node).has_history %}{{ return(none) }}{% endif %}
+    {% if not dbt_gate.settings_of(node).publish or not dbt_gate.has_history(node) %}{{ return(none) }}{% endif %}
     {% set table = dbt_gate.own_table_of(node) %}
     {{ return({'sql': table | string, 'label': table.identifier, 'columns': dbt_gate.columns_of(table)}) }}
 {% endmacro %}
@@ -47,12 +52,12 @@
 
 
 {% macro is_placeholder(table) %}
-    {{ return(dbt_gate.occupant_of(table).seal == dbt_gate.placeholder_seal() and not dbt_gate.has_rows(table)) }}
+    {{ return(dbt_gate.occupant_at_start(table).seal == dbt_gate.placeholder_seal() and not dbt_gate.has_rows(table)) }}
 {% endmacro %}
 
 
 {% macro has_rows(table) %}
-    {{ return(run_query('select 1 as found from ' ~ table ~ ' limit 1').rows | length > 0) }}
+    {{ return(dbt_gate.catalog_rows('select 1 as found from ' ~ table ~ ' limit 1') | length > 0) }}
 {% endmacro %}
 
 
@@ -70,17 +75,31 @@
 
 {#- The newest entry of the ledger about a model's published table, or none. -#}
 {% macro publication_of(node) %}
-    {% set table = dbt_gate.gate_table('publications') %}
-    {% set shared = dbt_gate.shared() %}
-    {% if not shared.get('has_publications') and not dbt_gate.table_exists(table) %}{{ return(none) }}{% endif %}
-    {% do shared.update({'has_publications': true}) %}
-    {% set rows = run_query(
-        'select format, run_id, version, relation, action, details from ' ~ table
-        ~ ' where model_id = ' ~ dbt_gate.literal(node.unique_id) ~ ' order by run_id desc limit 1'
-    ).rows %}
-    {% if not rows %}{{ return(none) }}{% endif %}
-    {% set row = rows[0] %}
-    {% do dbt_gate.refuse_newer_format(row[0], table) %}
+    {% if not dbt_gate.table_exists(dbt_gate.gate_table('publications')) %}{{ return(none) }}{% endif %}
+    {{ return(dbt_gate.publication_from(dbt_gate.newest_publications([node.unique_id]).get(node.unique_id))) }}
+{% endmacro %}
+
+
+{#- The ledger's rows, by model id. -#}
+{% macro newest_publications(ids) %}
+    {% set table, rows = dbt_gate.gate_table('publications'), {} %}
+    {% set newest = dbt_gate.is_newest_publication(table, dbt_gate.literals(ids)) %}
+    {% for row in dbt_gate.catalog_rows('select format, run_id, version, relation, action, details, model_id from ' ~ table ~ ' where ' ~ newest) %}
+        {% do rows.update({row[6]: row}) %}
+    {% endfor %}
+    {{ return(rows) }}
+{% endmacro %}
+
+
+{#- SQL on a row of `publications`, for the enforcer too. `ids` is a list in SQL. -#}
+{% macro is_newest_publication(table, ids) -%}
+(model_id, run_id) in (select model_id, max(run_id) from {{ table }} where model_id in ({{ ids }}) group by model_id)
+{%- endmacro %}
+
+
+{% macro publication_from(row) %}
+    {% if not row %}{{ return(none) }}{% endif %}
+    {% do dbt_gate.refuse_newer_format(row[0], 'The ledger') %}
     {% set details = fromjson(row[5]) %}
     {{ return({
         'format': row[0] | int, 'run_id': row[1] | int, 'version': row[2] | int, 'relation': row[3], 'action': row[4],

@@ -32,7 +32,7 @@
 
 {% macro plan_view(node) %}
     {% do dbt_gate.refuse_unrouted(node) %}
-    {{ return(dict(dbt_gate.plan_of(node, []), **dbt_gate.place_in_time(node))) }}
+    {{ return(dict(dbt_gate.plan_of(node), **dbt_gate.place_in_time(node))) }}
 {% endmacro %}
 
 

@@ -33,20 +33,18 @@ def test_vars_keep_their_types_on_every_way_in(duck, monkeypatch):
 
     with duck.inside():
         assert api.build(vars={"as_of": date(2026, 3, 4), "quoted": "2027-01-01", "labels": {1: "gold"}, "tiny": 1e-7}).exit_code == 0
+    assert duck.gate("check").code == 0
     assert duck.published("typed") == [(5, "2027", "gold", 1)]
 
-    # Started from Python, dbt records its host's command line. The parse cache then tells the types.
+    # Started from Python, dbt records its host's command line.
     arguments = ["build", "--vars", TYPED, "--threads", "1"]
     plain_dbt(duck, *arguments)
-    assert duck.gate("enforce", "--dry-run").code == 0
-
-    (duck.folder / "target/partial_parse.msgpack").unlink()
+    assert duck.gate("enforce", "--dry-run", "--vars", TYPED).code == 0
     refused = duck.gate("enforce")
     assert (refused.code, "Pass --vars with as_of, quoted, labels" in refused.err) == (2, True)
 
     monkeypatch.setattr(sys, "argv", ["dbt", *arguments])
     plain_dbt(duck, *arguments)
-    (duck.folder / "target/partial_parse.msgpack").unlink()
     assert duck.gate("enforce").code == 0
     assert duck.published("typed") == [(3, "2026", "a - b", 1)]
 

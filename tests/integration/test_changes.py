@@ -3,9 +3,10 @@
 from decimal import Decimal
 
 import pytest
-from workshop import KEY, MERGE, MON, TUE, numbered, one, raw, rule, select_from
+from workshop import KEY, MERGE, MON, REPLACE, TUE, numbered, one, raw, rule, select_from
 
 from dbt_gate.publish.difference import MANY
+from dbt_gate.warehouse.transactional import FEW_ROWS
 
 WHY = ("--reason", "a mistake")
 PERSON, CARD = "erase.me@x.org", "card 5555555555554444"
@@ -21,6 +22,8 @@ REPLACED = {
     "doubled": ([], numbered(4), numbered(4), "(1, 10)", (0, 0, 1)),
     "doubling": ([], numbered(4), numbered(3) + one(1), None, (1, 0, 1)),
 }
+#: A longer table is compared in scratch tables.
+PADDING = f"union all select cast(n as integer), 10 from generate_series(100, {100 + FEW_ROWS}) as series (n)"
 #: Batches that a weak sum of hashes takes for one.
 LOOKALIKES = {
     "negated": (one(1, amount=Decimal(5)), one(1, amount=Decimal(-5))),
@@ -38,6 +41,7 @@ def rewritten(first_amount):
 def load(shop, night):
     for name, (tests, *batches, _, _) in REPLACED.items():
         shop.table(name, batches[night], *tests)
+        shop.model(f"{name}_long", *tests, sql=select_from(raw(name), PADDING), publish=REPLACE)
     for name, batches in LOOKALIKES.items():
         shop.table(name, batches[night], KEY, types={"amount": "numeric(18,4)" if name == "negated" else "bigint"})
     shop.table("shuffled", numbered(3, loaded=night)[:: 1 - 2 * night], IGNORING)
@@ -65,7 +69,7 @@ def nights(new_workshop, engine):
     assert first.code == 0, first.out
     for name, (*_, by_hand, _) in REPLACED.items():
         if by_hand:
-            shop.sql(f"insert into main_dw_curated.{name} values {by_hand}")
+            shop.sql("; ".join(f"insert into main_dw_curated.{table} values {by_hand}" for table in (name, f"{name}_long")))
     shop.sql("""
         update main_dw_gate.publications set checksum = 'v1:' || substr(checksum, 4)
         where model_id in ('model.shop.reloaded', 'model.shop.revised')""")
@@ -93,6 +97,16 @@ def counts_of(reply, name):
 def test_the_table_becomes_the_batch(nights, name):
     shop, _, second = nights
     assert (shop.published(name), counts_of(second, name)) == (shop.rows(f"raw.{name}"), REPLACED[name][-1])
+    unpadded = shop.rows(f"main_dw_curated.{name}_long", where="coalesce(id, 0) < 100")
+    assert (unpadded, counts_of(second, f"{name}_long")) == (shop.published(name), REPLACED[name][-1])
+
+
+@pytest.mark.parametrize("name", ["swapped", "doubling"])
+def test_a_short_table_and_a_long_one_go_back_alike(nights, name):
+    shop, _, _ = nights
+    for table in (name, f"{name}_long"):
+        assert shop.gate("rollback", table, *WHY).code == 0
+        assert shop.rows(f"main_dw_curated.{table}", where="id < 100") == [(id, 10) for id in (1, 2, 3, 4)]
 
 
 def test_a_checksum_follows_the_values_and_not_their_order(nights):
@@ -122,9 +136,8 @@ def test_a_rollback_finds_rows_that_have_no_key(nights):
     assert shop.published("nameless") == [(0, 10), (None, 0)]
 
 
-def test_the_keys_of_a_step_are_forgotten_with_their_rows(nights):
+def test_what_a_step_added_is_forgotten_with_its_rows(nights):
     shop, _, _ = nights
-    assert [table for table in shop.holders_of(PERSON) if "people__keys" in table]
     shop.sql("delete from main_dw_curated.people where name like 'erase%'; delete from main_dw_curated.cards where name like 'card%'")
     assert shop.gate("quarantine", "purge", "people", "--where", "name like 'erase%'").code == 0
     shop.table("cards", [{"name": "masked"}], BY_NAME, rule("prohibited_fields"), publish=MERGE)

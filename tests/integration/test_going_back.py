@@ -117,6 +117,6 @@ def test_models_whose_long_names_begin_alike_each_keep_their_own_steps(pg):
         pg.table(busy, numbered(3) + one(4, amount=night), KEY)
         pg.table(idle, numbered(3) + one(4, amount=min(night, 1)), KEY)
         assert pg.night(MON, gate_keep=1).code == 0
-    assert pg.sql("select count(*) from pg_tables where tablename ~ '__(replaced|added|keys)_'") == [(6,)]
+    assert pg.sql("select count(*) from pg_tables where tablename ~ '__(replaced|added)_'") == [(4,)]
     assert pg.gate("rollback", idle, *WHY).code == 0
     assert pg.published(idle)[-1] == (4, 0)

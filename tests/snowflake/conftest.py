@@ -1,24 +1,19 @@
 """One emulator for the whole run. Each project gets a database of its own in it."""
 
 import os
-import subprocess
-from pathlib import Path
 
 import pytest
 
 # Before anything imports Snowflake's driver, which would otherwise ask cloud metadata addresses where it runs.
 os.environ["SNOWFLAKE_DISABLE_PLATFORM_DETECTION"] = "true"
 
-from snowflake_workshop import Emulator, SnowflakeWorkshop
-from workshop import ROOT
+from snowflake_workshop import SnowflakeWorkshop, started_emulator
 
 
 @pytest.fixture(scope="session")
 def emulator(tmp_path_factory):
-    log = tmp_path_factory.mktemp("emulator") / "statements.jsonl"
-    command = [ROOT / ".venv-fakesnow/bin/python", Path(__file__).parent / "emulator", log]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        yield Emulator(int(process.stdout.readline()), log)
+    with started_emulator(tmp_path_factory.mktemp("emulator") / "statements.jsonl") as started:
+        yield started
 
 
 @pytest.fixture(scope="session")

@@ -2,10 +2,13 @@
 
 import json
 import re
+import subprocess
 import time
 import uuid
+from contextlib import contextmanager
+from pathlib import Path
 
-from workshop import Workshop
+from workshop import ROOT, Workshop
 
 
 class Emulator:
@@ -22,6 +25,13 @@ class Emulator:
         while self._path.read_text().count(text) < wanted:
             assert time.monotonic() < deadline, f"no statement had `{text}`"
             time.sleep(0.5)
+
+
+@contextmanager
+def started_emulator(log):
+    command = [ROOT / ".venv-fakesnow/bin/python", Path(__file__).parent / "emulator", log]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        yield Emulator(int(process.stdout.readline()), log)
 
 
 class Snowflake:

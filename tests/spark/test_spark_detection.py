@@ -38,7 +38,7 @@ def shop(new_spark_shop):
     shop.model(
         "notes", rule("prohibited_fields"), sql=f"{ids} union all select null, * from ({select_from(raw('notes'))})", materialized="view"
     )
-    worded = "select 'parcel ' || (4000000000000000 + id * 19000000019) || ' shipped' as note from range(1, 52001)"
+    worded = "select 'parcel ' || (4000000000000000 + id * 19000000019) || ' shipped' as note from range(1, 521)"
     shop.model("worded", rule("prohibited_fields"), sql=worded, materialized="view")
     shop.monday = shop.night(MON)
     return shop

@@ -68,7 +68,7 @@ def init(
         raise GateError(
             f"{found.described[0]} already has an entry, and dbt would refuse a second. Leave out --output, and paste into that entry."
         )
-    details = {"rows": found.rows, "models": list(map(asdict, found.drafts)), "left_out": found.left_out}
+    details = {"rows": found.rows, "models": list(map(vars, found.drafts)), "left_out": found.left_out}
     hand_over(form, as_yaml(found.header, found.drafts), output, details, [f"Left out: {why}" for why in found.left_out])
 
 
@@ -111,9 +111,7 @@ def import_contract(file: Path, output: Path | None, form: str) -> None:
     drafts, left = Importer(read_contract(file)).run()
     header = ["Imported from a data contract. Its SQL will run in your warehouse, so read it first.", "Not carried over:"]
     text = as_yaml([*header, *(f"- {sentence}" for sentence in left)], drafts)
-    hand_over(
-        form, text, output, {"models": list(map(asdict, drafts)), "not_carried": left}, [f"Not carried over: {each}" for each in left]
-    )
+    hand_over(form, text, output, {"models": list(map(vars, drafts)), "not_carried": left}, [f"Not carried over: {each}" for each in left])
 
 
 @contract.command("export")

@@ -12,7 +12,7 @@ from dbt_gate.dbt.artifacts import Invocation, read_runs
 from dbt_gate.dbt.building import dbt_build
 from dbt_gate.dbt.invoke import build_options
 from dbt_gate.dbt.location import Location
-from dbt_gate.dbt.project import Project, copy_parse_cache
+from dbt_gate.dbt.project import Project
 from dbt_gate.dbt.selection import Selection, exact_selectors
 from dbt_gate.decide.allowances import is_allowed
 from dbt_gate.enforce import refuse_unknown_allowances
@@ -37,7 +37,7 @@ def day_vars(day: date) -> Json:
 def build(location: Location, dbt_arguments: Sequence[str], job: Job, results: Sequence[Path] = ()) -> Outcome:
     options = build_options([*location.dbt_options(), *dbt_arguments], lenient=bool(location.dbt))
     location = replace(location, profile=options["profile"], target=options["target"], vars=options["vars"])
-    project = Project(location, keep_cache=True)
+    project = Project(location, build_options=options)
     allowed = _allowed_tests(project, job)
     # dbt skips what lies below a failing test. Ours can be told to warn, and the project's own are run afterwards.
     arguments, postponed = _arguments(Selection(project, dbt_arguments, options), job, {test.id for test in allowed if not test.ours})
@@ -45,7 +45,7 @@ def build(location: Location, dbt_arguments: Sequence[str], job: Job, results: S
         project.location = location = replace(location, vars=location.vars | {"gate_allowed_tests": ours})
 
     with _telling_the_package(job.policy):
-        invocation_id = dbt_build(location, arguments, job.progress)
+        invocation_id = dbt_build(location, project.manifest, arguments, job.progress)
         runs = read_runs(location.artifacts, results)
         if runs[-1].invocation_id != invocation_id:
             raise GateError("This build wrote no run_results.json, so there is no evidence. Run it without --no-write-json.")
@@ -56,8 +56,8 @@ def build(location: Location, dbt_arguments: Sequence[str], job: Job, results: S
 
 def _run_tests(project: Project, tests: Set[str], job: Job) -> Invocation:
     folder = project.location.artifacts / "allowed"
-    copy_parse_cache(project.location.artifacts, folder)
-    dbt_build(replace(project.location, target_path=folder), ["--select", *exact_selectors(project, tests), "--write-json"], job.progress)
+    arguments = ["--select", *exact_selectors(project, tests), "--write-json"]
+    dbt_build(replace(project.location, target_path=folder), project.parsed_again(), arguments, job.progress)
     return read_runs(folder)[-1]
 
 
@@ -83,6 +83,7 @@ def _arguments(selection: Selection, job: Job, allowed: Set[str]) -> tuple[list[
         added = by_rules | (_rest_of_products_above(graph, selected | by_rules) if selection.is_partial else set())
         built = (selected | added) & graph.nodes.keys()
         published = {node for node in built if graph.nodes[node].published}
+        _refuse_too_large(session, built if selection.is_partial else graph.nodes.keys())
         # Nothing is published after a trial, so where nobody reads yet, its followers are tried now.
         if is_trial and not job.policy.dry_run:
             published = set(current_publications(session.store, published))
@@ -96,6 +97,14 @@ def _arguments(selection: Selection, job: Job, allowed: Set[str]) -> tuple[list[
             job.progress(f"{why}, so the selection gains: {' '.join(sorted(graph.nodes[node].selector for node in nodes))}")
     postponed = selected & allowed
     return selection.arguments_for(selected, added, buildable(graph, graph.built_after(published) & built) | postponed), postponed
+
+
+def _refuse_too_large(session: Session, built: Set[str]) -> None:
+    project, graph = session.project, session.project.graph
+    for name in graph.products_touched_by(built):
+        scope = graph.scopes[name]
+        tables = [project.own_table(node) for node in scope.own if graph.nodes[node].published]
+        session.engine.refuse_too_large(name, tables, sum(test.ours for test in graph.tests_on(scope.required)))
 
 
 def _allowed_tests(project: Project, job: Job) -> list[TestNode]:

@@ -122,7 +122,7 @@ def _findings(
 def _sections(session: Session, model: Model, stamp: Stamp | None, failed: list[Found]) -> list[Section]:
     rules = [model.rules[each.test.id].rule for each in failed if each.test.id in model.rules]
     prohibited = any(rule and rule.asserts == "privacy" for rule in rules)
-    sections = quarantine_sections(session, model, stamp) if stamp and not prohibited else []
+    sections = quarantine_sections(session, model, stamp) if stamp and stamp.splits and not prohibited else []
     quarantine = session.project.dialect.gate_table("quarantine", model)
     for each in failed:
         breakdown, query = each.judgement.breakdown, each.judgement.query or ""

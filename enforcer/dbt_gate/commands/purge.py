@@ -42,6 +42,7 @@ def purge_rows(session: Session, name: str | None, where: str, why: str) -> Json
 
     erased: dict[str, int] = {}
     with session.store.locked():
+        session.store.create()
         for purge in purges:
             erased |= _erase(session, purge, why)
     related = _related(session, chosen[0]) if name else set(project.graph.nodes)

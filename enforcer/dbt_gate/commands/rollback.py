@@ -14,6 +14,7 @@ from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.followers import Followers
 from dbt_gate.facts.product import Product
+from dbt_gate.facts.publication import by_model
 from dbt_gate.facts.window import moment, real_now
 from dbt_gate.following import buildable, owe_cleared_views
 from dbt_gate.ledger import runs
@@ -115,22 +116,25 @@ def _take_back(session: Session, request: RollbackRequest) -> tuple[Json, set[st
         *earlier, last = (replace(entry, details={"problems": [happened]}) for entry in entries)
         last = replace(last, details=last.details | {"built_on": below})
         status = StatusUpdate(status_tables(engine, product), product.name, _published_before(publishes), "rollback", message)
-        strategy.take_back(reversals, views, Record(last, status=status, earlier=earlier))
+        with engine.surveying([each.table for each in reversals]):
+            strategy.take_back(reversals, views, Record(last, status=status, earlier=earlier))
         owe_cleared_views(strategy, product.graph)
         fittings = Hooks(engine, [Finishing(engine, each.model, each.view.table, None, is_view=True) for each in views.changes])
         fittings.before_commit()
+    strategy.tidy_up()
     if failures := fittings.after_commit():
         result["message"] = " ".join([message, *failures.values()])
     return result, keeping
 
 
 def _reversals(strategy: Strategy, product: Product, publishes: Sequence[Published], run_id: int) -> list[Reversal]:
-    reversals = []
+    reversals, taken_back = [], by_model(each for published in publishes for each in published.publications)
+    ownerships = strategy.ownerships({publish.table: model for model, publish in product.published})
     for model, publish in product.published:
-        own = [each for published in publishes for each in published.publications if each.model_id == model.id]
+        own = taken_back[model.id]
         if not own:
             continue
-        if strategy.ownership(model, publish.table) != "ours":
+        if ownerships[publish.table] != "ours":
             raise GateError(f"{publish.table.label} has been replaced since run {own[0].run_id}, which therefore cannot be taken back.")
         restored = restored_after(strategy.store, own, publish.table.sql, run_id)
         reversals.append(Reversal(model, publish.table, [each for each in own if each.is_step], own[0], restored))

@@ -63,6 +63,8 @@ def _make(session: Session, model: Model, view: View, stamp: Stamp | None) -> se
 def restore_for_good(session: Session) -> set[str]:
     """Put back the views that dbt's cascade has dropped, and name those of the project that cannot be."""
     graph = session.project.graph
+    if not session.engine.has_noted_views():
+        return set()
     with session.store.locked():
         session.engine.restore_views()
         missing = [label.lower() for label in session.engine.forget_noted_views()]

@@ -30,7 +30,7 @@ DBT_2_REFUSAL = re.compile(
     r"(?:Compilation Error for \S+ from [^\n:]+: )?(dbt_gate: .*?)(?:\n\s*\(in .*)?\Z",
     re.DOTALL,
 )
-#: Where the options are that dbt 2 leaves out of run_results.json, if the enforcer started it.
+#: Where the options are that run_results.json lacks or blurs, if the enforcer started the run.
 NOTED_OPTIONS = "dbt_gate/options.json"
 REFUSAL = re.compile(r"^\s*dbt_gate: (.+)$", re.MULTILINE)
 
@@ -108,7 +108,7 @@ def read_run(path: Path) -> Invocation:
 
 def note_options(folder: Path, invocation_id: str, options: Json) -> None:
     file = folder / NOTED_OPTIONS
-    file.parent.mkdir(exist_ok=True)
+    file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(json.dumps({invocation_id: options}), encoding="utf-8")
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dbt_gate.dbt import outside, variables
+from dbt_gate.dbt import outside, private, variables
 from dbt_gate.dbt.artifacts import is_of_dbt_2, note_options, read_json, refusals_in
 from dbt_gate.dbt.invoke import build_options, invoke, last_invocation_id, scrubbed
 from dbt_gate.dbt.location import Location
@@ -47,14 +47,18 @@ class _Listener:
 
 
 def dbt_build(
-    location: Location, arguments: Sequence[str], progress: Callable[[str], None], on_built: Callable[[str], None] = lambda _: None
+    location: Location,
+    manifest: Any,
+    arguments: Sequence[str],
+    progress: Callable[[str], None],
+    on_built: Callable[[str], None] = lambda _: None,
 ) -> str:
-    """Give the invocation's id. `on_built` gets each node that succeeds, as soon as it has."""
-    build = _build_outside if location.dbt else _build_here
-    return build(location, arguments, _Listener(progress, on_built))
+    """Give the invocation's id. `manifest` spares dbt its parse. `on_built` gets each node that succeeds, as soon as it has."""
+    listener = _Listener(progress, on_built)
+    return _build_outside(location, arguments, listener) if location.dbt else _build_here(location, manifest, arguments, listener)
 
 
-def _build_here(location: Location, arguments: Sequence[str], listener: _Listener) -> str:
+def _build_here(location: Location, manifest: Any, arguments: Sequence[str], listener: _Listener) -> str:
     given = [*location.dbt_options(), *arguments]
     # Without a level of its own, dbt's log file would fall silent along with its console.
     # These come last, since a --log-level of the user's would print the database's error text.
@@ -62,6 +66,8 @@ def _build_here(location: Location, arguments: Sequence[str], listener: _Listene
     colours = [] if sys.stderr.isatty() else ["--no-use-colors"]
 
     def on_event(event: Any) -> None:
+        if event.info.name == "MainReportVersion":
+            private.renew_metadata(manifest)
         listener.hear(event.info.name, event.info.msg, lambda part, name: getattr(getattr(event.data, part), name))
         # A batch's error is in no result.
         if event.info.name == "GenericExceptionOnRun" and "dbt_gate: " in event.data.exc:
@@ -69,7 +75,8 @@ def _build_here(location: Location, arguments: Sequence[str], listener: _Listene
         if event.info.name == "NodeFinished" and event.data.run_result.status == "error":
             listener.hear_error(event.data.node_info.node_name, event.data.run_result.message)
 
-    invoke(["build", *given, *logging, *colours], on_event)
+    invoke(["build", *given, *logging, *colours], on_event, manifest)
+    note_options(location.artifacts, last_invocation_id(), variables.as_recorded(location.vars, scrubbed))
     return last_invocation_id()
 
 

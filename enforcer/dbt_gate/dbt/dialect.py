@@ -1,11 +1,11 @@
 """The warehouse's names and SQL, as the dbt package's macros spell them. So each is written once, in Jinja."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from dbt_gate.dbt import outside
+from dbt_gate.dbt import outside, private
 from dbt_gate.dbt.hooks import ModelContext
 from dbt_gate.dbt.invoke import safe_text
 from dbt_gate.errors import GateError
@@ -28,6 +28,7 @@ class Dialect:
         self._run_started_at = run_started_at
         self._outside_dbt = outside_dbt
         self._gate_tables: dict[tuple[str | None, str], Table] = {}
+        self._relations: dict[Table, Any] = {}
         self._contexts: dict[str, Json] = {}
         self._context = self._context_in(config.project_name)
 
@@ -46,7 +47,8 @@ class Dialect:
             caller = replace(self._manifest.macros["macro.dbt_gate.versions"], package_name=package)
             context = self._contexts[package] = generate_runtime_macro_context(caller, self._config, self._manifest, package)
             # dbt 1.12 would search every package's macros each time that a name is used.
-            context.update(dict(context), dbt_gate=dict(context["dbt_gate"]))
+            context.update(dict(context), dbt_gate={name: private.load_once(macro) for name, macro in context["dbt_gate"].items()})
+            context["selected_resources"] = []
             if self._run_started_at:
                 context["run_started_at"] = self._run_started_at
             if self._outside_dbt:
@@ -59,6 +61,9 @@ class Dialect:
 
     def ask_catalog_through(self, rows_of: Callable[[str], Sequence[Any]]) -> None:
         self._context["dbt_gate"]["catalog_rows"] = rows_of
+
+    def ask_about_tables_through(self, rows_about: Callable[[str, str], Sequence[Any]]) -> None:
+        self._context["dbt_gate"]["rows_about"] = rows_about
 
     def call(self, name: str, *arguments: Any, package: str | None = None) -> Any:
         from dbt_common.exceptions import DbtBaseException
@@ -110,33 +115,33 @@ class Dialect:
 
     def converted(self, old: Column, new: Column, zone: str) -> str:
         """SQL for the value of `old` in the type of `new`. A date is a day of `zone`."""
-        return str(self.call("converted", asdict(old), asdict(new), zone))
+        return str(self.call("converted", vars(old), vars(new), zone))
 
     def set_text_settings(self) -> str:
         """SQL that gives a connection the settings under which `row_text` is exact, and is hashed."""
         return str(self.call("set_for", "session", self.call("text_settings")))
 
     def row_text(self, columns: Iterable[Column], alias: str) -> str:
-        return str(self.call("row_text", list(map(asdict, columns)), alias))
+        return str(self.call("row_text", list(map(vars, columns)), alias))
 
     def row_hash(self, columns: Iterable[Column], alias: str) -> str:
-        return str(self.call("row_hash", list(map(asdict, columns)), alias))
+        return str(self.call("row_hash", list(map(vars, columns)), alias))
 
     def payload(self, columns: Iterable[Column]) -> list[str]:
-        return list(self.call("payload", list(map(asdict, columns))))
+        return list(self.call("payload", list(map(vars, columns))))
 
     def digest_of(self, values: Sequence[str]) -> str:
         return str(self.call("digest_of", values))
 
     def comparable(self, column: Column, alias: str) -> str:
-        return str(self.call("comparable", asdict(column), alias))
+        return str(self.call("comparable", vars(column), alias))
 
     def canonical_text(self, column: Column, alias: str) -> str:
-        return str(self.call("canonical_text", asdict(column.of(alias))))
+        return str(self.call("canonical_text", vars(column.of(alias))))
 
     def same_key(self, key: Sequence[str], old_columns: Iterable[Column], new_columns: Iterable[Column]) -> str:
         """SQL: `old_row` and `new_row` have one key, though its columns may since have been retyped."""
-        return str(self.call("same_key", key, list(map(asdict, old_columns)), list(map(asdict, new_columns))))
+        return str(self.call("same_key", key, list(map(vars, old_columns)), list(map(vars, new_columns))))
 
     def sum_of_rows(self, table: Table) -> object:
         """It changes with any of the table's values."""
@@ -145,22 +150,30 @@ class Dialect:
     def occupant_of(self, table: Table) -> Occupant:
         return Occupant(**self.call("occupant_of", self._relation(table)))
 
+    def occupants_of(self, tables: Iterable[Table]) -> dict[Table, Occupant]:
+        """With one query for each schema."""
+        listings: Json = {}
+        return {table: Occupant(**self.call("listed_occupant_of", self._relation(table), listings)) for table in tables}
+
     def history_elsewhere(self, model: Model) -> Table | None:
         """The table that holds a model's history under another name than its own."""
         relation = self.call("history_elsewhere", self.call("node_of", model.id))
         return table_of(relation) if relation else None
 
     def create_sealed_sql(self, table: Table, columns: Iterable[Column], seal: str) -> str:
-        return str(self.call("create_sealed_sql", self._relation(table), list(map(asdict, columns)), seal))
+        return str(self.call("create_sealed_sql", self._relation(table), list(map(vars, columns)), seal))
 
     def _relation(self, table: Table) -> Any:
-        return self._context["api"]["Relation"].create(database=table.database, schema=table.schema, identifier=table.name)
+        if table not in self._relations:
+            create = self._context["api"]["Relation"].create
+            self._relations[table] = create(database=table.database, schema=table.schema, identifier=table.name)
+        return self._relations[table]
 
     def window_filter(self, sql: str, window: Window) -> str:
         return f"({self.call('window_filter', sql, window.to_json())})"
 
     def day_of(self, column: Column, zone: str) -> str:
-        return str(self.call("day_of", asdict(column), zone))
+        return str(self.call("day_of", vars(column), zone))
 
 
 def table_of(relation: Any) -> Table:

@@ -12,7 +12,7 @@ from dbt_gate.dbt import variables
 from dbt_gate.dbt.artifacts import Invocation, read_runs
 from dbt_gate.dbt.building import dbt_build
 from dbt_gate.dbt.invoke import scrubbed
-from dbt_gate.dbt.project import Project, copy_parse_cache
+from dbt_gate.dbt.project import Project
 from dbt_gate.dbt.selection import as_option, left_out_by, selectors_of, words_of
 from dbt_gate.errors import GateError
 from dbt_gate.facts.graph import Graph
@@ -30,7 +30,6 @@ def build_followers(
     if project.on_dbt_2 and not project.location.dbt:
         raise GateError("dbt 2 builds this project, so its followers need it too. Name it with --dbt or DBT_GATE_DBT.")
     graph, folder = project.graph, _folder(project)
-    copy_parse_cache(project.location.artifacts, folder)
     folder.mkdir(parents=True, exist_ok=True)
     arguments = [*as_option("--select", selectors_of(graph, ready)), *as_option("--exclude", selectors_of(graph, waiting))]
     arguments += _options_like(judged, graph) if judged else []
@@ -42,7 +41,7 @@ def build_followers(
             notes.write(json.dumps([project.target, node, real_now().isoformat()]) + "\n")
 
         try:
-            dbt_build(replace(project.location, target_path=folder), [*arguments, "--write-json"], progress, note)
+            dbt_build(replace(project.location, target_path=folder), project.parsed_again(), [*arguments, "--write-json"], progress, note)
         finally:
             project.after_dbt()
     return read_runs(folder)[-1]

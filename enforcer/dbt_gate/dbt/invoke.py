@@ -27,14 +27,16 @@ CONNECTION_CAUSES = {
 }
 
 
-def invoke(arguments: Sequence[str], on_event: Callable[[Any], None] | None = None, manifest: Any = None) -> Any:
+def invoke(
+    arguments: Sequence[str], on_event: Callable[[Any], None] | None = None, manifest: Any = None, options: Json | None = None
+) -> Any:
     """Give dbt's result, whether or not nodes failed. A command that never got that far raises."""
     from dbt.cli.main import dbtRunner
     from dbt_common.events.event_manager_client import cleanup_event_logger
 
     # A macro's print() must not land in the JSON on standard output.
     with redirect_stdout(sys.stderr):
-        done = dbtRunner(manifest=manifest, callbacks=[on_event] if on_event else []).invoke(list(arguments))
+        done = dbtRunner(manifest=manifest, callbacks=[on_event] if on_event else []).invoke(list(arguments), **(options or {}))
     # What the enforcer then asks of the macros is no part of that command's log.
     cleanup_event_logger()
     forget_repeated_flags()

@@ -1,11 +1,9 @@
 """Where the project, its profile and its artifacts are."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-import msgpack
 import yaml
 
 from dbt_gate.dbt import variables
@@ -74,17 +72,13 @@ class Location:
             target=self.target or run_args.get("target"),
             vars=(run_args.get("vars") or {}) | self.vars,
         )
-        return replace(followed, vars=followed.vars | self._lost_in_json(run_args, followed))
+        return replace(followed, vars=followed.vars | self._lost_in_json(run_args))
 
-    def _lost_in_json(self, run_args: Json, followed: "Location") -> Json:
+    def _lost_in_json(self, run_args: Json) -> Json:
         """The true values of those of a run's vars that its JSON leaves in doubt, unless they are given again."""
         recorded = run_args.get("vars") or {}
-        doubtful = variables.in_doubt(recorded)
-        wanted = [name for name in doubtful if name not in self.vars]
+        wanted = [name for name in variables.in_doubt(recorded) if name not in self.vars]
         found = variables.on_command_line(run_args.get("invocation_command") or "", recorded)
-        if not found.keys() >= set(wanted) and (checksum := self._checksum_in_parse_cache()):
-            settings = replace(followed, profile=run_args.get("profile"), target=run_args.get("target")).settings
-            found |= variables.by_checksum(recorded, doubtful, lambda guess: settings.checksum_with(guess) == checksum)
         if lost := [name for name in wanted if name not in found and name not in CLOCK_VARS]:
             raise GateError(
                 f"run_results.json does not say what the var `{lost[0]}` was: it masks secrets, has dates and keys as text, "
@@ -92,12 +86,6 @@ class Location:
                 f"Pass --vars with {', '.join(lost)} as the run had {'it' if len(lost) == 1 else 'them'}."
             )
         return {name: found[name] for name in wanted if name in found}
-
-    def _checksum_in_parse_cache(self) -> str | None:
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            cache = msgpack.unpackb((self.artifacts / "partial_parse.msgpack").read_bytes(), strict_map_key=False)
-            return str(cache["state_check"]["vars_hash"]["checksum"])
-        return None
 
     def dbt_options(self) -> list[str]:
         options = {

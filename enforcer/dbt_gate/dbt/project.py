@@ -1,21 +1,19 @@
 """The project as it is now, parsed by dbt and described by the package."""
 
-import shutil
 from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from dbt_gate.dbt import outside, variables
 from dbt_gate.dbt.artifacts import is_of_dbt_2, manifest_if_of_dbt_2
 from dbt_gate.dbt.connection import Connection
 from dbt_gate.dbt.dialect import Dialect, table_of
-from dbt_gate.dbt.invoke import SILENTLY, invoke, scrubbed
+from dbt_gate.dbt.invoke import scrubbed
 from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.manifest import fittings_of, graph_of
+from dbt_gate.dbt.parsing import parse
 from dbt_gate.dbt.renaming import rename_tests
 from dbt_gate.errors import GateError, unknown
 from dbt_gate.facts import Json
@@ -29,17 +27,15 @@ TERMS = ("owner", "runbook", "on_fail", "review_by")
 
 
 class Project:
-    def __init__(self, location: Location, run_started_at: datetime | None = None, keep_cache: bool = False) -> None:
-        """`keep_cache` leaves dbt's parse cache for a run that is about to start."""
+    def __init__(self, location: Location, run_started_at: datetime | None = None, build_options: Json | None = None) -> None:
+        """`build_options` are those of a build that is about to start."""
         self.location = location
-        self.manifest = parse(location, keep_cache)
-        theirs = _manifest_of_builder(location, about_to_run=keep_cache)
+        self.manifest = parse(location, build_options)
+        theirs = _manifest_of_builder(location, about_to_run=build_options is not None)
         #: Whether the project is built by dbt 2, whose names its tests then have.
         self.on_dbt_2 = bool(theirs and is_of_dbt_2(theirs))
         if theirs and self.on_dbt_2:
             rename_tests(self.manifest, theirs)
-        # dbt 1.12 would make a node's dict again each time that it is read.
-        self.manifest.flat_graph["nodes"] = dict(self.manifest.flat_graph["nodes"])
         self._models: dict[str, Model] = {}
         self._run_started_at = run_started_at
         self.after_dbt()
@@ -51,12 +47,20 @@ class Project:
         from dbt.adapters.factory import get_adapter_by_type
 
         self._run_started_at = judged_run_started_at or self._run_started_at
+        # dbt 1.12 would make a node's dict again each time that it is read.
+        self.manifest.flat_graph["nodes"] = dict(self.manifest.flat_graph["nodes"])
+        # What the package's macros have noted is of that command alone.
+        self.manifest.flat_graph.pop("dbt_gate", None)
         self.adapter: Any = get_adapter_by_type(self.manifest.metadata.adapter_type)
         self.connection = Connection(self.adapter)
         if self.location.dbt:
             self.connection.share_new_file()
         self.dialect = Dialect(self.manifest, self.adapter.config, self._run_started_at, self.location.dbt)
         vars(self).pop("clock", None)
+
+    def parsed_again(self) -> Any:
+        """A manifest for one more build, since dbt changes the one that it builds from. An outside dbt makes its own."""
+        return None if self.location.dbt else parse(self.location)
 
     @property
     def target(self) -> str:
@@ -200,29 +204,9 @@ class Project:
         )
 
 
-def parse(location: Location, keep_cache: bool) -> Any:
-    """Parse into a folder of our own, so that the run's artifacts stay as they are. dbt's parse cache makes it quick."""
-    with TemporaryDirectory(prefix="dbt-gate-") as name:
-        folder = Path(name)
-        # An outside dbt has a cache of its own there, and each would discard the other's.
-        home = location.artifacts / "dbt_gate" if location.dbt else location.artifacts
-        copy_parse_cache(home, folder)
-        manifest = invoke(["parse", *replace(location, target_path=folder).dbt_options(), *SILENTLY])
-        if keep_cache or location.dbt:
-            copy_parse_cache(folder, home)
-    return manifest
-
-
 def _manifest_of_builder(location: Location, about_to_run: bool) -> Json | None:
     """The manifest of the dbt that is about to build, or else of the one that last ran. None where that is this one."""
     last = location.artifacts / "manifest.json"
     if about_to_run or not last.is_file():
         return outside.manifest_of(location) if location.dbt else None
     return manifest_if_of_dbt_2(last)
-
-
-def copy_parse_cache(source: Path, destination: Path) -> None:
-    cache = source / "partial_parse.msgpack"
-    if cache.is_file():
-        destination.mkdir(parents=True, exist_ok=True)
-        shutil.copy(cache, destination)

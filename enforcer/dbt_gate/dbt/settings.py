@@ -4,7 +4,6 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 from dbt_gate.dbt.invoke import flags_of, safe_text
@@ -69,14 +68,6 @@ class Settings:
     @property
     def target_path(self) -> str:
         return str(self._config.target_path)
-
-    def checksum_with(self, variables: Json) -> str:
-        """What dbt's parse cache would record of a run with these --vars."""
-        from dbt.parser.manifest import ManifestLoader
-
-        self._config.cli_vars = variables
-        loader = SimpleNamespace(root_project=self._config, all_projects={})
-        return str(ManifestLoader.build_manifest_state_check(loader).vars_hash.checksum)
 
 
 @contextmanager

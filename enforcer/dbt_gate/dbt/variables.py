@@ -1,7 +1,7 @@
 """dbt's --vars, with the types that YAML gives them.
 
 run_results.json is JSON, so it has dates and a mapping's keys as text, and masks secrets. What a run really had is found in
-the command line that it recorded or, if it was started from Python, by the checksum of the vars in dbt's parse cache.
+the command line that it recorded.
 """
 
 import json
@@ -10,7 +10,6 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date, datetime
-from itertools import islice, product
 from typing import Any
 
 import yaml
@@ -18,7 +17,6 @@ import yaml
 from dbt_gate.facts import Json
 
 MASK = "*****"
-MOST_GUESSES = 4096
 OF_ONE_RUN = ("gate_start", "gate_end", "gate_now", "gate_pins", "gate_backfill", "gate_allowed_tests")
 
 
@@ -69,15 +67,6 @@ def on_command_line(command: str, recorded: Json) -> Json:
     for given in _mappings_after_vars(command):
         found |= {name: value for name, value in given.items() if name in recorded and _as_recorded(value) == recorded[name]}
     return {name: value for name, value in found.items() if MASK not in str(value)}
-
-
-def by_checksum(recorded: Json, names: list[str], is_right: Callable[[Json], bool]) -> Json:
-    """Try each of the named vars as text and as typed. Gives nothing if no choice is right."""
-    readings = [[(name, recorded[name]), (name, _retyped(recorded[name]))] for name in names]
-    for choice in map(dict, islice(product(*readings), MOST_GUESSES)):
-        if is_right(recorded | choice):
-            return choice
-    return {}
 
 
 def _mappings_after_vars(command: str) -> Iterator[Json]:

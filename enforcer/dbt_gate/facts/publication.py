@@ -1,6 +1,7 @@
 """The state of a published table after a change, and how to take that change back."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from dbt_gate.facts.tables import Column, Constraint, Index, View
@@ -77,7 +78,7 @@ class Publication:
     version: int
     previous_version: int
     build_id: str | None = None
-    #: Every build that went into that publish.
+    #: The builds of work tables that went into that publish.
     builds: tuple[str, ...] = ()
     #: After a rollback, the build that was taken back.
     taken_back: str | None = None
@@ -113,3 +114,11 @@ class Publication:
     def is_step(self) -> bool:
         """Whether it is a publish that changed the table, and so needs an `undo`."""
         return self.action == "publish" and self.version == self.run_id and not self.replayed
+
+
+def by_model(publications: Iterable[Publication]) -> Mapping[str, list[Publication]]:
+    """In their order. A model that has none gives an empty list."""
+    grouped = defaultdict(list)
+    for publication in publications:
+        grouped[publication.model_id].append(publication)
+    return grouped

@@ -46,7 +46,7 @@ def gather(store: Store, product: Product, clock: Clock, invocation_id: str, giv
         given=frozenset(given.keys() & results.keys()),
         stamps={node: stamp for node, stamp in stamps.items() if node not in views},
         rows=read_evidence_rows(engine, product.tests),
-        candidate_rows={candidates[table]: engine.count(table) for table in present},
+        candidate_rows={candidates[table]: int(count) for table, count in engine.rows_of_each(present, "count(*)")},
         publications=publications | current_publications(store, read - publications.keys()),
         last_published_at=last_publish.decided_at if last_publish else None,
         ran=frozenset(ran),
@@ -62,7 +62,7 @@ def gather(store: Store, product: Product, clock: Clock, invocation_id: str, giv
 
 def _overwritten_by_dry_runs(stamps: Mapping[str, Stamp], publications: Mapping[str, Publication], invocation_id: str) -> dict[str, Stamp]:
     """The published builds that other jobs' dry runs have taken the place of."""
-    published = {build for publication in publications.values() for build in publication.builds}
+    published = {build for publication in publications.values() for build in (publication.build_id, *publication.builds)}
     replaced = {node: stamp.replaces for node, stamp in stamps.items() if stamp.replaces and stamp.invocation_id != invocation_id}
     return {node: stamp for node, stamp in replaced.items() if stamp.build_id in published}
 
@@ -84,8 +84,11 @@ def _refuse_rebuilt(engine: Engine, product: Product, stamps: Mapping[str, Stamp
 
 def read_stamps(engine: Engine, models: Iterable[Model]) -> dict[str, Stamp]:
     tables = {engine.dialect.gate_table("stamp", model): model.id for model in models}
-    rows = _single_rows(engine, tables, ["stamp"])
-    return {tables[table]: decoded(Stamp, row["stamp"], table.label) for table, row in rows.items()}
+    stamps = {}
+    for table, stored, text in engine.rows_of_each(engine.existing(tables), "format, stamp"):
+        refuse_newer(stored, table.label)
+        stamps[tables[table]] = decoded(Stamp, text, table.label)
+    return stamps
 
 
 def read_evidence_rows(engine: Engine, tests: Iterable[Test]) -> dict[str, EvidenceRow]:
@@ -100,16 +103,9 @@ def read_evidence_rows(engine: Engine, tests: Iterable[Test]) -> dict[str, Evide
 
 def _single_rows(engine: Engine, tables: Iterable[Table], columns: list[str]) -> dict[Table, dict[str, Any]]:
     """The one row of each table that exists and has exactly one."""
-    present = sorted(engine.existing(tables), key=str)
-    if not present:
-        return {}
+    single = []
     # A newer format may have other columns, so formats are read first.
-    formats = [f"select {place} as place, max(format), count(*) from {table}" for place, table in enumerate(present)]
-    selects = []
-    for place, stored, count in engine.rows(" union all ".join(formats)):
-        table = present[int(place)]
+    for table, stored, count in engine.rows_of_each(engine.existing(tables), "max(format), count(*)"):
         refuse_newer(stored or 0, table.label)
-        if count == 1:
-            selects.append(f"select {place} as place, {', '.join(columns)} from {table}")
-    rows = engine.rows(" union all ".join(selects)) if selects else []
-    return {present[int(place)]: dict(zip(columns, row, strict=True)) for place, *row in rows}
+        single += [table] if count == 1 else []
+    return {table: dict(zip(columns, row, strict=True)) for table, *row in engine.rows_of_each(single, ", ".join(columns))}

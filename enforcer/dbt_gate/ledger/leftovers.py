@@ -7,6 +7,7 @@ from dbt_gate.errors import DatabaseError
 from dbt_gate.facts.graph import Graph
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.tables import names_of
+from dbt_gate.ledger.publications import current_publications
 from dbt_gate.ledger.store import Store
 from dbt_gate.warehouse.base import Engine
 
@@ -24,9 +25,9 @@ def drop_scratch_of(engine: Engine, failed: Iterable[Model]) -> None:
 def drop_empty_tables(store: Store, graph: Graph, model_of: Callable[[str], Model]) -> None:
     """dbt takes any table at an incremental model's name for history, also the empty one that a rollback of its first publish leaves."""
     engine = store.engine
-    newest = f"(model_id, run_id) in (select model_id, max(run_id) from {store.table('publications')} group by model_id)"
-    standing = {node for (node,) in store.select("publications", "model_id", f"where version > 0 and {newest}")}
-    models = [model_of(node.id) for node in graph.nodes.values() if node.published and node.incremental and node.id not in standing]
+    incremental = [node.id for node in graph.nodes.values() if node.published and node.incremental]
+    standing = {node for node, publication in current_publications(store, incremental).items() if publication.version}
+    models = [model_of(node) for node in incremental if node not in standing]
     tables = {model.publish.table: model for model in models if model.publish}
     for table in engine.existing(tables):
         node = tables[table].node

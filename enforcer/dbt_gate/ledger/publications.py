@@ -36,7 +36,10 @@ def publication_of(store: Store, model_id: str, before: int | None = None) -> Pu
 
 
 def current_publications(store: Store, model_ids: Iterable[str]) -> dict[str, Publication]:
-    return {model: found for model in model_ids if (found := publication_of(store, model))}
+    if not (ids := list(model_ids)):
+        return {}
+    newest = store.engine.dialect.call("is_newest_publication", store.table("publications").sql, store.engine.literals(ids))
+    return {publication.model_id: publication for publication in select(store, f"where {newest}")}
 
 
 def publications_in(store: Store, run_ids: Iterable[int]) -> list[Publication]:

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from dbt_gate.decide.headline import Served
 from dbt_gate.facts.product import Model, Product, Publish
 from dbt_gate.facts.publication import Publication
+from dbt_gate.facts.tables import Occupant
 from dbt_gate.facts.window import Window, moment
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.publications import current_publications
@@ -68,8 +69,11 @@ def read_readers(store: Store, product: Product) -> Readers:
     publications = current_publications(store, [model.id for model, _ in product.published])
     versions = store.engine.literals({publication.version for publication in publications.values()})
     changed_at = {int(run_id): moment(at) for run_id, at in store.select("runs", "run_id, decided_at", f"where run_id in ({versions})")}
-    tables = tuple(_table_now(store, model, publish, publications.get(model.id), changed_at) for model, publish in product.published)
-
+    occupants = store.engine.dialect.occupants_of(publish.table for _, publish in product.published)
+    tables = tuple(
+        _table_now(store, model, publish, occupants[publish.table], publications.get(model.id), changed_at)
+        for model, publish in product.published
+    )
     rows = read_status(store.engine, product)
     # `gate_status` learns of a dropped table only with the next publish.
     if any(table.dropped for table in tables):
@@ -77,9 +81,10 @@ def read_readers(store: Store, product: Product) -> Readers:
     return Readers(tables, rows)
 
 
-def _table_now(store: Store, model: Model, publish: Publish, last: Publication | None, changed_at: Mapping[int, datetime]) -> TableNow:
+def _table_now(
+    store: Store, model: Model, publish: Publish, occupant: Occupant, last: Publication | None, changed_at: Mapping[int, datetime]
+) -> TableNow:
     dialect, table = store.engine.dialect, publish.table
-    occupant = dialect.occupant_of(table)
     is_absent = not occupant.kind or occupant.seal == dialect.call("placeholder_seal")
     since = changed_at.get(last.version) if last else None
     if since and last:

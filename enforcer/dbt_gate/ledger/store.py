@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dbt_gate.dbt.connection import Row
 from dbt_gate.facts.stored import FORMAT, refuse_newer
 from dbt_gate.facts.tables import Table
+from dbt_gate.ledger.migration import migrate
 from dbt_gate.warehouse.base import Engine
 
 
@@ -88,6 +89,7 @@ class Store:
             if self.table(name) not in present:
                 self.engine.create(self.table(name), columns, INDEXES.get(name, ()))
                 self.engine.comment_as_personal(self.table(name))
+        migrate(self.engine, self.format)
         self.engine.close_gate_schema()
         self.engine.insert(self.table("ledger_format"), [{"format": FORMAT}])
         self.exists = True

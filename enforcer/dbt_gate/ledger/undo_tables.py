@@ -1,7 +1,6 @@
 """What is kept of a step, as `<model>__<kind>_<run>`.
 
-`replaced` has the rows that it removed, and `added` the hashes of those that it added. `keys` has the keys of those, to find them
-without reading the whole table. A rollback can do without it, so it is simply dropped when a value must be forgotten.
+`replaced` has the rows that it removed, and `added` the hashes of those that it added.
 """
 
 import re
@@ -15,8 +14,8 @@ from dbt_gate.facts.tables import Column, Table, only
 from dbt_gate.warehouse.base import Engine
 from dbt_gate.warehouse.transactional import TransactionalEngine
 
-REPLACED, ADDED, KEYS = "replaced", "added", "keys"
-_ENDING = re.compile(rf"__({REPLACED}|{ADDED}|{KEYS})(?:_(\d+))?$")
+REPLACED, ADDED = "replaced", "added"
+_ENDING = re.compile(rf"__({REPLACED}|{ADDED})(?:_(\d+))?$")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The change set: a mode says which published rows are in its scope, and all else follows from *removed* and *added*."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from dbt_gate.facts import Json
@@ -10,10 +10,11 @@ from dbt_gate.facts.product import Model, Publish
 from dbt_gate.facts.publication import Identity, Publication
 from dbt_gate.facts.stamp import BuiltFor, Stamp
 from dbt_gate.facts.tables import Column, Table, names_of, only, without
-from dbt_gate.publish.difference import Difference, Rows, Sides
+from dbt_gate.publish.difference import Difference, Rows, Sides, as_subquery
 from dbt_gate.publish.rows import Exchange
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.warehouse.base import Engine
+from dbt_gate.warehouse.transactional import FEW_ROWS, TransactionalEngine
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,18 @@ class ChangeSet:
 
     @cached_property
     def has_history(self) -> bool:
-        return self.ownership in GUARDED and self.engine.has_rows(self.table)
+        return self.ownership in GUARDED and self._first_rows > 0
+
+    @cached_property
+    def _first_rows(self) -> int:
+        """The published rows, counted up to just past `FEW_ROWS`."""
+        return self.engine.count(f"(select 1 as one from {self.old_rows} limit {FEW_ROWS + 1}) as first_rows")
+
+    @cached_property
+    def _is_small(self) -> bool:
+        """Whether subqueries serve in place of scratch tables. They read the table as it is, so its columns must stay."""
+        is_in_place = isinstance(self.engine, TransactionalEngine)
+        return is_in_place and not self.schema and not self.schema.renamed and max(self._first_rows, self.arriving_count) <= FEW_ROWS
 
     @property
     def candidate(self) -> Table:
@@ -122,7 +134,7 @@ class ChangeSet:
         before = self.identity_before
         if before is None or self.plan.whole:
             return self.old_columns
-        old, new = (list(map(asdict, columns)) for columns in (self.old_columns, self.columns))
+        old, new = (list(map(vars, columns)) for columns in (self.old_columns, self.columns))
         return [Column(**each) for each in self.engine.dialect.call("with_renamed", old, new, before.column, self.identity.column)]
 
     @cached_property
@@ -145,9 +157,9 @@ class ChangeSet:
 
     @cached_property
     def _for_macros(self) -> Json:
-        stamp: Json = {name: asdict(getattr(self.stamp, name)) for name in ("traits", "repairs", "publish")}
+        stamp: Json = {name: vars(getattr(self.stamp, name)) for name in ("traits", "repairs", "publish")}
         stamp |= {"candidate": self.candidate.sql, "window": self.stamp.window.to_json()}
-        return {"stamp": stamp, "columns": list(map(asdict, self.batch_columns)), "old_columns": list(map(asdict, self.matched_columns))}
+        return {"stamp": stamp, "columns": list(map(vars, self.batch_columns)), "old_columns": list(map(vars, self.matched_columns))}
 
     @property
     def is_retracted(self) -> str:
@@ -162,7 +174,10 @@ class ChangeSet:
         """Those that have rows, with their row counts."""
         if not self.exists:
             return {}
-        counts = {scope: self.engine.count(f"({rows}) as in_scope") for scope, rows in self._rows_by_scope.items()}
+        counts = {
+            scope: self._first_rows if scope.name == "table" and self._is_small else self.engine.count(f"({rows}) as in_scope")
+            for scope, rows in self._rows_by_scope.items()
+        }
         return {scope: count for scope, count in counts.items() if count}
 
     @cached_property
@@ -173,7 +188,7 @@ class ChangeSet:
         return {scope: self._rows_in(scope) for scope in scopes}
 
     def _rows_in(self, scope: RowScope) -> str:
-        if scope.name in ("table", "window", "periods"):
+        if scope.name in ("table", "window", "periods") or self._is_small:
             return f"select * from {self.old_rows} as old_row where {scope.inside}"
         # Looking rows up in all of history is the costly part, so it is done once.
         key = only(self.batch_columns, scope.key)
@@ -197,6 +212,8 @@ class ChangeSet:
         compared = without(only(self.old_columns, names_of([*self.columns, *self.schema.removed])), ignored)
         in_scope = Rows(self.in_scope, sum(self.scopes.values()))
         sides = Sides(self.engine, in_scope, compared, arriving, without(self.columns, ignored), self._grain)
+        if self._is_small:
+            return sides.by_tally(as_subquery)
         # Writing a row again would lose its values in the columns that were not compared, and what refers to it.
         return sides.difference(may_swap_all=lambda: compared == self.old_columns and not self.engine.foreign_keys_to(self.table))
 

@@ -50,10 +50,10 @@ class Comparison:
         return f"select {self._named(alias)} from {rows} as {alias}"
 
     def surplus(self, old_rows: str, new_rows: str) -> str:
-        """A listing of the values that the two sides have unequally often, with the new side's `surplus`."""
+        """A listing of the values that the two sides have unequally often, with the new side's `surplus` and the `copies` of both."""
         names = ", ".join(self._link_names + self._value_names)
         return f"""
-            select {names}, sum(side) as surplus
+            select {names}, sum(side) as surplus, count(*) as copies
             from (
                 select {self._named("old_row")}, -1 as side from {old_rows} as old_row
                 union all

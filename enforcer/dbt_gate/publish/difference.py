@@ -14,9 +14,18 @@ MOST = 0.9
 MANY = 10_000
 
 
+#: Takes a name and a select, and gives what can follow `from` to read its rows.
+Keep = Callable[[str, str], str]
+
+
+def as_subquery(_name: str, select: str) -> str:
+    """Stands in for `Engine.scratch` where there are few rows."""
+    return f"({select})"
+
+
 @dataclass(frozen=True)
 class Rows:
-    #: Something that can follow `from`.
+    #: Something that can follow `from`, and still needs an alias.
     sql: str
     count: int
 
@@ -61,9 +70,12 @@ class Sides:
     key: Sequence[str] = ()
 
     def difference(self, may_swap_all: Callable[[], bool] = lambda: False) -> Difference:
-        """`may_swap_all` says whether a row that is the same on both sides may be written again."""
+        """In scratch tables. `may_swap_all` says whether a row that is the same on both sides may be written again."""
         is_distinct = bool(self._key) or not self._may_repeat()
-        return (self._by_join(may_swap_all) if is_distinct else None) or self._by_tally()
+        return (self._by_join(may_swap_all) if is_distinct else None) or self.by_tally(self.engine.scratch)
+
+    def by_tally(self, keep: Keep) -> Difference:
+        return tally(self.engine, self._by_digest, self.old.sql, self.new.sql, keep)
 
     @cached_property
     def _by_digest(self) -> Comparison:
@@ -105,16 +117,21 @@ class Sides:
         is_removed = self._by_digest.is_in("old_row", f"({self._by_digest.listing(removed.sql, 'old_row')})")
         return Difference(removed, added, is_removed, gone, added.count, added.sql)
 
-    def _by_tally(self) -> Difference:
-        """A row stays if the other side has it as often. Otherwise all its copies are swapped."""
-        engine, comparison = self.engine, self._by_digest
-        surplus = engine.scratch("differing", comparison.surplus(self.old.sql, self.new.sql))
-        sums = "coalesce(sum(case when surplus < 0 then -surplus end), 0), coalesce(sum(case when surplus > 0 then surplus end), 0)"
-        ((gone, come),) = engine.rows(f"select {sums} from {surplus}")
-        is_removed = comparison.is_in("old_row", surplus)
-        removed = self._kept("removed", f"select * from {self.old.sql} as old_row where {is_removed}")
-        added = self._kept("added", f"select * from {self.new.sql} as new_row where {comparison.is_in('new_row', surplus)}")
-        return Difference(removed if removed.count else None, added, is_removed, int(gone), int(come), added.sql)
-
     def _kept(self, name: str, select: str) -> Rows:
         return Rows.kept(self.engine, name, select)
+
+
+def tally(engine: Engine, comparison: Comparison, old: str, new: str, keep: Keep) -> Difference:
+    """A row stays if the other side has it as often. Otherwise all its copies are swapped.
+
+    So `keep` may be `as_subquery`: while the columns stay, the rows that come are the same after the others are deleted.
+    """
+    surplus = keep("differing", comparison.surplus(old, new))
+    terms = ("greatest(-surplus, 0)", "greatest(surplus, 0)", "(copies - surplus) / 2", "(copies + surplus) / 2")
+    sums = ", ".join(f"coalesce(sum({term}), 0)" for term in terms)
+    gone, come, old_copies, new_copies = map(int, engine.rows(f"select {sums} from {surplus} as differing")[0])
+
+    is_removed, is_added = comparison.is_in("old_row", surplus), comparison.is_in("new_row", surplus)
+    removed = Rows(keep("removed", f"select * from {old} as old_row where {is_removed}"), old_copies) if old_copies else None
+    added = Rows(keep("added", f"select * from {new} as new_row where {is_added}"), new_copies)
+    return Difference(removed, added, is_removed, gone, come, added.sql)

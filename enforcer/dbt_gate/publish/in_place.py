@@ -4,7 +4,7 @@ The table itself is never truncated or swapped. Either would show a repeatable-r
 and a swap would strand readers' views and grants.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication
 from dbt_gate.facts.tables import Constraint, Table, column_list
 from dbt_gate.ledger import status
-from dbt_gate.ledger.publications import publication_of
+from dbt_gate.ledger.publications import current_publications
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.fittings import constraints_of, indexes_of, outdated_constraints, persist_docs
 from dbt_gate.publish.rows import Going
@@ -23,20 +23,20 @@ from dbt_gate.publish.undo import Undoing
 
 
 class InPlace(Undoing):
-    def ownership(self, model: Model, table: Table) -> Ownership:
+    def ownerships(self, models: Mapping[Table, Model]) -> dict[Table, Ownership]:
         """A ledger that has lost a table's publications has lost its queue and repairs too, which someone must know."""
-        found = super().ownership(model, table)
-        return "unrecorded" if found == "ours" and not self.is_recorded(model, table) else found
-
-    def is_recorded(self, model: Model, table: Table) -> bool:
-        last = publication_of(self.store, model.id)
-        return last is not None and last.relation == table.sql
+        recorded = {node: last.relation for node, last in current_publications(self.store, [each.id for each in models.values()]).items()}
+        return {
+            table: "unrecorded" if found == "ours" and recorded.get(models[table].id) != table.sql else found
+            for table, found in super().ownerships(models).items()
+        }
 
     def note(self, record: Record) -> None:
         self.write_status(record)
         self.write_ledger(record)
 
     def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], views: Views, record: Record) -> None:
+        self.forget_all_but(record.kept, record.entry.run_id)
         # What a rollback needs is saved first, so that an altered table is locked for as short a time as can be.
         publications = [
             replace(
@@ -49,6 +49,7 @@ class InPlace(Undoing):
             for change, each in changes
         ]
         self.drop_what_hooks_made([change for change, _ in changes])
+        self.note_next_versions(change.model for change, _ in changes)
         self.detach(views, [change.schema for change, _ in changes])
         with ExitStack() as to_finish:
             for (change, _), publication in zip(changes, publications, strict=True):
@@ -65,7 +66,6 @@ class InPlace(Undoing):
         for table in record.status.tables if record.status else ():
             self.engine.sync_grants(table, {"select": readers}, {})
         self.write_ledger(record, [*publications, *views.publications])
-        self.forget_all_but(record.kept)
         for change, _ in changes:
             self.drop_used_up(change)
 
@@ -79,7 +79,9 @@ class InPlace(Undoing):
 
     def drop_used_up(self, change: ChangeSet) -> None:
         stamp = change.stamp
-        has = {"merged": stamp.plan.merged, "periods": stamp.plan.periods, "held": stamp.hands_on and stamp.hands_on.rows}
+        if stamp.plan.merged:
+            self.merged[change.model.id] = change.model, stamp.build_id
+        has = {"periods": stamp.plan.periods, "held": stamp.hands_on and stamp.hands_on.rows}
         for purpose in (purpose for purpose, is_there in has.items() if is_there):
             self.engine.run(f"drop table if exists {self.engine.dialect.gate_table(purpose, change.model)}")
 
@@ -117,7 +119,7 @@ class InPlace(Undoing):
     def changing(self, model: Model, table: Table, schema: SchemaChange) -> Iterator[None]:
         """Around any change to a published table. After it, the next version shows that table and nothing more."""
         engine, view = self.engine, model.node.next_version
-        if view is None or not engine.exists(view):
+        if view is None or view not in self.next_versions:
             yield
             return
         if schema.breaks_views:
@@ -129,6 +131,7 @@ class InPlace(Undoing):
         if labels:
             self.engine.drop_views(labels)
             self.cleared_views.update(labels)
+            self.next_versions = self.engine.existing(self.next_versions)
 
     def write_status(self, record: Record) -> None:
         update = record.status

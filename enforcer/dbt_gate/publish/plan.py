@@ -34,14 +34,16 @@ class Plan:
         return bool(self.impacts) and not self.redefines_views and all(_replays(change, impact, window) for change, impact in self.changes)
 
     def publications(self, run_id: int, evidence: Evidence, window: Window | None) -> list[tuple[ChangeSet, Publication]]:
-        return [(change, _publication(change, impact, run_id, builds_in(evidence), window)) for change, impact in self.changes]
+        builds = builds_in(evidence)
+        return [(change, _publication(change, impact, run_id, builds, window)) for change, impact in self.changes]
 
 
 def plan(strategy: Strategy, product: Product, evidence: Evidence, window: Window | None, policy: Policy) -> Plan:
     planned, beside = Plan(), {publish.table.label for _, publish in product.published}
+    ownerships = strategy.ownerships({publish.table: model for model, publish in (*product.published, *product.views)})
     for model, publish in product.views:
         if not evidence.is_published(model.id):
-            ownership = strategy.ownership(model, publish.table)
+            ownership = ownerships[publish.table]
             planned.views.append((model, ownership))
             planned.redefines_views |= is_redefined(model, evidence)
             if ownership in ("other_model", "other_ledger"):
@@ -50,7 +52,7 @@ def plan(strategy: Strategy, product: Product, evidence: Evidence, window: Windo
     replaced_views = [view.table for _, view in views_built(product, evidence)]
     for model, publish in product.published:
         stamp, last = evidence.stamps[model.id], evidence.publications.get(model.id)
-        ownership = _ownership(strategy, model, publish, stamp)
+        ownership = "placeholder" if _is_old_candidate(strategy, publish, stamp, ownerships[publish.table]) else ownerships[publish.table]
         impact = Impact(model.label, publish.table.label, ownership)
         if ownership == "ours" and last and last.build_id == stamp.build_id:
             # Only other models of the product were rebuilt. Adding this batch again would double it.
@@ -69,11 +71,9 @@ def plan(strategy: Strategy, product: Product, evidence: Evidence, window: Windo
     return planned
 
 
-def _ownership(strategy: Strategy, model: Model, publish: Publish, stamp: Stamp) -> Ownership:
-    found, old_candidate_rows = strategy.ownership(model, publish.table), stamp.plan.old_candidate_rows
-    if found == "unclaimed" and old_candidate_rows is not None and strategy.store.engine.count(publish.table) == old_candidate_rows:
-        return "placeholder"
-    return found
+def _is_old_candidate(strategy: Strategy, publish: Publish, stamp: Stamp, found: Ownership) -> bool:
+    rows = stamp.plan.old_candidate_rows
+    return found == "unclaimed" and rows is not None and strategy.store.engine.count(publish.table) == rows
 
 
 def _replays(change: ChangeSet, impact: Impact, window: Window | None) -> bool:

@@ -8,7 +8,7 @@ from dbt_gate.decide.headline import Served
 from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import Evidence
 from dbt_gate.facts.product import Product
-from dbt_gate.facts.publication import Publication
+from dbt_gate.facts.publication import Publication, by_model
 from dbt_gate.facts.verdict import Decision, Policy, Verdict
 from dbt_gate.facts.window import real_now
 from dbt_gate.ledger.runs import Entry, clock_note
@@ -49,7 +49,7 @@ def record_of(
     # Readers learn nothing from a second enforce of a published build, and another target's readers are not ours to tell.
     if served is None or (verdict.repeated and verdict.decision is Decision.undecided):
         return Record(entry, verdict.findings)
-    if not verdict.publish and any(strategy.ownership(model, publish.table) == "other_ledger" for model, publish in product.published):
+    if not verdict.publish and "other_ledger" in strategy.ownerships({each.table: model for model, each in product.published}).values():
         return Record(entry, verdict.findings)
     published_at = {day: entry.decided_at if verdict.publish else served.days.get(day) for day in days_of(window)}
     status = StatusUpdate(status_tables(store.engine, product), product.name, published_at, entry.decision, verdict.message)
@@ -61,10 +61,8 @@ def keeping(store: Store, product: Product, record: Record, publications: Sequen
     if not product.publishes:
         return record
     retention = retention_after(store, product.name, record.entry.run_id, publications, steps)
-    kept = [
-        Kept(model, publish.table, [each for each in retention.publications if each.model_id == model.id])
-        for model, publish in product.published
-    ]
+    steps_of = by_model(retention.publications)
+    kept = [Kept(model, publish.table, steps_of[model.id]) for model, publish in product.published]
     return replace(record, entry=replace(record.entry, details=record.entry.details | {"kept_from": retention.first_run}), kept=kept)
 
 

@@ -5,18 +5,18 @@ went and came again is left alone, and DuckDB never has to change columns after 
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from dbt_gate.errors import GateError
 from dbt_gate.facts.publication import Publication, RowsUndo
 from dbt_gate.facts.tables import Column, Table, names_of, without
-from dbt_gate.ledger.undo_tables import ADDED, KEYS, REPLACED, identity_of, undo_table
+from dbt_gate.ledger.undo_tables import ADDED, REPLACED, identity_of, undo_table
 from dbt_gate.publish.comparison import Comparison
-from dbt_gate.publish.difference import Rows
+from dbt_gate.publish.difference import Keep, as_subquery, tally
 from dbt_gate.publish.rows import Exchange, Going
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.publish.strategy import Reversal
-from dbt_gate.warehouse.transactional import TransactionalEngine
+from dbt_gate.warehouse.transactional import FEW_ROWS, TransactionalEngine
 
 
 @dataclass(frozen=True)
@@ -45,67 +45,33 @@ def rewind_of(engine: TransactionalEngine, reversal: Reversal, replaced_views: S
         raise GateError(f"{missing[0]} is gone, so the version before cannot be restored. Nothing was changed.")
 
     touched = _touched_by(steps, columns)
-    keys = _keys_added_by(engine, steps, columns) if touched else None
-    rows = table.sql
-    if keys:
-        with engine.seeking():
-            rows = engine.scratch("near", f"select * from {table} as new_row where {_has_key_in(engine, keys)}")
-    if touched:
-        rows = engine.scratch("touched", f"select * from {rows} as new_row where {touched}")
-    now = _Relation(rows, columns)
+    is_small = engine.count(f"(select 1 as one from {table} limit {FEW_ROWS + 1}) as first_rows") <= FEW_ROWS
+    # Subqueries read the table as it is, so its columns must stay.
+    keeps_columns = all(step.undo.columns in ((), tuple(columns)) for step in steps)
+    keep = as_subquery if is_small and keeps_columns else engine.scratch
+    now = _Relation(keep("touched", f"select * from {table} as new_row where {touched}") if touched else table.sql, columns)
     before = now
     for step in steps:
-        before = step.reversed_on(before)
+        before = step.reversed_on(before, keep)
+    if keep is as_subquery:
+        before = _Relation(engine.scratch("rewound", f"select * from {before.sql} as rewound"), before.columns)
 
-    removed, added = _difference(engine, now, before)
+    difference = tally(engine, Comparison.between(engine.dialect, columns, before.columns), now.sql, before.sql, keep)
+    removed, added = difference.removed, difference.added if difference.added.count else None
     schema = SchemaChange.between(columns, before.columns, (), True, reversal.current.identity)
     within = " or ".join(dict.fromkeys(step.undo.scope for step in steps)) if touched else "1 = 1"
     return Rewind(
         exchange=Exchange(engine, table, removed, columns, added, before.columns, schema),
-        going=[Going(f"({within}) and {_is_among(engine, _Relation(removed.sql, columns), keys)}", "new_row", by_key=bool(keys))]
-        if removed
-        else [],
+        going=[Going(f"({within}) and {_is_among(engine, _Relation(removed.sql, columns), keep)}", "new_row")] if removed else [],
         views_to_clear=schema.views_in_the_way(engine, table, [*filter(None, [reversal.model.node.next_version]), *replaced_views]),
-        used_up=[*needed, *engine.existing(step.keys for step in steps)],
+        used_up=needed,
     )
 
 
-def _difference(engine: TransactionalEngine, old: _Relation, new: _Relation) -> tuple[Rows | None, Rows | None]:
-    """Tables of the rows that go and of those that come, where there are any."""
-    comparison = Comparison.between(engine.dialect, old.columns, new.columns)
-    differing = engine.scratch("differing", comparison.surplus(old.sql, new.sql))
-
-    def differing_in(rows: _Relation, alias: str) -> Rows | None:
-        found = Rows.kept(engine, alias, f"select * from {rows.sql} as {alias} where {comparison.is_in(alias, differing)}")
-        return found if found.count else None
-
-    return differing_in(old, "old_row"), differing_in(new, "new_row")
-
-
-def _is_among(engine: TransactionalEngine, rows: _Relation, keys: _Relation | None) -> str:
-    """SQL: `new_row` equals one of these. With `keys`, they are all among those, and so an index can find them."""
+def _is_among(engine: TransactionalEngine, rows: _Relation, keep: Keep) -> str:
+    """SQL: `new_row` equals one of these."""
     comparison = Comparison.between(engine.dialect, rows.columns, rows.columns)
-    if keys:
-        comparison = comparison.linked_by(engine.dialect, keys.columns)
-    return comparison.is_in("new_row", engine.scratch("values", comparison.listing(rows.sql, "old_row")))
-
-
-def _keys_added_by(engine: TransactionalEngine, steps: Sequence["_Step"], columns: Sequence[Column]) -> _Relation | None:
-    """None unless they lead to every row that the steps added."""
-    tables = [step.keys for step in steps if step.undo.added]
-    if not tables or engine.existing(tables) != set(tables):
-        return None
-    key, *others = map(engine.dialect.collated_columns_of, tables)
-    if any(other != key for other in others) or any(column not in columns for column in key):
-        return None
-    keys = engine.scratch("keys", " union all ".join(f"select * from {table}" for table in tables))
-    has_null = " or ".join(f"{column.sql} is null" for column in key)
-    return None if engine.has_rows(f"{keys} as keys where {has_null}") else _Relation(keys, key)
-
-
-def _has_key_in(engine: TransactionalEngine, keys: _Relation) -> str:
-    same_key = engine.dialect.same_key(names_of(keys.columns), keys.columns, keys.columns)
-    return f"exists (select 1 from {keys.sql} as old_row where {same_key})"
+    return comparison.is_in("new_row", keep("values", comparison.listing(rows.sql, "old_row")))
 
 
 def _touched_by(steps: Sequence["_Step"], columns: Sequence[Column]) -> str | None:
@@ -124,13 +90,16 @@ class _Step:
         assert isinstance(published.undo, RowsUndo)
         self.undo = published.undo
         self._engine, self._reversal, self._published = engine, reversal, published
-        self._replaced, self._added, self.keys = (
-            undo_table(engine, reversal.model, kind, self.undo.step) for kind in (REPLACED, ADDED, KEYS)
-        )
+        self._replaced, self._added = (undo_table(engine, reversal.model, kind, self.undo.step) for kind in (REPLACED, ADDED))
 
     @property
     def tables(self) -> list[Table]:
-        return [table for table, is_kept in ((self._replaced, self.undo.removed), (self._added, self.undo.hashed)) if is_kept]
+        needed = []
+        if self.undo.removed:
+            needed.append(self._replaced)
+        if self.undo.hashed:
+            needed.append(self._added)
+        return needed
 
     def may_have_added(self, columns: Sequence[Column]) -> str:
         """Without a key, older copies of an added row meet this too."""
@@ -138,8 +107,8 @@ class _Step:
             return f"({self.undo.scope})"
         return f"({self.undo.scope} and {self._row_hash(columns)} in (select _gate_row_hash from {self._added}))"
 
-    def reversed_on(self, rows: _Relation) -> _Relation:
-        marked = self._marked(rows)
+    def reversed_on(self, rows: _Relation, keep: Keep) -> _Relation:
+        marked = self._marked(rows, keep)
         self._refuse_changed_by_hand(marked, rows.columns)
         # After a first publish there is no older table to go back to, and an empty one keeps readers' views alive.
         columns = self.undo.columns or rows.columns
@@ -148,13 +117,13 @@ class _Step:
         selects = [f"select {self._as(columns, rows.columns)} from {marked} as marked where not _gate_was_added"]
         if self.undo.removed:
             selects.append(f"select {self._as(columns, self.undo.columns)} from {self._replaced}")
-        return _Relation(self._engine.scratch("rewound", " union all ".join(selects)), columns)
+        return _Relation(keep("rewound", " union all ".join(selects)), columns)
 
     def _as(self, wanted: Sequence[Column], present: Sequence[Column]) -> str:
         """A select list that gives the wanted columns from rows that have the present ones."""
         identity = self._published.identity
         zones = {column.name: identity.zone_of(column.name) for column in wanted} if identity else {}
-        return str(self._engine.dialect.call("converted_columns", list(map(asdict, wanted)), list(map(asdict, present)), zones))
+        return str(self._engine.dialect.call("converted_columns", list(map(vars, wanted)), list(map(vars, present)), zones))
 
     def _row_hash(self, columns: Sequence[Column]) -> str:
         identity = identity_of(self._published, columns)
@@ -162,12 +131,12 @@ class _Step:
             raise self._changed_by_hand()
         return self._engine.dialect.row_hash(identity, "new_row")
 
-    def _marked(self, rows: _Relation) -> str:
+    def _marked(self, rows: _Relation, keep: Keep) -> str:
         """The rows, with `_gate_was_added`. Of equal rows that have no key, as many have it as the step added."""
         if not self.undo.hashed or self.undo.key:
             was_added = f"coalesce({self.may_have_added(rows.columns)}, false)" if self.undo.added else "false"
             return f"(select *, {was_added} as _gate_was_added from {rows.sql} as new_row)"
-        return self._engine.scratch(
+        return keep(
             "marked",
             f"""
             select

@@ -116,7 +116,7 @@ class Exchange:
         referred = column_list(only(self.old_columns, key.referred))
         children = f"{key.table} as child where exists (select 1 from {lost} as old_row where {self._refers(key)})"
         if key.label == self.table.label:
-            children += f" and not coalesce(({referred}) in (select {referred} from {self.removed}), false)"
+            children += f" and not coalesce(({referred}) in (select {referred} from {self.removed} as old_row), false)"
         with engine.seeking():
             # Nobody may come to refer to them between this count and the commit.
             engine.count(f"(select 1 from {self.table} where ({referred}) in (select {referred} from {lost}) for update) as locked")

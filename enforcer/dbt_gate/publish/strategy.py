@@ -2,13 +2,13 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
 from dbt_gate.facts.impact import Ownership
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication
-from dbt_gate.facts.tables import Table, View
+from dbt_gate.facts.tables import Occupant, Table, View
 from dbt_gate.facts.verdict import Finding
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.publications import record_publications
@@ -102,8 +102,14 @@ class Strategy(ABC):
         return f"{self.ledger_seal}_{short_hash(model.id)}"
 
     def ownership(self, model: Model, table: Table) -> Ownership:
-        engine = self.store.engine
-        occupant, ours = engine.dialect.occupant_of(table), self.seal_for(model)
+        return self.ownerships({table: model})[table]
+
+    def ownerships(self, models: Mapping[Table, Model]) -> dict[Table, Ownership]:
+        occupants = self.store.engine.dialect.occupants_of(models)
+        return {table: self.ownership_by_seal(model, table, occupants[table]) for table, model in models.items()}
+
+    def ownership_by_seal(self, model: Model, table: Table, occupant: Occupant) -> Ownership:
+        engine, ours = self.store.engine, self.seal_for(model)
         if occupant.kind != "table":
             return "view" if occupant.kind else "none"
         if occupant.hides_rows:
@@ -125,6 +131,9 @@ class Strategy(ABC):
         for place, change in enumerate(views.changes):
             self.cleared_views.update(self.store.engine.put_view(change.view, views.rebuildable, later=views.tables[place + 1 :]))
         self.cleared_views -= {table.label for table in views.tables}
+
+    def tidy_up(self) -> None:  # noqa: B027
+        """After the commit: drop what it has left without use. Each drop takes several locks."""
 
     def recover(self, product: str) -> None:  # noqa: B027
         """Bring the ledger into line with what readers have, where a kill can come between the two."""

@@ -2,15 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 from dbt_gate.decide.guards import orphaning
-from dbt_gate.errors import GateError
+from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication, RowsUndo
-from dbt_gate.facts.tables import Column, Index, Table, column_list, names_of, only, without
+from dbt_gate.facts.tables import Column, Index, Table, names_of, only, without
+from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.store import Store
-from dbt_gate.ledger.undo_tables import ADDED, KEYS, REPLACED, undo_table, undo_tables_of
+from dbt_gate.ledger.undo_tables import ADDED, REPLACED, undo_table, undo_tables_of
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.rewind import Rewind, rewind_of
 from dbt_gate.publish.schema import SchemaChange
@@ -25,6 +26,27 @@ class Undoing(Strategy):
         super().__init__(store)
         assert isinstance(store.engine, TransactionalEngine)
         self.engine = store.engine
+        #: Those of the tables that are being changed, as far as they exist.
+        self.next_versions: set[Table] = set()
+        #: What `tidy_up` is to drop: rollback copies, and by model the build whose `merged` table is published.
+        self.unwanted: list[Table] = []
+        self.merged: dict[str, tuple[Model, str]] = {}
+
+    def note_next_versions(self, models: Iterable[Model]) -> None:
+        self.next_versions = self.engine.existing(filter(None, (model.node.next_version for model in models)))
+
+    def tidy_up(self) -> None:
+        """Should it fail or be cut short, the next publish or build drops them."""
+        engine, unwanted, merged = self.engine, self.unwanted, list(self.merged.values())
+        self.unwanted, self.merged = [], {}
+        with suppress(DatabaseError):
+            for table in unwanted:
+                engine.run(f"drop table if exists {table}")
+            for model, build_id in merged:
+                # Reading the stamp keeps a newer build from putting its own table there meanwhile.
+                with engine.transaction():
+                    if [stamp.build_id for stamp in read_stamps(engine, [model]).values()] == [build_id]:
+                        engine.run(f"drop table if exists {engine.dialect.gate_table('merged', model)}")
 
     @abstractmethod
     def changing(self, model: Model, table: Table, schema: SchemaChange) -> AbstractContextManager[None]: ...
@@ -40,10 +62,7 @@ class Undoing(Strategy):
         if not publication.is_step:
             return None
         engine, step = self.engine, publication.run_id
-        replaced, added, keys = (undo_table(engine, change.model, kind, step) for kind in (REPLACED, ADDED, KEYS))
-        # A ledger that was lost leaves tables behind, and counts its runs anew.
-        for table in engine.existing([replaced, added, keys]):
-            engine.run(f"drop table {table}")
+        replaced, added = (undo_table(engine, change.model, kind, step) for kind in (REPLACED, ADDED))
         if change.removed_count:
             engine.run(f"create table {replaced} as select * from {change.removed} as old_row")
             engine.comment_as_personal(replaced)
@@ -54,10 +73,7 @@ class Undoing(Strategy):
         key, identity = _identity_of(change)
         if hashed:
             row_hash = engine.dialect.row_hash(only(change.columns, names_of(identity)), "new_row")
-            engine.run(f"create table {added} as select {row_hash} as _gate_row_hash from {change.added} as new_row")
-        if hashed and not by_window and (indexed := key or only(change.columns, change.plan.key)):
-            engine.run(f"create table {keys} as select {column_list(indexed)} from {change.added} as new_row")
-            engine.comment_as_personal(keys)
+            engine.run(f"create table {added} as select cast({row_hash} as varchar(32)) as _gate_row_hash from {change.added} as new_row")
         return RowsUndo(
             scope=change.in_window("new_row") if by_window else "1 = 1",
             hashed=hashed,
@@ -69,12 +85,16 @@ class Undoing(Strategy):
             key=tuple(names_of(key)),
         )
 
-    def forget_all_but(self, kept: Sequence[Kept]) -> None:
+    def forget_all_but(self, kept: Sequence[Kept], run_id: int) -> None:
         present = undo_tables_of(self.engine, [each.model for each in kept]) if kept else {}
         for each in kept:
             steps = {step.undo.step if isinstance(step.undo, RowsUndo) else step.run_id for step in each.steps}
-            for unwanted in (table for table in present[each.model.id] if table.step not in steps):
-                self.engine.run(f"drop table {unwanted.table}")
+            for found in present[each.model.id]:
+                # A ledger that was lost leaves tables behind, and counts its runs anew.
+                if found.step == run_id:
+                    self.engine.run(f"drop table {found.table}")
+                elif found.step not in steps:
+                    self.unwanted.append(found.table)
 
     def rehearse(self, reversals: Sequence[Reversal], views: Views) -> None:
         self._prepare(reversals, views)
@@ -83,6 +103,7 @@ class Undoing(Strategy):
         # All is worked out first, so that an altered table is locked for as short a time as can be.
         rewinds = self._prepare(reversals, views)
         self.detach(views, [rewind.exchange.schema for rewind in rewinds])
+        self.note_next_versions(reversal.model for reversal in reversals)
         for reversal in reversals:
             self._loosen(reversal)
         for reversal, rewind in zip(reversals, rewinds, strict=True):
@@ -119,12 +140,10 @@ class Undoing(Strategy):
         self.engine.sync_indexes(reversal.table, self._indexes_after(reversal), create=False)
 
     def _apply(self, reversal: Reversal, rewind: Rewind) -> None:
-        engine, table = self.engine, reversal.table
         self.clear_views(rewind.views_to_clear)
-        with self.changing(reversal.model, table, rewind.exchange.schema):
+        with self.changing(reversal.model, reversal.table, rewind.exchange.schema):
             rewind.exchange.apply(rewind.going)
-        for used in rewind.used_up:
-            engine.run(f"drop table {used}")
+        self.unwanted += rewind.used_up
 
     def _indexes_after(self, reversal: Reversal) -> Sequence[Index]:
         """Where the ledger does not know what the table had, it keeps the indexes that can refuse no row."""

@@ -15,7 +15,7 @@ from dbt_gate.warehouse.base import Engine
 
 
 def builds_in(evidence: Evidence) -> tuple[str, ...]:
-    return tuple(sorted(stamp.build_id for stamp in evidence.all_stamps.values()))
+    return tuple(sorted(stamp.build_id for stamp in evidence.stamps.values() if not stamp.publish))
 
 
 def views_built(product: Product, evidence: Evidence) -> Iterator[tuple[Model, View]]:

@@ -3,8 +3,8 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 
 from dbt_gate.errors import DatabaseError
@@ -13,7 +13,7 @@ from dbt_gate.facts.stamp import Stamp
 from dbt_gate.facts.tables import Column, Table, names_of, only, without
 from dbt_gate.facts.window import real_now
 from dbt_gate.ledger.store import Store
-from dbt_gate.ledger.undo_tables import KEYS, REPLACED, undo_tables_among
+from dbt_gate.ledger.undo_tables import REPLACED, undo_tables_among
 from dbt_gate.queue.choosing import BadConditionError
 from dbt_gate.queue.copies import Copies, is_blank
 from dbt_gate.queue.fixes import end_repairs
@@ -36,30 +36,23 @@ class Holding:
     copies: Mapping[str, Table]
     #: None for a model that has been renamed or deleted.
     model: Model | None = None
-    #: Tables that have its keys alone, and that nothing needs.
-    keys: Sequence[Table] = ()
 
 
 def holdings(engine: TransactionalEngine, models: Iterable[Model]) -> list[Holding]:
     """`models` are all of the project's gated ones, so that any other copy is known to be left over."""
     present = {table.name: table for table in engine.tables_beside(engine.dialect.gate_table("runs"))}
-    steps = sorted({each.purpose for each in undo_tables_among(present.values()) if each.kind in (REPLACED, KEYS)})
+    steps = sorted({each.purpose for each in undo_tables_among(present.values()) if each.kind == REPLACED})
     purposes = (*TRAILS, "batch", "batches", "merged", "held", *steps)
     found = []
     for model in models:
         names = {purpose: engine.dialect.gate_table(purpose, model).name for purpose in purposes}
-        found.append(_holding(model.label, {purpose: present.pop(name) for purpose, name in names.items() if name in present}, model))
+        found.append(Holding(model.label, {purpose: present.pop(name) for purpose, name in names.items() if name in present}, model))
     left_over: dict[str, dict[str, Table]] = defaultdict(dict)
     for purpose in purposes:
         for name, table in sorted(present.items()):
             if name.endswith(f"__{purpose}"):
                 left_over[name.removesuffix(f"__{purpose}")][purpose] = table
-    return [holding for holding in [*found, *map(_holding, left_over, left_over.values())] if holding.copies]
-
-
-def _holding(label: str, tables: Mapping[str, Table], model: Model | None = None) -> Holding:
-    copies = {purpose: table for purpose, table in tables.items() if not purpose.startswith(KEYS)}
-    return Holding(label, copies, model, keys=[table for purpose, table in tables.items() if purpose not in copies])
+    return [holding for holding in [*found, *map(Holding, left_over, left_over.values())] if holding.copies]
 
 
 class Purge:
@@ -116,8 +109,6 @@ class Purge:
             raise BadConditionError(self.holding.label, error) from None
 
         self._remember(erased_rows, stamp)
-        for table in self.holding.keys:
-            engine.run(f"drop table {table}")
         erased = {}
         for purpose, table in trails.items():
             erased[table.label] = engine.count(f"{table} where {named} and not {is_blank(self.copies.payload_of(table))}")
@@ -199,7 +190,7 @@ def drop_erased(copies: Copies, model: Model, table: Table) -> int:
     erased = engine.dialect.gate_table("erased", model)
     if not engine.exists(erased):
         return 0
-    conditions = engine.dialect.call("erased_conditions", erased.sql, list(map(asdict, copies.payload_of(table))), "kept")
+    conditions = engine.dialect.call("erased_conditions", erased.sql, list(map(vars, copies.payload_of(table))), "kept")
     return sum(delete_rows(engine, table, condition) for condition in conditions)
 
 

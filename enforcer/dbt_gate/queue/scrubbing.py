@@ -1,14 +1,13 @@
 """Keep what was erased, and what is prohibited, out of the copies that outlive a build."""
 
 import json
-from dataclasses import asdict
 
 from dbt_gate.facts.product import Model, Rule
 from dbt_gate.facts.publication import RowsUndo
 from dbt_gate.facts.tables import Column, Table, names_of, without
 from dbt_gate.ledger.publications import steps_before
 from dbt_gate.ledger.store import Store
-from dbt_gate.ledger.undo_tables import ADDED, KEYS, REPLACED, UndoTable, identity_of, undo_table, undo_tables_among, undo_tables_of
+from dbt_gate.ledger.undo_tables import ADDED, REPLACED, UndoTable, identity_of, undo_table, undo_tables_among, undo_tables_of
 from dbt_gate.queue.tables import ModelTables
 from dbt_gate.warehouse.base import Engine
 
@@ -53,23 +52,16 @@ def blank_prohibited(store: Store, tables: ModelTables, table: Table) -> None:
     # The test's `where` may name a column that came later.
     later = [f", cast(null as {column.type}) as {column.sql}" for column in without(tables.columns, names_of(columns))]
     rows = f"(select kept.*{''.join(later)} from {table} as kept)"
-    forbidden = dialect.call("forbidden_values", tables.model.id, rows, list(map(asdict, columns)))
+    forbidden = dialect.call("forbidden_values", tables.model.id, rows, list(map(vars, columns)))
     for column in columns:
         for query in forbidden.get(column.name, ()):
             values = f"select {dialect.canonical_text(column, 'found')} from ({query}) as found"
             is_forbidden = f"{dialect.canonical_text(column, 'kept')} in ({values})"
             if not engine.has_rows(f"{table} as kept where {is_forbidden}"):
                 continue
-            drop_keys(tables)
             for each in undo_tables_among([table]):
                 _rehash_older_steps(store, tables, each, column, is_forbidden)
             engine.run(f"update {table} as kept set {column.sql} = null where {is_forbidden}")
-
-
-def drop_keys(tables: ModelTables) -> None:
-    for each in undo_tables_of(tables.engine, [tables.model])[tables.model.id]:
-        if each.kind == KEYS:
-            tables.engine.run(f"drop table {each.table}")
 
 
 def _rehash_older_steps(store: Store, tables: ModelTables, replaced: UndoTable, blanked: Column, which: str) -> None:

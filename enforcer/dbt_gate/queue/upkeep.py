@@ -15,17 +15,19 @@ from dbt_gate.ledger.store import Store
 from dbt_gate.queue.ageing import expire
 from dbt_gate.queue.intake import Intake
 from dbt_gate.queue.purge import drop_erased
-from dbt_gate.queue.scrubbing import blank_prohibited, discount, drop_keys, rollback_store, screening_rules
+from dbt_gate.queue.scrubbing import blank_prohibited, discount, rollback_store, screening_rules
 from dbt_gate.queue.tables import ModelTables, belongs_to
 from dbt_gate.warehouse.base import Engine
 from dbt_gate.warehouse.transactional import TransactionalEngine
 
 
 def tables_of(engine: Engine, product: Product, stamps: Mapping[str, Stamp]) -> list[ModelTables]:
-    """Only a product that publishes can leave rows out."""
+    """For the models that have rules, a queue or erased rows. Only a product that publishes can leave rows out."""
     if not product.published or not isinstance(engine, TransactionalEngine):
         return []
-    return [ModelTables(engine, product.models[node], stamp) for node, stamp in stamps.items()]
+    erased = {engine.dialect.gate_table("erased", product.models[node]): node for node, stamp in stamps.items() if not stamp.splits}
+    purged = {erased[table] for table in engine.existing(erased)}
+    return [ModelTables(engine, product.models[node], stamp) for node, stamp in stamps.items() if stamp.splits or node in purged]
 
 
 def open_rows(engine: Engine, product: Product, now: datetime) -> dict[str, Counter[int]]:
@@ -93,6 +95,5 @@ class Queues:
             trails = tables.present & {tables.quarantine, tables.queue, tables.queue_before, tables.repairs}
             held = tables.engine.existing([tables.engine.dialect.gate_table("held", tables.model)])
             unscreened = [*trails, *held, *rollback_store(tables)]
-            drop_keys(tables)
         for table in unscreened:
             blank_prohibited(store, tables, table)

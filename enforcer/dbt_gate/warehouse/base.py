@@ -14,6 +14,9 @@ from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts.tables import Column, ForeignKey, Index, Table, View, column_list
 from dbt_gate.facts.window import moment
 
+#: Planning a union takes longer for each table, the more it has.
+MOST_IN_A_UNION = 100
+
 
 class Engine:
     def __init__(self, connection: Connection, dialect: Dialect, lock_timeout: timedelta) -> None:
@@ -80,6 +83,13 @@ class Engine:
         """`rows` is whatever can follow `from`."""
         return int(self.rows(f"select count(*) from {rows}")[0][0])
 
+    def rows_of_each(self, tables: Iterable[Table], columns: str) -> list[Row]:
+        """Select the same from many tables, in few queries. Each row begins with its table."""
+        listed = sorted(tables, key=str)
+        selects = [f"select {place} as place, {columns} from {table}" for place, table in enumerate(listed)]
+        unions = [" union all ".join(selects[start : start + MOST_IN_A_UNION]) for start in range(0, len(selects), MOST_IN_A_UNION)]
+        return [(listed[int(place)], *row) for union in unions for place, *row in self.rows(union)]
+
     @contextmanager
     def transaction(self, keep: bool = True) -> Iterator[None]:
         """Commit at the end, unless something was raised or `keep` is false."""
@@ -93,6 +103,9 @@ class Engine:
 
     def lock_ledger(self, ledger: Table) -> None:
         """Keep other enforcers out until the transaction ends."""
+
+    def refuse_too_large(self, product: str, tables: Sequence[Table], tests: int) -> None:
+        """Where one transaction could not publish so many tables, with so many dbt_gate tests."""
 
     def hold_still(self, tables: Sequence[Table]) -> None:
         """Keep writers off these tables until the transaction ends."""
@@ -186,6 +199,11 @@ class Engine:
         """A select of those `rows` that meet the condition `match` with none of `others`. Both can follow `from`, and may be long."""
         return f"select * from {rows} where not exists (select 1 from {others} where {match})"
 
+    @contextmanager
+    def surveying(self, tables: Sequence[Table]) -> Iterator[None]:
+        """Within a transaction, around work on many tables: what the catalog is asked about one, it may answer for all."""
+        yield
+
     def reclaim_space(self, tables: Sequence[Table]) -> None:
         """Outside a transaction, before these tables change: free the room of rows that earlier changes removed."""
 
@@ -260,6 +278,9 @@ class Engine:
 
     def note_views(self, nodes: Iterable[str]) -> None:
         """Where dbt drops the views on what it builds: note those on these nodes."""
+
+    def has_noted_views(self) -> bool:
+        return False
 
     def restore_views(self) -> None:
         """Put back the noted views that are missing, as far as they compile."""

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from dbt_gate.facts.tables import Column, Table, column_list
 from dbt_gate.warehouse.postgres_attachments import PostgresAttachments
-from dbt_gate.warehouse.transactional import Conversion
+from dbt_gate.warehouse.postgres_session import ASKED
+from dbt_gate.warehouse.transactional import FEW_ROWS, Conversion
 
-FEW_ROWS = 1000
 #: A table of this many times the batch is worth searching by its index.
 MUCH_LONGER = 5
 
@@ -15,6 +15,8 @@ MUCH_LONGER = 5
 class Postgres(PostgresAttachments):
     def existing(self, tables: Iterable[Table]) -> set[Table]:
         by_name = {table.sql: table for table in tables}
+        if not by_name:
+            return set()
         names = f"unnest(cast(array[{self.literals(by_name)}] as text[])) as name"
         return {by_name[name] for (name,) in self.rows(f"select name from {names} where to_regclass(name) is not null")}
 
@@ -105,7 +107,7 @@ class Postgres(PostgresAttachments):
         self.run(f"alter table {table} {', '.join(changes)}")
 
     def generated_columns(self, table: Table) -> list[str]:
-        found = self.rows(f"select attname from pg_attribute where attrelid = {self.oid(table)} and attgenerated <> ''")
+        found = self.rows_about(table, f"select attname from pg_attribute where attrelid = {ASKED} and attgenerated <> ''")
         return [name for (name,) in found]
 
     def set_seal(self, table: Table, seal: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from dbt_gate.facts.tables import Column, Constraint, ForeignKey, Index, Table
-from dbt_gate.warehouse.postgres_session import PostgresSession
+from dbt_gate.warehouse.postgres_session import ASKED, PostgresSession, with_partitions
 from dbt_gate.warehouse.transactional import HOOK_MADE
 
 OUR_INDEX = re.compile("dbt_gate_[0-9a-f]{24}")
@@ -60,7 +60,7 @@ class PostgresFittings(PostgresSession, ABC):
     # Indexes
 
     def _indexes_on(self, table: Table) -> list[_PresentIndex]:
-        found = self.rows(f"""
+        select = f"""
             select
                 relname,
                 cast(cast(indexrelid as regclass) as text),
@@ -78,9 +78,9 @@ class PostgresFittings(PostgresSession, ABC):
             from pg_index
             join pg_class on pg_class.oid = indexrelid
             join pg_am on pg_am.oid = relam
-            where indrelid = {self.oid(table)}
-            order by 1""")
-        return [_PresentIndex(*row) for row in found]
+            where indrelid = {ASKED}
+            order by 1"""
+        return [_PresentIndex(*row) for row in self.rows_about(table, select)]
 
     def unique_keys(self, table: Table) -> list[tuple[str, ...] | None]:
         keys = (tuple(sorted(index.columns)) if index.whole else None for index in self._indexes_on(table) if index.unique)
@@ -104,6 +104,7 @@ class PostgresFittings(PostgresSession, ABC):
         self.check_constraints()
         texts = {column.sql for column in self.dialect.collated_columns_of(table) if _is_plain_text(column)} if index.implied else ()
         columns = ", ".join(f"{sql} {BYTEWISE}" if sql in texts else sql for sql in index.columns)
+        self.forget_survey_of(table)
         self.run(f"create {'unique ' if unique else ''}index {name} on {table} using {index.method or 'btree'} ({columns})")
 
     def _drop_index(self, table: Table, index: _PresentIndex) -> None:
@@ -137,7 +138,7 @@ class PostgresFittings(PostgresSession, ABC):
     # Constraints
 
     def foreign_keys_to(self, table: Table) -> list[ForeignKey]:
-        found = self.rows(f"""
+        select = f"""
             select
                 format('%I.%I', nspname, relname),
                 nspname || '.' || relname,
@@ -150,9 +151,12 @@ class PostgresFittings(PostgresSession, ABC):
             from pg_constraint
             join pg_class on pg_class.oid = conrelid
             join pg_namespace on pg_namespace.oid = relnamespace
-            where contype = 'f' and conparentid = 0 and confrelid in {self.with_partitions(table)}
-            order by 1, conname""")
-        return [ForeignKey(*row) for row in found]
+            where contype = 'f' and conparentid = 0 and confrelid in {with_partitions(ASKED)}
+            order by 1, conname"""
+        # Another table may have lost its key since the survey.
+        if not self.rows_about(table, select):
+            return []
+        return [ForeignKey(*row) for row in self.rows(select.replace(ASKED, self.oid(table)))]
 
     def _constraints_on(self, table: Table) -> dict[Constraint, str]:
         """Each with the clause of `alter table` that drops it. Those that rest on others come first."""

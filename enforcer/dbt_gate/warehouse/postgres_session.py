@@ -1,23 +1,31 @@
 """A connection to PostgreSQL, and how it gets on with the server's other sessions."""
 
+import math
 import re
 import time
 from abc import ABC
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
 from dbt_gate.dbt.connection import Row
 from dbt_gate.dbt.harmless import harmless_text
-from dbt_gate.errors import DatabaseError
+from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts.tables import Table
-from dbt_gate.warehouse.transactional import TransactionalEngine
+from dbt_gate.warehouse.transactional import FEW_ROWS, TransactionalEngine
 
 LOCK_TIMEOUT = "Another session held a lock on one of the tables for too long. End it or wait, or raise --lock-timeout."
 WAIT_FOR_OTHER_ENFORCERS = "30min"
 POLL_SECONDS = 0.05
 IDLE = 0  # libpq's PQTRANS_IDLE
+#: A publish or a rollback takes at most so many locks for a table, and so many more for one that is compared in scratch tables.
+LOCKS_A_TABLE, LOCKS_OF_SCRATCH = 10, 10
+#: The lock table has max_locks_per_transaction entries for each of these processes. Spare memory gives half as many again.
+PROCESS_SETTINGS = ("max_connections", "max_prepared_transactions", "autovacuum_max_workers", "max_worker_processes", "max_wal_senders")
+ROOM_A_SLOT = 1.5
 ADVICE = {
+    "53200": " If its lock table is full, raise max_locks_per_transaction, or split the product.",
     "42501": " docs/permissions.md lists the grants that the role needs.",
     "54000": " A grain's key or an indexed value may be over 2,700 bytes: set such rows aside with a row rule, and rebuild.",
     "23502": " A column of the table is `not null`, and a row has no value in it.",
@@ -26,6 +34,13 @@ ADVICE = {
     "23514": " A row breaks a check constraint of the table, or no partition of the table takes it.",
 }
 CHANGES_ROWS = re.compile(r'\s*(?:update|delete\s+from)\s+((?:"[^"]*"|[\w.])+)')
+#: In a query for `rows_about`.
+ASKED = "cast(:table as regclass)"
+
+
+def with_partitions(oid: str) -> str:
+    """A subquery of the oids of a table and of its partitions."""
+    return f"(select {oid} union select relid from pg_partition_tree({oid}))"
 
 
 class PostgresSession(TransactionalEngine, ABC):
@@ -36,6 +51,10 @@ class PostgresSession(TransactionalEngine, ABC):
         self.handle.commit()
         self.handle.autocommit = True
         self.dialect.ask_catalog_through(self.rows)
+        self.dialect.ask_about_tables_through(self.rows_about)
+        #: The names of the tables that are being surveyed, and their rows by query.
+        self._surveyed: set[str] = set()
+        self._answers: dict[str, dict[str, list[Row]]] = {}
         #: The tables that this transaction has written anew.
         self._rewritten: list[Table] = []
 
@@ -117,10 +136,56 @@ class PostgresSession(TransactionalEngine, ABC):
         return f"cast({self.literal(str(table))} as regclass)"
 
     def with_partitions(self, table: Table | str) -> str:
-        """A subquery of the oids of a table and of its partitions."""
-        return f"(select {self.oid(table)} union select relid from pg_partition_tree({self.oid(table)}))"
+        return with_partitions(self.oid(table))
+
+    # The catalog
+
+    @contextmanager
+    def surveying(self, tables: Sequence[Table]) -> Iterator[None]:
+        self._surveyed = {table.sql for table in self.existing(tables)}
+        try:
+            yield
+        finally:
+            self._surveyed, self._answers = set(), {}
+
+    def rows_about(self, table: Table | str, select: str) -> list[Row]:
+        """In `select`, `:table` stands for the table's name, as a text."""
+        name = str(table)
+        if name not in self._surveyed:
+            return self.rows(select.replace(":table", self.literal(name)))
+        if select not in self._answers:
+            names = f"unnest(cast(array[{self.literals(self._surveyed)}] as text[])) as asked (name)"
+            # `offset 0` has the planner look each table up in turn.
+            answer = f"lateral (select * from ({select.replace(':table', 'asked.name')}) as rows offset 0) as answer"
+            with self.seeking():
+                found = self.rows(f"select asked.name, answer.* from {names}, {answer}")
+            self._answers[select] = defaultdict(list)
+            for asked, *row in found:
+                self._answers[select][asked].append(tuple(row))
+        return self._answers[select][name]
+
+    def forget_survey_of(self, table: Table | str) -> None:
+        """Call it before the table's definition changes."""
+        self._surveyed.discard(str(table))
 
     # Locks
+
+    def refuse_too_large(self, product: str, tables: Sequence[Table], tests: int) -> None:
+        names = f"select to_regclass(name) from unnest(cast(array[{self.literals(map(str, tables))}] as text[])) as name"
+        processes = " + ".join(f"cast(current_setting('{name}') as integer)" for name in PROCESS_SETTINGS)
+        ((setting, slots, indexes, with_scratch),) = self.rows(f"""
+            select
+                cast(current_setting('max_locks_per_transaction') as integer),
+                {processes},
+                (select count(*) from pg_index where indrelid in ({names})),
+                (select count(*) from pg_class where oid in ({names}) and reltuples > {FEW_ROWS})""")
+        needed = LOCKS_A_TABLE * len(tables) + LOCKS_OF_SCRATCH * with_scratch + indexes + tests
+        if needed > ROOM_A_SLOT * setting * slots:
+            raise GateError(
+                f"{product} has {len(tables):,} published models, and one transaction publishes them all. "
+                f"This server has no room for its {needed:,} locks or so. Nothing was built. "
+                f"Raise max_locks_per_transaction from {setting} to {math.ceil(needed / slots)}, or split the product."
+            )
 
     def lock_ledger(self, ledger: Table) -> None:
         self.run(
@@ -135,6 +200,7 @@ class PostgresSession(TransactionalEngine, ABC):
 
     def prepare_to_alter(self, table: Table | str) -> None:
         """Ask again and again without waiting: every new reader would queue behind a request that waits."""
+        self.forget_survey_of(table)
         self.check_constraints()
         # Autovacuum yields only to a request that waits, and no reader queues behind this one.
         self.run(f"lock table {table} in share update exclusive mode")

@@ -125,6 +125,7 @@ class PostgresViews(PostgresFittings, ABC):
         self.run(f"drop {kind} {aside}")
 
     def _set_aside(self, kind: str | None, table: Table) -> str:
+        self.forget_survey_of(table)
         self.run(f"alter {kind} {table} rename to _gate_vacated")
         return f"{self.schema_sql(table)}._gate_vacated"
 
@@ -134,13 +135,14 @@ class PostgresViews(PostgresFittings, ABC):
         self.ensure_schema(self.dialect.gate_table("gate_views"))
         self.run(self.dialect.call("note_views_sql", list(nodes)))
 
+    def has_noted_views(self) -> bool:
+        return self.exists(self.dialect.gate_table("gate_views"))
+
     def restore_views(self) -> None:
         self.run(self.dialect.call("postgres_restore_views_sql"))
 
     def forget_noted_views(self) -> list[str]:
         noted = self.dialect.gate_table("gate_views")
-        if not self.exists(noted):
-            return []
         missing = self.rows(f"select label from {noted} where {self.dialect.call('postgres_is_missing', 'label')}")
         self.run(f"delete from {noted}")
         return [label for (label,) in missing]

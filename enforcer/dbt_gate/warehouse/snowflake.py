@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from dbt_gate.dbt.connection import Row
 from dbt_gate.errors import GateError, HoldError
@@ -43,7 +43,7 @@ class Snowflake(SnowflakeSession):
 
     def unfit_texts(self, select: str, column: Column) -> list[str]:
         """A cast takes a text for a string within a semi-structured value, whatever it says. So none fits one."""
-        value = "null" if column.kind in ("json", "nested") else self.dialect.call("snowflake_from_text", "value", asdict(column))
+        value = "null" if column.kind in ("json", "nested") else self.dialect.call("snowflake_from_text", "value", vars(column))
         unfit = f"value is not null and {value} is null"
         return [text for (text,) in self.rows(f"select distinct value from ({select}) as texts where {unfit}")]
 

@@ -17,6 +17,8 @@ from dbt_gate.warehouse.base import Engine
 Conversion = tuple[Column, str]
 #: In the comment of an index or the like. It lasts through a rollback, and reaches those that are made after the commit.
 HOOK_MADE = "Made by a dbt post-hook."
+#: Up to this many rows, repeating a query costs less than keeping its rows in a scratch table, and takes no locks.
+FEW_ROWS = 2000
 
 
 def views_naming(views: Iterable[tuple[str, str]], table: Table, columns: Sequence[str], ours: Sequence[Table]) -> list[str]:

@@ -1,13 +1,19 @@
-{#- The rows of a query that gives only names, counts and flags. The enforcer sends it through the driver, in a tenth of dbt's time. -#}
-{% macro catalog_rows(sql) %}{{ return(run_query(sql).rows) }}{% endmacro %}
+{#- The rows of a query that gives only names, counts, flags and our own JSON. The enforcer sends it through its own cursor. -#}
+{% macro catalog_rows(sql) %}{{ return(adapter.dispatch('catalog_rows', 'dbt_gate')(sql)) }}{% endmacro %}
+
+{% macro default__catalog_rows(sql) %}{{ return(run_query(sql).rows) }}{% endmacro %}
+
+
+{#- The same for a query in which `:table` stands for a table's name, as a text. The enforcer asks it for many tables at once. -#}
+{% macro rows_about(table, sql) %}
+    {{ return(dbt_gate.catalog_rows(sql | replace(':table', dbt_gate.literal(table | string)))) }}
+{% endmacro %}
 
 
 {#- An engine of ours asks the database, since another process may have made the table since dbt filled its cache. -#}
 {% macro table_exists(relation) %}{{ return(adapter.dispatch('table_exists', 'dbt_gate')(relation)) }}{% endmacro %}
 
-{% macro default__table_exists(relation) %}
-    {{ return(adapter.get_relation(relation.database, relation.schema, relation.identifier) is not none) }}
-{% endmacro %}
+{% macro default__table_exists(relation) %}{{ return(dbt_gate.occupant_of(relation).kind is not none) }}{% endmacro %}
 
 
 {#-

@@ -10,6 +10,38 @@
 {% endmacro %}
 
 
+{#- The same, from a listing of the relation's schema. `listings` keeps those that have been read. -#}
+{% macro listed_occupant_of(relation, listings) %}
+    {% set schema = relation.database ~ '.' ~ relation.schema %}
+    {% if schema not in listings %}{% do listings.update({schema: adapter.dispatch('occupants_beside', 'dbt_gate')(relation)}) %}{% endif %}
+    {% if listings[schema] is none %}{{ return(dbt_gate.occupant_of(relation)) }}{% endif %}
+
+    {% set found = listings[schema].get(relation.identifier | lower) %}
+    {% if not found %}{{ return({'kind': none, 'seal': none}) }}{% endif %}
+    {#- Only the engine knows whether another letter case is the same name. -#}
+    {{ return(found.occupant if found.name == relation.identifier else dbt_gate.occupant_of(relation)) }}
+{% endmacro %}
+
+
+{#- {name in lower case: {name, occupant}}, or none where the engine has no quick listing. -#}
+{% macro default__occupants_beside(relation) %}{{ return(none) }}{% endmacro %}
+
+
+{#- Such a listing, from rows of name, kind, seal and `hides_rows`. -#}
+{% macro as_listing(rows) %}
+    {% set listing = {} %}
+    {% for row in rows %}
+        {% do listing.update({row[0] | lower: {'name': row[0], 'occupant': {'kind': row[1], 'seal': row[2], 'hides_rows': row[3]}}}) %}
+    {% endfor %}
+    {{ return(listing) }}
+{% endmacro %}
+
+
+{% macro only_occupant_in(listing) %}
+    {{ return((listing.values() | first).occupant if listing else {'kind': none, 'seal': none}) }}
+{% endmacro %}
+
+
 {#- An empty table with a seal. -#}
 {% macro create_sealed_sql(relation, columns, seal) %}
     {{ return(adapter.dispatch('create_sealed_sql', 'dbt_gate')(relation, columns, seal)) }}

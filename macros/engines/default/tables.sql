@@ -26,9 +26,9 @@ create table {{ relation }} as
 
 
 {#- Give `table` the model's name. Returns the relations to drop after the commit. -#}
-{% macro swap_in(table, target_relation, existing_relation) %}
+{% macro swap_in(table, target_relation) %}
     {% do dbt_gate.write_beside(target_relation) %}
-    {{ return(adapter.dispatch('swap_in', 'dbt_gate')(table, target_relation, existing_relation)) }}
+    {{ return(adapter.dispatch('swap_in', 'dbt_gate')(table, target_relation, load_cached_relation(target_relation))) }}
 {% endmacro %}
 
 {% macro default__swap_in(table, target_relation, existing_relation) %}

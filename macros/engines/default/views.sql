@@ -21,12 +21,12 @@ create or replace view {{ relation }} as
 
 
 {#- Free the names of the tables under a next version, in quick steps. Gives those that can be dropped only once it is replaced. -#}
-{% macro make_way(build, tables) %}
-    {% for table in tables %}{% do adapter.cache_dropped(table) %}{% endfor %}
-    {{ return(adapter.dispatch('make_way', 'dbt_gate')(build, tables)) }}
-{% endmacro %}
+{% macro make_way(build, tables) %}{{ return(adapter.dispatch('make_way', 'dbt_gate')(build, tables)) }}{% endmacro %}
 
 {% macro default__make_way(build, tables) %}
-    {% for table in tables %}{% do dbt_gate.drop_own_table(build, table) %}{% endfor %}
+    {% for table in tables %}
+        {% do adapter.cache_dropped(table) %}
+        {% do dbt_gate.drop_own_table(build, table) %}
+    {% endfor %}
     {{ return([]) }}
 {% endmacro %}

@@ -15,18 +15,6 @@
 {% endmacro %}
 
 
-{% macro duckdb__table_exists(relation) %}
-    {% set sql %}
-select count(*) as found
-from system.information_schema.tables
-where lower(table_catalog) = {{ dbt_gate.literal(dbt_gate.duckdb_catalog(relation.database)) }}
-    and lower(table_schema) = {{ dbt_gate.literal(relation.schema | lower) }}
-    and lower(table_name) = {{ dbt_gate.literal(relation.identifier | lower) }}
-    {%- endset %}
-    {{ return(dbt_gate.catalog_rows(sql)[0][0] > 0) }}
-{% endmacro %}
-
-
 {% macro duckdb__column_types(table) %}
     {{ return(dbt_gate.catalog_rows('select column_name, column_type, column_type as family from (describe select * from ' ~ table ~ ')')) }}
 {% endmacro %}

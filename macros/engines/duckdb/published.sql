@@ -1,17 +1,22 @@
 {% macro duckdb__occupant_of(relation) %}
-    {% set place %}lower(database_name) = {{ dbt_gate.literal(dbt_gate.duckdb_catalog(relation.database)) }} and lower(schema_name) = {{ dbt_gate.literal(relation.schema | lower) }}{% endset %}
-    {% set name = dbt_gate.literal(relation.identifier | lower) %}
+    {% set which = 'lower(name) = ' ~ dbt_gate.literal(relation.identifier | lower) %}
+    {{ return(dbt_gate.only_occupant_in(dbt_gate.duckdb__occupants_beside(relation, which))) }}
+{% endmacro %}
+
+
+{% macro duckdb__occupants_beside(relation, which='true') %}
     {% set sql %}
-select 'table' as kind, nullif(regexp_extract(sql, 'CHECK[(]+''(dbt_gate_([0-9a-f_]+|placeholder))'' IS NOT NULL', 1), '') as seal
-from duckdb_tables()
-where {{ place }} and lower(table_name) = {{ name }}
-union all
-select 'view', null
-from duckdb_views()
-where {{ place }} and lower(view_name) = {{ name }}
+select name, kind, nullif(regexp_extract(sql, 'CHECK[(]+''(dbt_gate_([0-9a-f_]+|placeholder))'' IS NOT NULL', 1), '') as seal, false as hides_rows
+from (
+    select database_name, schema_name, table_name as name, 'table' as kind, sql from duckdb_tables()
+    union all
+    select database_name, schema_name, view_name, 'view', '' from duckdb_views()
+) as listed
+where lower(database_name) = {{ dbt_gate.literal(dbt_gate.duckdb_catalog(relation.database)) }}
+    and lower(schema_name) = {{ dbt_gate.literal(relation.schema | lower) }}
+    and {{ which }}
     {%- endset %}
-    {% set rows = dbt_gate.catalog_rows(sql) %}
-    {{ return({'kind': rows[0][0], 'seal': rows[0][1]} if rows else {'kind': none, 'seal': none}) }}
+    {{ return(dbt_gate.as_listing(dbt_gate.catalog_rows(sql))) }}
 {% endmacro %}
 
 

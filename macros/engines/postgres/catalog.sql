@@ -1,6 +1,5 @@
-{% macro postgres__table_exists(relation) %}
-    {{ return(dbt_gate.catalog_rows('select to_regclass(' ~ dbt_gate.literal(relation.render()) ~ ') is not null as found')[0][0]) }}
-{% endmacro %}
+{#- `run_query` takes longer to guess the types of a result than the server takes to give it. -#}
+{% macro postgres__catalog_rows(sql) %}{{ return(adapter.add_query(sql, auto_begin=false)[1].fetchall()) }}{% endmacro %}
 
 
 {#- A domain counts as its base type. It may refuse NULL, which an erased payload and a dropped column both need. -#}
@@ -9,7 +8,7 @@
 with recursive typed as (
     select attnum, attname, atttypid, atttypmod
     from pg_attribute
-    where attrelid = cast({{ dbt_gate.literal(table) }} as regclass) and attnum > 0 and not attisdropped
+    where attrelid = cast(:table as regclass) and attnum > 0 and not attisdropped
     union all
     select attnum, attname, typbasetype, typtypmod
     from typed
@@ -28,7 +27,7 @@ from typed
 join pg_type on pg_type.oid = atttypid and typtype <> 'd'
 order by attnum
     {%- endset %}
-    {{ return(dbt_gate.catalog_rows(sql)) }}
+    {{ return(dbt_gate.rows_about(table, sql)) }}
 {% endmacro %}
 
 

@@ -1,7 +1,20 @@
-{#- A name from another database is an error to `to_regclass`, and nothing that this connection can reach. -#}
 {% macro postgres__occupant_of(relation) %}
+    {% set name = dbt_gate.literal(relation.include(database=false).render()) %}
+    {{ return(dbt_gate.only_occupant_in(dbt_gate._postgres_listing(relation, 'oid = to_regclass(' ~ name ~ ')'))) }}
+{% endmacro %}
+
+
+{% macro postgres__occupants_beside(relation) %}
+    {% set schema = dbt_gate.literal(relation.without_identifier().include(database=false).render()) %}
+    {{ return(dbt_gate._postgres_listing(relation, "relkind not in ('i', 'I') and relnamespace = to_regnamespace(" ~ schema ~ ')')) }}
+{% endmacro %}
+
+
+{#- A name from another database is an error to `to_regclass`, and nothing that this connection can reach. -#}
+{% macro _postgres_listing(relation, which) %}
     {% set sql %}
 select
+    relname,
     case relkind when 'v' then 'view' when 'm' then 'materialized view' else 'table' end as kind,
     (select max(conname) from pg_constraint where conrelid = pg_class.oid and conname ~ '^dbt_gate_([0-9a-f_]+|placeholder)$') as seal,
     row_security_active(oid) and not coalesce((
@@ -10,11 +23,9 @@ select
         where polrelid = pg_class.oid and exists (select 1 from unnest(polroles) as role where role = 0 or pg_has_role(role, 'usage'))
     ), false) as hides_rows
 from pg_class
-where oid = to_regclass({{ dbt_gate.literal(relation.include(database=false).render()) }})
-    and current_database() = coalesce({{ dbt_gate.literal(relation.database) }}, current_database())
+where {{ which }} and current_database() = coalesce({{ dbt_gate.literal(relation.database) }}, current_database())
     {%- endset %}
-    {% set rows = dbt_gate.catalog_rows(sql) %}
-    {{ return({'kind': rows[0][0], 'seal': rows[0][1], 'hides_rows': rows[0][2]} if rows else {'kind': none, 'seal': none}) }}
+    {{ return(dbt_gate.as_listing(dbt_gate.catalog_rows(sql))) }}
 {% endmacro %}
 
 
@@ -53,10 +64,10 @@ select attname, format('%I.%I', nspname, collname) as spelling
 from pg_attribute
 join pg_collation on pg_collation.oid = attcollation and collname <> 'default'
 join pg_namespace on pg_namespace.oid = collnamespace
-where attrelid = cast({{ dbt_gate.literal(relation | string) }} as regclass) and attnum > 0 and not attisdropped
+where attrelid = cast(:table as regclass) and attnum > 0 and not attisdropped
     {%- endset %}
     {% set collations = {} %}
-    {% for row in dbt_gate.catalog_rows(sql) %}{% do collations.update({row[0]: row[1]}) %}{% endfor %}
+    {% for row in dbt_gate.rows_about(relation, sql) %}{% do collations.update({row[0]: row[1]}) %}{% endfor %}
     {{ return(collations) }}
 {% endmacro %}
 

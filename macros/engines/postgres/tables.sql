@@ -9,7 +9,6 @@
         {% do adapter.cache_dropped(kept) %}
         {% do dbt_gate.quick_step(build, none, 'drop table if exists ' ~ kept ~ ' cascade') %}
     {% endif %}
-    {% do adapter.cache_renamed(table, kept) %}
     {% set sql %}
 alter table {{ table }} rename to {{ kept.include(database=false, schema=false) }};
 comment on table {{ kept }} is {{ dbt_gate.literal(dbt_gate.personal_data_notice()) }}

@@ -110,20 +110,24 @@ $dbt_gate_view$
 {%- endmacro %}
 
 
-{#- dbt drops these after the commit, so that its cache knows. -#}
+{#- dbt drops these after the commit, so that its cache knows. Those of the whole gate schema are read once. -#}
 {% macro postgres__readers_to_drop(relations) %}
-    {% set names = [] %}
-    {% for relation in relations %}{% do names.append('to_regclass(' ~ dbt_gate.literal(relation.render()) ~ ')') %}{% endfor %}
-    {% set sql %}
-select distinct nspname, relname, relkind
-from pg_depend
-join pg_rewrite on classid = cast('pg_rewrite' as regclass) and pg_rewrite.oid = objid
-join pg_class on pg_class.oid = ev_class and ev_class <> refobjid
-join pg_namespace on pg_namespace.oid = relnamespace
-where refobjid in ({{ names | join(', ') }}) and nspname <> {{ dbt_gate.literal(relations[0].schema) }}
-    {%- endset %}
-    {% set readers = [] %}
-    {% for schema, name, kind in dbt_gate.catalog_rows(sql) %}
+    {% set shared = dbt_gate.shared() %}
+    {% if 'outside_readers' not in shared %}
+        {% set sql %}
+select distinct source.relname, nspname, reader.relname, reader.relkind
+from pg_class as source
+join pg_depend on refobjid = source.oid and refclassid = cast('pg_class' as regclass) and classid = cast('pg_rewrite' as regclass)
+join pg_rewrite on pg_rewrite.oid = objid
+join pg_class as reader on reader.oid = ev_class and reader.relnamespace <> source.relnamespace
+join pg_namespace on pg_namespace.oid = reader.relnamespace
+where source.relnamespace = to_regnamespace({{ dbt_gate.literal(relations[0].without_identifier().include(database=false).render()) }})
+        {%- endset %}
+        {% do shared.update({'outside_readers': dbt_gate.catalog_rows(sql)}) %}
+    {% endif %}
+
+    {% set readers, names = [], relations | map(attribute='identifier') | map('lower') | list %}
+    {% for source, schema, name, kind in shared.outside_readers if source | lower in names %}
         {% do readers.append(api.Relation.create(database=relations[0].database, schema=schema, identifier=name, type='view' if kind == 'v' else 'materialized_view')) %}
     {% endfor %}
     {{ return(readers) }}

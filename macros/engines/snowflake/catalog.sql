@@ -1,8 +1,8 @@
-{#- For a `from`: a relation's row of the information schema. SHOW would be quicker, but is an error where the schema is missing. -#}
-{% macro snowflake_listing_of(relation) -%}
+{#- For a `from`: the information schema's row of a relation, or those of its schema. SHOW is an error where the schema is missing. -#}
+{% macro snowflake_listing_of(relation, whole_schema=false) -%}
     {%- set stored = dbt_gate.snowflake_stored_names(relation) -%}
     {{ dbt_gate.quoted(stored[0]) }}.information_schema.tables
-where table_schema = {{ dbt_gate.literal(stored[1]) }} and table_name = {{ dbt_gate.literal(stored[2]) }}
+where table_schema = {{ dbt_gate.literal(stored[1]) }}{{ ' and table_name = ' ~ dbt_gate.literal(stored[2]) if not whole_schema }}
 {%- endmacro %}
 
 
@@ -12,11 +12,6 @@ where table_schema = {{ dbt_gate.literal(stored[1]) }} and table_name = {{ dbt_g
         {% do stored.append(part[1:-1] if part.startswith('"') else part | upper) %}
     {% endfor %}
     {{ return(stored) }}
-{% endmacro %}
-
-
-{% macro snowflake__table_exists(relation) %}
-    {{ return(dbt_gate.has_rows(dbt_gate.snowflake_listing_of(relation))) }}
 {% endmacro %}
 
 

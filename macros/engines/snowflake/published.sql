@@ -1,10 +1,23 @@
-{#- The seal is the last word of the table's comment. -#}
 {% macro snowflake__occupant_of(relation) %}
-    {% set rows = run_query('select table_type, comment from ' ~ dbt_gate.snowflake_listing_of(relation)).rows %}
-    {% if not rows %}{{ return({'kind': none, 'seal': none}) }}{% endif %}
-    {% if rows[0][0].endswith('VIEW') %}{{ return({'kind': rows[0][0] | lower, 'seal': none}) }}{% endif %}
-    {% set seals = modules.re.findall('\\b(dbt_gate_(?:[0-9a-f]{12}_[0-9a-f]{12}|placeholder))$', rows[0][1] or '') %}
-    {{ return({'kind': 'table', 'seal': seals[0] if seals else none}) }}
+    {{ return(dbt_gate.only_occupant_in(dbt_gate._snowflake_listing(dbt_gate.snowflake_listing_of(relation), quotes=true))) }}
+{% endmacro %}
+
+
+{% macro snowflake__occupants_beside(relation) %}
+    {{ return(dbt_gate._snowflake_listing(dbt_gate.snowflake_listing_of(relation, whole_schema=true), relation.render().endswith('"'))) }}
+{% endmacro %}
+
+
+{#- The seal is the last word of the table's comment. Names are spelt as a project that `quotes` them, or does not, has them. -#}
+{% macro _snowflake_listing(listed, quotes) %}
+    {% set rows = [] %}
+    {% for row in run_query('select table_name, table_type, comment from ' ~ listed).rows if quotes or row[0] == row[0] | upper %}
+        {% set name = row[0] if quotes else dbt_gate.folded(row[0]) %}
+        {% set is_view = row[1].endswith('VIEW') %}
+        {% set seals = modules.re.findall('\\b(dbt_gate_(?:[0-9a-f]{12}_[0-9a-f]{12}|placeholder))$', row[2] or '') %}
+        {% do rows.append([name, row[1] | lower if is_view else 'table', seals[0] if seals and not is_view else none, false]) %}
+    {% endfor %}
+    {{ return(dbt_gate.as_listing(rows)) }}
 {% endmacro %}
 
 

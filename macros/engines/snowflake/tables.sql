@@ -55,7 +55,7 @@ create or replace {{ 'transient ' if is_transient }}table {{ target_relation }} 
             {% do names.extend([dbt_gate.own_table_of(each) | string, dbt_gate.next_version_of(each) | string]) %}
         {% endif %}
     {% endfor %}
-    {% if names and dbt_gate.table_exists(journal) and dbt_gate.has_rows(journal ~ ' where relation in (' ~ dbt_gate.literals(names) ~ ')') %}
+    {% if names and dbt_gate.occupant_at_start(journal).kind and dbt_gate.has_rows(journal ~ ' where relation in (' ~ dbt_gate.literals(names) ~ ')') %}
         {% do dbt_gate.refuse([
             dbt_gate.label_of(node) ~ ': a publish of it or of a parent is under way, or was cut short. '
             ~ dbt_gate.command('status') ~ ' waits for it, or finishes it. Then build again.'

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 
 from dbt_gate.facts import Json
 from dbt_gate.facts.followers import Debt
@@ -75,7 +74,7 @@ def _about(session: Session, product: Product, history: History, debts: Mapping[
         "earlier": earlier,
         "owed": sorted(owed),
         "outdated_by": outdated_by,
-        "touches": list(map(asdict, readers_below(session.project, product))) if attention.needed else [],
+        "touches": list(map(vars, readers_below(session.project, product))) if attention.needed else [],
         "calendar": calendar_of(history),
         **service(history),
         "judged_rows": sum(counts["input"] for each in batches(history.recent(TREND_DAYS)) for counts in each.entry.counts.values()),

@@ -47,7 +47,7 @@ def selftest(users: Location, keep: bool, progress: Callable[[str], None]) -> Pr
 
 
 def _play(scratch: Scratch, keep: bool, progress: Callable[[str], None]) -> list[Step]:
-    project, play = Project(scratch.on_night(0), keep_cache=True), Play(scratch, progress)
+    project, play = Project(scratch.on_night(0), build_options={}), Play(scratch, progress)
     # A target that does not answer is refused here, while there is nothing to clean up.
     with project.connection.opened("dbt_gate_selftest"):
         progress(f"Scratch schemas: {', '.join(scratch.schemas)}")

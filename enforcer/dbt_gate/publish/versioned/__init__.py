@@ -16,7 +16,7 @@ from dbt_gate.facts import Json
 from dbt_gate.facts.impact import Ownership
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication, VersionUndo
-from dbt_gate.facts.tables import Table
+from dbt_gate.facts.tables import Occupant, Table
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.publications import record_publications
@@ -45,9 +45,9 @@ class Versioned(Strategy):
     def catalog(self) -> Catalog:
         return Catalog(self.engine)
 
-    def ownership(self, model: Model, table: Table) -> Ownership:
+    def ownership_by_seal(self, model: Model, table: Table, occupant: Occupant) -> Ownership:
         """A view that the pointer does not name was made for a first publish that never came about."""
-        found = super().ownership(model, table)
+        found = super().ownership_by_seal(model, table, occupant)
         return "none" if found == "ours" and table.label not in self.catalog.pointed else found
 
     def note(self, record: Record) -> None:

@@ -31,7 +31,7 @@ def new_id(run_id: int) -> str:
 
 def digest(value: object) -> str:
     """Digests are stored, so a field that a column has gained since, and leaves empty, must not change them."""
-    text = json.dumps(value, default=lambda column: {name: field for name, field in asdict(column).items() if field is not None})
+    text = json.dumps(value, default=lambda column: {name: field for name, field in vars(column).items() if field is not None})
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
