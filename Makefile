@@ -5,9 +5,10 @@ OLDER_DBT := 1.10.8 1.11.17
 MUTMUT := ../$(UV) run --quiet --no-sync --with 'mutmut>=3.10,<4' mutmut
 export DO_NOT_TRACK := 1
 export DBT_SEND_ANONYMOUS_USAGE_STATS := false
+export DAGSTER_DISABLE_TELEMETRY := 1
 export SNOWFLAKE_DISABLE_PLATFORM_DETECTION := true
 
-.PHONY: demo test test-long test-adapter test-older test-dbt2 test-spark test-snowflake mutants lint bench bench-snowflake bench-spark install install-spark install-snowflake postgres
+.PHONY: demo test test-long test-adapter test-older test-dbt2 test-spark test-snowflake test-orchestration mutants lint bench bench-snowflake bench-spark install install-spark install-snowflake postgres
 
 demo: $(UV)
 	$(UV) sync --quiet --frozen --compile-bytecode --inexact --no-dev --extra demo
@@ -44,6 +45,13 @@ test-spark: install-spark
 # On an emulator, which the tests start and stop. It needs Python 3.11 or later.
 test-snowflake: install-snowflake postgres
 	.venv-snowflake/bin/pytest tests/snowflake $(ARGS)
+
+# The Dagster and Cosmos examples. Airflow has an environment of its own, as it has in production.
+test-orchestration: $(UV)
+	UV_PROJECT_ENVIRONMENT=.venv-dagster $(UV) sync --quiet --frozen --compile-bytecode --extra dagster --extra demo
+	$(UV) venv --quiet --allow-existing .venv-airflow
+	$(UV) pip install --quiet --compile-bytecode --python .venv-airflow --requirement tests/orchestration/airflow.txt
+	PATH="$(CURDIR)/.venv-dagster/bin:$$PATH" pytest tests/orchestration $(ARGS)
 
 # mutmut names a module by its path below src/, so it works on a copy that is laid out that way.
 mutants: install

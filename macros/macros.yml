@@ -57,6 +57,11 @@ macros:
       Builds a table of the rows that pass the model's row rules, and sets the others aside in `<model>__quarantine`.
       With `gate_publish` in its meta, `dbt-gate enforce` publishes it.
 
+  - name: rule
+    description: One of the package's tests as a singular test, for a model of another package. Its other arguments are the test's.
+    arguments:
+      - {name: relation, type: relation, description: "The model, as `ref()`."}
+      - {name: name, type: string, description: "The test, such as `grain`."}
   - name: in_window
     description: A SQL filter for the run's window, `gate_start <= t < gate_end`. A timestamp without a zone is UTC.
     arguments:

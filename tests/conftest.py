@@ -12,7 +12,7 @@ from postgres_server import NO_SERVER, find_pg_ctl, postgres_server  # noqa: E40
 
 UNIT = Path(__file__).parent / "unit"
 
-os.environ.update(DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false", DBT_GATE_DEBUG="1")
+os.environ.update(DO_NOT_TRACK="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false", DAGSTER_DISABLE_TELEMETRY="1", DBT_GATE_DEBUG="1")
 # dbt makes many lasting objects, and searching them for garbage is a fifth of its time.
 gc.set_threshold(100_000)
 # A test run must not page anyone, or write to the outputs of the job that it runs in.

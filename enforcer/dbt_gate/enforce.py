@@ -57,6 +57,7 @@ def enforce(
     in_the_run = graph.products_touched_by(given.keys() | foreign | {node for run in dbt_runs for node in left_out_by(run, graph)})
     products = [project.product(name) for name in dict.fromkeys(only or in_the_run)]
     refuse_unknown_allowances(products, policy)
+    given = _with_definitions(session, given, dbt_runs)
     stamps = read_stamps(session.engine, [model for product in products for model in product.stamped] if len(products) > 1 else [])
 
     # Even with nothing to decide: with one task a model, a later invocation finishes the product.
@@ -88,6 +89,20 @@ def enforce(
     )
 
 
+def _with_definitions(session: Session, given: dict[str, Result], dbt_runs: Sequence[Invocation]) -> dict[str, Result]:
+    """Where a run left no manifest, its builds may show that no test has changed since."""
+    project, graph = session.project, session.project.graph
+    undefined = [node for node, result in given.items() if node in graph.tests and not result.definition]
+    if not undefined:
+        return given
+    stamped = {model.id: model for name in graph.products_touched_by(given.keys()) for model in project.product(name).stamped}
+    stamps = sorted(read_stamps(session.engine, stamped.values()).values(), key=lambda stamp: stamp.finished_at)
+    of_the_runs = [stamp for stamp in stamps if stamp.invocation_id in {run.invocation_id for run in dbt_runs}]
+    if {stamp.digest_of_tests for stamp in of_the_runs or stamps[-1:]} != {project.dialect.call("digest_of_tests")}:
+        return given
+    return given | {node: replace(given[node], definition=graph.tests[node].definition) for node in undefined}
+
+
 def refuse_unknown_allowances(products: Sequence[Product], policy: Policy) -> None:
     tests = [test for product in products for test in (*product.tests, *product.watched)]
     known = {*ALLOWABLE, *(name for test in tests for name in names_to_allow(test))}
@@ -107,7 +122,8 @@ def _has_mistakes(product: Product) -> bool:
 
 def unrecorded(product: Product, why: Objection) -> Verdict:
     command = product.rebuild_command(None)
-    return Verdict(product.name, None, (), (why,), headline="No decision is recorded.", rebuild_command=command, owner=product.owner)
+    verdict = Verdict(product.name, None, (), (why,), unique_ids=tuple(sorted(product.scope.own)), owner=product.owner)
+    return replace(verdict, headline="No decision is recorded.", rebuild_command=command)
 
 
 @dataclass

@@ -40,13 +40,14 @@
         'mistakes': dbt_gate.mistakes_in_build(node) if has_stamp else settings.mistakes + dbt_gate.mistakes_in_tests(tests),
         'candidate': dbt_gate.candidate_of(node) if has_stamp else none,
         'plan': dbt_gate.plan_of(node) if id in index.published and not settings.mistakes else none,
+        'tested_key': dbt_gate.tested_key_of(node) if id in index.tables else [],
         'histories_read': dbt_gate.histories_read_by(node),
     })) }}
 {% endmacro %}
 
 
 {% macro describe_other_test(id, subject_id) %}
-    {% set node, subject_node = graph.nodes[id], dbt_gate.node_of(subject_id) %}
+    {% set node, subject_node = dbt_gate.as_generic_test(graph.nodes[id]), dbt_gate.node_of(subject_id) %}
     {{ return(dict(dbt_gate.terms_of(node, subject_node, []), mistakes=dbt_gate.mistakes_in_other_test(node, subject_node))) }}
 {% endmacro %}
 

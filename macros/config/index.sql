@@ -66,8 +66,11 @@
             {% if id in gated and id in published %}{% do tables.update({id: node}) %}{% endif %}
             {% if node['resource_type'] == 'snapshot' %}{% do snapshots.append(id) %}{% endif %}
             {% if node['schema'] | lower == gate_schema %}{% do in_gate_schema.update({node['alias'] | lower: none}) %}{% endif %}
-        {% elif node.get('test_metadata') %}
-            {% do tests.setdefault(node['attached_node'] or dbt_gate.node_named(node['test_metadata']['kwargs']['model'], needs), []).append(node) %}
+        {% elif node['resource_type'] == 'test' %}
+            {% set test = node if node.get('test_metadata') else dbt_gate.as_generic_test(node) %}
+            {% if test.get('test_metadata') %}
+                {% do tests.setdefault(test.get('attached_node') or dbt_gate.node_named(test['test_metadata']['kwargs']['model'], needs), []).append(test) %}
+            {% endif %}
         {% endif %}
     {% endfor %}
 

@@ -3,6 +3,7 @@
     {% set meta = dbt_gate.gate_meta(test_node, {
         'gate_on_fail': {'type': 'text', 'choices': ['fail', 'quarantine', 'warn']},
         'gate_review_by': {'type': 'scalar'},
+        'gate_rule': {'type': 'any'},
     }, mistakes) %}
     {% set settings = dbt_gate.settings_of(subject_node) if subject_node else {} %}
 

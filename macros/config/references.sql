@@ -29,6 +29,10 @@
             ~ 'so make one of those rules a plain test, without `gate_on_fail`.'
         ) }}
     {% endif %}
+    {% if node.package_name != project_name %}
+        {% set hook = '+pre-hook: "{' ~ "% do ref('" ~ other.name ~ "') %" ~ '}"' %}
+        {{ return('so dbt must build that first. Give ' ~ node.name ~ ' this config in dbt_project.yml: ' ~ hook) }}
+    {% endif %}
     {{ return('so dbt must build that first. Add this line to ' ~ node.original_file_path ~ ': ' ~ dbt_gate.depends_on_line(other.unique_id)) }}
 {% endmacro %}
 

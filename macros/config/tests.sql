@@ -108,3 +108,26 @@
     {% if argument %}{% do given.setdefault(argument, column) %}{% endif %}
     {{ return(given) }}
 {% endmacro %}
+
+
+{#- A digest of all the project's other tests. By it the enforcer knows that none has changed since a run that left no manifest. -#}
+{% macro digest_of_tests() %}
+    {% set shared, definitions = dbt_gate.shared(), {} %}
+    {% if 'digest_of_tests' in shared %}{{ return(shared.digest_of_tests) }}{% endif %}
+    {% for id, node in graph.nodes.items() if id.startswith('test.') and (node.get('test_metadata') or {}).get('namespace') != 'dbt_gate' %}
+        {% set parts = ['' if node.get('test_metadata') else node.raw_code] %}
+        {% for name in ('severity', 'where', 'error_if', 'warn_if', 'fail_calc', 'limit') %}{% do parts.append(node.config.get(name)) %}{% endfor %}
+        {% do definitions.update({id: parts}) %}
+    {% endfor %}
+    {{ return(shared.setdefault('digest_of_tests', local_md5(dbt_gate.json_text(definitions))[:16])) }}
+{% endmacro %}
+
+
+{#- The columns that one of a model's own tests holds to be unique together. Empty if none does. -#}
+{% macro tested_key_of(node) %}
+    {% for test in dbt_gate.project_index().tests.get(node.unique_id, []) | sort(attribute='unique_id') if not test.config.get('where') %}
+        {% set key = dbt_gate.key_tested_by(test) %}
+        {% if key and key is not string %}{{ return(key) }}{% endif %}
+    {% endfor %}
+    {{ return([]) }}
+{% endmacro %}

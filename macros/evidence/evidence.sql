@@ -9,16 +9,16 @@
     {%- if not execute %}{{ return('select 1') }}{% endif -%}
     {%- do dbt_gate.refuse_other_adapter() -%}
 
-    {%- set node = dbt_gate.node_of(model.get('attached_node') or dbt_gate.node_named(model.test_metadata.kwargs.model, model.depends_on.nodes)) -%}
+    {%- set node = dbt_gate.subject_of_test(model) -%}
     {%- set test = dbt_gate.tests_on(node) | selectattr('id', 'eq', model.unique_id) | first -%}
-    {%- do dbt_gate.refuse(test.mistakes) -%}
+    {%- do dbt_gate.refuse(test.mistakes if test else dbt_gate.describe_other_test(model.unique_id, node.unique_id).mistakes) -%}
     {%- if flags.WHICH not in ('build', 'test', 'retry', 'show') -%}
         {#- The tables may not exist yet, and nothing runs this SQL. -#}
         {{ return(dbt_gate.evidence_row(test, none, dbt_gate.finding_of('skipped', 'Compiled, not run.'))) }}
     {%- endif -%}
 
     {%- do dbt_gate.mend_cache(this) -%}
-    {%- set relation = dbt_gate.relation_named(modules.re.search('get_where_subquery[(](.*)[)]', model.test_metadata.kwargs.model).group(1)) -%}
+    {%- set relation = dbt_gate.relation_named(modules.re.search('get_where_subquery[(](.*)[)]', test.node.test_metadata.kwargs.model).group(1)) -%}
     {#- Under --defer the name may lead to another target's table, which this target's stamp says nothing about. -#}
     {%- if dbt_gate.is_gated(node) and (node.relation_name.endswith(relation) or (dbt_gate.next_version_of(node) | string).endswith(relation)) -%}
         {{ return(dbt_gate.evidence_on_gated(test, node)) }}

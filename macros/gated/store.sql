@@ -72,6 +72,7 @@
         'undated': build.get('undated'),
         'traits': build.traits,
         'splits': build.splits,
+        'digest_of_tests': dbt_gate.digest_of_tests(),
         'tests': dbt_gate.findings_to_keep(build) if build.tests else {},
     })) }}
 {% endmacro %}

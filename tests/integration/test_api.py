@@ -56,7 +56,7 @@ def test_heavy_libraries_are_imported_only_when_used():
     script = """
 import sys, dbt_gate
 assert not hasattr(dbt_gate, "plugins") and not [name for name in sys.modules if name.startswith("dbt_gate.")]
-import dbt_gate.api, dbt_gate.cli.deciding
+import dbt_gate.api, dbt_gate.cli.build
 assert not {"apprise", "open_data_contract_standard", "dbt"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -2,7 +2,7 @@
 
 import shutil
 
-from workshop import KEY, MERGE, MON, numbered, rule
+from workshop import DAILY, KEY, MERGE, MON, TUE, in_window, numbered, one, rule
 
 
 def models(shop, amount, key):
@@ -39,3 +39,40 @@ def test_check_names_the_guards_and_an_allowance_lasts_one_publish(duck):
 
     duck.load("renamed", numbered(2))
     assert "drop the column net" in duck.night(MON, "--select", "renamed")["renamed"]["message"]
+
+
+def numbers_of(table):
+    totals = table["totals"].get("amount", {})
+    return table["added"], table["changed"], table["removed"], table["changed_columns"], totals.get("before"), totals.get("after")
+
+
+def test_a_reviewer_sees_what_becomes_of_the_numbers_and_no_row(shop):
+    rows = numbered(3, name="kept")
+    shop.table("whole", rows, columns={"id": ["unique"]}, publish=True, materialized="table")
+    shop.table("same", rows, publish=True, materialized="table")
+    shop.table("daily", one(1, day=MON) + one(2, day=TUE), KEY, publish=DAILY, sql=in_window("daily"))
+    board = {"name": "board", "type": "dashboard", "owner": {"name": "finance"}, "depends_on": ["ref('whole')"]}
+    shop.write("models/exposures.yml", {"exposures": [board]})
+    assert (shop.night().code, shop.night(TUE).code) == (0, 0)
+    shutil.copytree(shop.folder / "target", shop.folder / "prod")
+
+    shop.sql("delete from raw.whole where id = 1; insert into raw.whole values (4, 7, 'Ada'); update raw.daily set amount = 11")
+    shop.sql("update raw.whole set amount = 15, name = 'Grace' where id = 2; update raw.whole set amount = 11 where id = 3")
+    expected = {
+        "whole": (1, 2, 1, {"amount": 2, "name": 1}, "30", "33"),
+        "same": (0, 0, 0, {}, "30", "30"),
+        "daily": (0, 1, 0, {"amount": 1}, "10", "11"),
+    }
+    shop.profile(schema="ci")
+    assert shop.dbt("build", day=TUE).code == 0
+    tables = {table["model"]: table for table in shop.gate("check", "--state", "prod").json["tables"].values()}
+    assert {name: numbers_of(table) for name, table in tables.items()} == expected
+    assert (tables["whole"]["exposures"], tables["whole"]["part"], tables["daily"]["part"]) == (["board"], None, "the rows of 2026-03-03")
+    comment = shop.text("check", "--state", "prod", "--format", "markdown").out
+    assert "| amount | 2 | 30 | 33 |" in comment and "Read by: board" in comment
+    assert "Ada" not in comment and "Grace" not in comment
+
+    shop.profile()
+    (previewed,) = shop.night(TUE, "--dry-run")["whole"]["tables"].values()
+    assert (numbers_of(previewed), previewed["exposures"]) == (expected["whole"], ["board"])
+    assert shop.ids("whole") == [1, 2, 3]

@@ -13,30 +13,22 @@ import click
 from dbt_gate.errors import GateError
 from dbt_gate.facts.verdict import Decision, Outcome
 
-#: Each command's module in this package. Only the one that runs is imported.
-COMMANDS = {
-    **dict.fromkeys(("build", "enforce", "check"), "deciding"),
-    **dict.fromkeys(("status", "explain"), "seeing"),
-    **dict.fromkeys(("audit", "report"), "reviewing"),
-    "allow": "allowing",
-    "quarantine": "queue",
-    **dict.fromkeys(("init", "contract"), "starting"),
-    **dict.fromkeys(("backfill", "rollback", "adopt"), "versions"),
-    "leave": "leaving",
-    "selftest": "proving",
-    **dict.fromkeys(("demo", "package"), "demo"),
-}
+#: Each has a module of its name in this package. Only the one that runs is imported, and `list` then hides the builtin here.
+COMMANDS = (
+    *("build", "enforce", "check", "list", "status", "explain", "audit", "report", "allow", "quarantine"),
+    *("init", "contract", "backfill", "rollback", "adopt", "leave", "selftest", "demo", "package"),
+)
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [*COMMANDS]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"{__name__}.{COMMANDS[cmd_name]}"), cmd_name)
-        return command
+        module = import_module(f"{__name__}.{cmd_name}")
+        return next(each for each in vars(module).values() if isinstance(each, click.Command) and each.name == cmd_name)
 
 
 @click.group("dbt-gate", cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -59,7 +51,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         atexit.register(gc.freeze)
         # dbt's threads would take turns in the middle of compiling a macro, and each compile it. They still yield while they wait.
         sys.setswitchinterval(0.05)
-    words = list(sys.argv[1:] if arguments is None else arguments)
+    words = sys.argv[1:] if arguments is None else [*arguments]
     try:
         return int(cli.main(words or ["--help"], prog_name="dbt-gate", standalone_mode=False) or 0)
     except click.UsageError as error:

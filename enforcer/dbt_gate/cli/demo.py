@@ -1,5 +1,3 @@
-"""`demo` and `package`: what comes with the install."""
-
 import shlex
 from pathlib import Path
 
@@ -8,7 +6,6 @@ import click
 from dbt_gate.cli import options
 from dbt_gate.commands import demo as playing
 from dbt_gate.commands.status import RECENT, status
-from dbt_gate.dbt.carried import package_folder
 from dbt_gate.errors import GateError
 from dbt_gate.features.report import write_report
 from dbt_gate.output.console import say
@@ -57,13 +54,3 @@ def announce(story: str, *commands: str) -> None:
     say((story, "bold"))
     for command in commands:
         say((f"$ {command}", "cyan"))
-
-
-@click.command()
-def package() -> None:
-    """Print the folder of the dbt package that came with this install, for a `local:` entry in packages.yml.
-
-    \b
-    Example: echo "packages: [local: '$(dbt-gate package)']" > packages.yml
-    """
-    click.echo(package_folder())

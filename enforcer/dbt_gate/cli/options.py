@@ -98,7 +98,10 @@ followers = click.option(
     help="Whether to build the followers that are owed a build, or print the dbt command. Default: build.",
 )
 results = click.option(
-    "--results", multiple=True, type=click.Path(path_type=Path), help="A run_results.json of another invocation. Repeatable."
+    "--results",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="Another run_results.json, or a folder of them. Repeatable.",
 )
 
 

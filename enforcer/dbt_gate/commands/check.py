@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from dbt_gate.commands.production import findings_in_production
+from dbt_gate.commands.production import compare_with_production
 from dbt_gate.dbt.artifacts import Invocation
 from dbt_gate.dbt.project import Project
 from dbt_gate.decide.builds import why_broken
 from dbt_gate.decide.tests import HOLDING, finding_for, finding_from, why_row_uncounted
 from dbt_gate.facts.evidence import Result
+from dbt_gate.facts.impact import Impact
 from dbt_gate.facts.verdict import Decision, Finding, Policy
 from dbt_gate.ledger.evidence import read_evidence_rows, read_stamps
 from dbt_gate.session import Session, check_vars
@@ -24,6 +25,8 @@ class Checked:
     findings: tuple[Finding, ...] = ()
     #: Tests that ran, and whose evidence cannot be trusted.
     doubts: tuple[str, ...] = ()
+    #: What becomes of production's rows.
+    impacts: tuple[Impact, ...] = ()
 
     @property
     def exit_code(self) -> int:
@@ -75,8 +78,8 @@ def check(session: Session, runs: list[Invocation], state: Path | None, allow: f
         if not test_node.enabled:
             findings.append(finding_for(project.test(test_node), "warn", "This test is disabled, so its rule is not applied."))
     findings += unjudged_findings(project)
-    if state := state or _state_of(runs[-1]):
-        findings += findings_in_production(session, results, state, Policy(allow=allow))
+    state = state or _state_of(runs[-1])
+    guards, impacts = compare_with_production(session, runs, state, Policy(allow=allow)) if state else ([], [])
 
     mistakes = config_mistakes(project)
     others = {name: result for name, result in results.items() if name not in graph.tests}
@@ -87,7 +90,7 @@ def check(session: Session, runs: list[Invocation], state: Path | None, allow: f
         for text in why_broken(graph.label_of(name), result)
         if text not in mistakes
     ]
-    return Checked(runs[-1].invocation_id, mistakes, tuple(broken), tuple(findings), tuple(doubts))
+    return Checked(runs[-1].invocation_id, mistakes, tuple(broken), (*findings, *guards), tuple(doubts), tuple(impacts))
 
 
 def _state_of(run: Invocation) -> Path | None:

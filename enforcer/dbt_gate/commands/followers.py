@@ -54,7 +54,8 @@ def follow(
     failed = {id for id, result in run.results.items() if result.failed}
     built = {id for id, result in run.results.items() if id in due.ready and not result.broke}
     skipped = (due.ready | due.waiting) - built - failed
-    return Followers(labels_of(graph, built), labels_of(graph, failed), labels_of(graph, skipped)), run
+    statuses = {id: result.status for id, result in run.results.items()}
+    return Followers(labels_of(graph, built), labels_of(graph, failed), labels_of(graph, skipped), results=statuses), run
 
 
 def labels_of(graph: Graph, ids: Set[str]) -> tuple[str, ...]:

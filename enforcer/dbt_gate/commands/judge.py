@@ -110,6 +110,7 @@ class _Judging:
             followers=Followers() if job.policy.dry_run else followers,
             failed=tuple(sorted(unaccounted | after_commits | self.troubles)),
             succeeded=_succeeded(graph, self.runs),
+            withheld=_withheld(graph, self.runs, outcome, due.ready | due.waiting | failed),
         )
         job.then(session, outcome)
         return outcome
@@ -117,6 +118,15 @@ class _Judging:
 
 def _succeeded(graph: Graph, runs: Sequence[Invocation]) -> tuple[str, ...]:
     return labels_of(graph, {id for run in runs for id, result in run.results.items() if not result.broke and not result.failed})
+
+
+def _withheld(graph: Graph, runs: Sequence[Invocation], outcome: Outcome, behind: Set[str]) -> tuple[str, ...]:
+    """`behind` are the followers that are still owed a build, and what failed."""
+    ran = {node for run in runs for node in run.results if node in graph.nodes}
+    served = {node for each in outcome.verdicts if (each.publish or each.repeated) and not outcome.dry_run for node in each.unique_ids}
+    unpublished = {node for node in ran - served if graph.nodes[node].published}
+    unflagged = {node.id for node in graph.nodes.values() if not node.published}
+    return tuple(sorted(ran & (graph.with_descendants(unpublished, unflagged) | behind)))
 
 
 def _what_is_left(session: Session, runs: Sequence[Invocation], outcome: Outcome, tried: Set[str]) -> tuple[Due, set[str]]:

@@ -20,6 +20,7 @@ from dbt_gate.facts.window import moment
 
 #: Without a run to read, its target is unknown.
 BUILD = "`dbt build --target TARGET`"
+RESULTS = "run_results.json"
 COMMANDS_THAT_RUN = ("build", "run", "test", "seed", "snapshot")
 MEANING_OF_A_TEST = ("severity", "where", "error_if", "warn_if", "fail_calc", "limit")
 RUN_NOTE = re.compile(r"/\* dbt_gate_run (\{.*?\}) \*/")
@@ -58,20 +59,23 @@ class Invocation:
 
 
 def read_runs(folder: Path, more: Sequence[Path] = ()) -> list[Invocation]:
-    """The run in dbt's target folder and those in `more`, oldest first."""
-    default = folder / "run_results.json"
-    runs = [_read_other_run(path) for path in more]
-    if default.exists() or not more:
-        runs.append(with_manifest(read_run(default), folder / "manifest.json"))
+    """The run in dbt's target folder and those in `more`, oldest first. A folder stands for each run_results.json below it."""
+    files = [file for path in more for file in _results_in(path)]
+    if (folder / RESULTS).exists() or not more:
+        files.append(folder / RESULTS)
+    runs = [with_manifest(read_run(file), file.with_name("manifest.json")) for file in files]
     ran = [run for run in runs if run.args.get("which") in COMMANDS_THAT_RUN]
     if not ran:
         raise GateError(f"run_results.json is from `dbt {runs[-1].args.get('which')}`, which builds and tests nothing. Run {BUILD}.")
     return sorted(ran, key=lambda run: run.started_at)
 
 
-def _read_other_run(path: Path) -> Invocation:
-    run = read_run(path)
-    return with_manifest(run, path.with_name("manifest.json")) if run.by_dbt_2 else run
+def _results_in(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if found := sorted(path.rglob(RESULTS)):
+        return found
+    raise GateError(f"There is no {RESULTS} in {path}, or in any folder below it.")
 
 
 def read_json(path: Path) -> Json:
@@ -122,11 +126,17 @@ def is_of_dbt_2(artifact: Json) -> bool:
 
 
 def manifest_if_of_dbt_2(path: Path) -> Json | None:
-    """A manifest of dbt 1 is large and of no use here, and says what it is at its start."""
-    with suppress(OSError, GateError), path.open("rb") as file:
-        if re.search(rb'"dbt_version": ?"(?!1\.)', file.read(1000)):
-            return read_json(path)
+    """A manifest of dbt 1 is large and of no use here."""
+    with suppress(GateError):
+        return read_json(path) if re.search(rb'"dbt_version": ?"(?!1\.)', _start_of(path)) else None
     return None
+
+
+def _start_of(manifest: Path) -> bytes:
+    """A manifest begins by saying what wrote it."""
+    with suppress(OSError), manifest.open("rb") as file:
+        return file.read(1000)
+    return b""
 
 
 def read_result(entry: Json, invocation_id: str, run_ended: datetime) -> Result:
@@ -162,13 +172,13 @@ def refusals_in(error: str) -> tuple[str, ...]:
 
 
 def with_manifest(run: Invocation, path: Path) -> Invocation:
-    """Add how the tests were defined as they ran, unless a later command has overwritten the manifest."""
+    """Add how the tests were defined as they ran, if this is the run's own manifest."""
+    if not run.by_dbt_2 and run.invocation_id.encode() not in _start_of(path):
+        return run
     manifest = read_json(path)
     try:
         if manifest["metadata"]["invocation_id"] != run.invocation_id:
-            if run.by_dbt_2:
-                raise GateError(f"A later dbt command has overwritten {path}, and dbt 2 keeps a run's SQL only there. Run {BUILD} again.")
-            return run
+            raise GateError(f"A later dbt command has overwritten {path}, and dbt 2 keeps a run's SQL only there. Run {BUILD} again.")
         nodes = manifest["nodes"] | manifest["sources"]
         if run.by_dbt_2:
             run = _completed(run, manifest, path.parent)
@@ -234,7 +244,7 @@ def results_of(runs: Sequence[Invocation], graph: Graph, target: str) -> tuple[d
                 result = replace(result, doubt=f"judged the published {missed.label}, and not its next version", last_failure=None)
             if not test and not run.trial and run.args.get("full_refresh"):
                 result = replace(result, refresh_asked_at=result.started_at)
-            if test and not result.definition:
+            if test and test.unit:
                 result = replace(result, definition=test.definition)
             results[name] = result.merged(results.get(name))
     return results, foreign - results.keys()

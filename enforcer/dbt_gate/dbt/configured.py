@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dbt_gate.dbt.manifest import test_of
+from dbt_gate.dbt.manifest import metadata_of, test_of
 from dbt_gate.dbt.project import Project
 from dbt_gate.facts import Json
 from dbt_gate.facts.graph import TestNode
@@ -32,7 +32,7 @@ def _configured(test: TestNode, node: Any) -> ConfiguredTest:
     config = node.config
     return ConfiguredTest(
         node=test,
-        is_generic=getattr(node, "test_metadata", None) is not None,
+        is_generic=metadata_of(node) is not None,
         meta=dict(config.meta or {}),
         warns=config.severity.lower() == "warn",
         where=config.where,
@@ -45,7 +45,7 @@ def _disabled_test(project: Project, node: Any) -> TestNode:
     nodes = project.graph.nodes
     sources = {(source.source_name, source.name): name for name, source in project.manifest.sources.items()}
     test = test_of(node, dict(nodes), sources)
-    if test.subjects or getattr(node, "test_metadata", None):
+    if test.subjects or metadata_of(node):
         return test
     labels = {ref.name for ref in node.refs} | {".".join(source) for source in node.sources}
     return replace(test, subjects=tuple(each.id for each in nodes.values() if each.label in labels))

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from pathlib import PurePath
+from types import SimpleNamespace
 from typing import Any
 
 from dbt_gate.dbt.artifacts import MEANING_OF_A_TEST, definition_of
@@ -118,14 +119,25 @@ def _exposure_of(node: Any, nodes: dict[str, Node]) -> Exposure:
     return Exposure(node.label or node.name, ", ".join(owner) if isinstance(owner, list) else owner, reads)
 
 
+def metadata_of(node: Any) -> Any:
+    """A generic test's namespace, name and kwargs, or those that `dbt_gate.rule` has noted. None for any other node."""
+    rule = (node.config.get("meta") or {}).get("gate_rule") if node.resource_type == "test" else None
+    if isinstance(rule, dict) and node.refs:
+        return SimpleNamespace(namespace="dbt_gate", name=rule.get("name"), kwargs=rule.get("arguments") or {})
+    return getattr(node, "test_metadata", None)
+
+
 def is_ours(node: Any) -> bool:
-    return getattr(getattr(node, "test_metadata", None), "namespace", None) == "dbt_gate"
+    return getattr(metadata_of(node), "namespace", None) == "dbt_gate"
 
 
 def test_of(node: Any, nodes: dict[str, Node], sources: dict[tuple[str, str], str]) -> TestNode:
-    metadata = getattr(node, "test_metadata", None)
+    metadata = metadata_of(node)
     if metadata is None:
         subjects = node.depends_on.nodes
+    elif not hasattr(node, "test_metadata"):
+        tested = node.refs[0]
+        subjects = [id for id in node.depends_on.nodes or nodes if id.split(".")[2] == tested.name and not id.startswith("source.")][:1]
     elif source := re.search(r"source\('(.*)', '(.*)'\)", metadata.kwargs.get("model", "")):
         # A test on a source has no attached_node.
         subjects = [sources.get((source[1], source[2]))]

@@ -183,6 +183,7 @@ class Project:
             max_shrink=Decimal(settings["max_shrink"]),
             fittings=fittings_of(flat),
             declared=plan["declared"],
+            tested_key=tuple(map(str, described["tested_key"])),
             on_schema_change=flat["config"].get("on_schema_change") or "ignore",
         )
 

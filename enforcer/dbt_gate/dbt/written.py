@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from dbt_gate.dbt.manifest import metadata_of
 from dbt_gate.dbt.project import Project
 from dbt_gate.facts import Json
 
@@ -45,7 +46,7 @@ def written_model(project: Project, node_id: str) -> WrittenModel:
 
 def written_test(project: Project, test_id: str) -> WrittenTest:
     node = project.manifest.nodes[test_id]
-    metadata = getattr(node, "test_metadata", None)
+    metadata = metadata_of(node)
     if metadata is None:
         return WrittenTest(node.name, node.description, is_generic=False)
     return WrittenTest(
@@ -55,14 +56,14 @@ def written_test(project: Project, test_id: str) -> WrittenTest:
         package=metadata.namespace,
         arguments={key: value for key, value in metadata.kwargs.items() if key != "model"},
         config={key: value for key, value in node.unrendered_config.items() if key in ("where", "severity", "error_if", "warn_if")},
-        meta={key: value for key, value in node.config.meta.items() if key.startswith("gate_")},
+        meta={key: value for key, value in node.config.meta.items() if key.startswith("gate_") and key != "gate_rule"},
         warns=str(node.config.severity).lower() == "warn",
     )
 
 
 def tested_column(project: Project, test_id: str) -> str | None:
     """The column or columns that a generic test is about, where its YAML names them."""
-    metadata = getattr(project.manifest.nodes.get(test_id), "test_metadata", None)
+    metadata = metadata_of(project.manifest.nodes[test_id]) if test_id in project.manifest.nodes else None
     arguments = metadata.kwargs if metadata else {}
     # A checkpoint's column is not the model's.
     names = () if "checkpoint" in arguments else ("column_name", "column", "key", "columns", "combination_of_columns")

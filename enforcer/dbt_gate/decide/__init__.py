@@ -41,6 +41,7 @@ def decide(whole: Product, gathered: Evidence, policy: Policy, now: datetime, as
         findings=(*findings, *undated_findings(product, evidence)),
         objections=objections or tuple(stale_for_hooks(product, evidence)),
         counts={product.models[node].label: asdict(stamp.counts) for node, stamp in current_stamps(product, evidence).items()},
+        unique_ids=tuple(sorted(whole.scope.own)),
         publish_id=publish_id(product, evidence),
         rebuild_command=whole.rebuild_command(window, options),
         rebuild_options=options,

@@ -72,6 +72,8 @@ def why_uncounted(test: Test, product: Product, evidence: Evidence, oldest: date
         return "has no result. If another invocation ran it, pass its run_results.json with --results"
     if result.doubt:
         return result.doubt
+    if not test.rule and not result.definition:
+        return "may have changed since it ran. Put the run's manifest.json beside its run_results.json, or check out the commit that ran"
     if not test.rule and result.definition != test.node.definition:
         return "has changed since it ran"
 

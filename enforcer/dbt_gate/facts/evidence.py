@@ -19,7 +19,7 @@ class Result:
     started_at: Moment
     finished_at: Moment
     failures: int = 0
-    #: For a test, `TestNode.definition` as it ran.
+    #: For a test, `TestNode.definition` as it ran. Empty if nothing tells.
     definition: str = ""
     #: Why it cannot count, if it cannot.
     doubt: str | None = None
@@ -48,6 +48,7 @@ class Result:
         newer = other if other.finished_at > self.finished_at else self
         return replace(
             newer,
+            definition=newer.definition or (other.definition if other.finished_at == self.finished_at else ""),
             last_failure=max(filter(None, (self.last_failure, other.last_failure)), default=None),
             refresh_asked_at=max(filter(None, (self.refresh_asked_at, other.refresh_asked_at)), default=None),
         )

@@ -1,6 +1,7 @@
 """Followers are built after the publish. What is known of those that are still to be."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from dbt_gate.facts.window import Moment
@@ -48,11 +49,14 @@ class Followers:
     refresh_command: str | None = None
     #: Snapshots that keep such rows, and that no command mends.
     stuck: tuple[str, ...] = ()
+    #: By dbt's id, the status of each node and test that was run after the publish.
+    results: Mapping[str, str] = field(default_factory=dict)
 
     def then(self, later: "Followers") -> "Followers":
         """After one more round."""
         built, failed = {*self.built, *later.built}, {*self.failed, *later.failed}
         skipped = {*self.skipped, *later.skipped} - built - failed - {*later.owed}
+        later = replace(later, results={**self.results, **later.results})
         return replace(later, built=tuple(sorted(built)), failed=tuple(sorted(failed)), skipped=tuple(sorted(skipped)))
 
     @property

@@ -275,6 +275,10 @@ class Graph:
             for name, ids in read.items()
         }
 
+    def exposures_below(self, id: str) -> list[Exposure]:
+        below = self.with_descendants([id], self.nodes.keys()) if self.exposures else set()
+        return [exposure for exposure in self.exposures if not below.isdisjoint(exposure.reads)]
+
     def unit_tests_on(self, ids: Set[str]) -> list[TestNode]:
         return [test for _, test in sorted(self.unit_tests.items()) if test.subjects[0] in ids]
 

@@ -22,6 +22,19 @@ GUARDED = ("unclaimed", "ours")
 
 
 @dataclass(frozen=True)
+class Preview:
+    """What a change does to a table's numbers, for a reviewer. It has no row's values."""
+
+    #: In words, the rows that were compared, if they are not all.
+    part: str | None
+    #: For each column, the rows that keep their key and get another value in it.
+    changed_columns: Mapping[str, int]
+    #: Each numeric column's sum before and after.
+    totals: Mapping[str, tuple[str | None, str | None]]
+    exposures: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Impact:
     model: str
     table: str
@@ -65,5 +78,5 @@ class Impact:
     #: Views that people built, and that the publish would break.
     views_in_the_way: tuple[str, ...] = ()
     checksum: str | None = None
-    #: Each numeric column's sum before and after. Only a dry run measures it.
-    totals: Mapping[str, tuple[str | None, str | None]] = field(default_factory=dict)
+    #: Only a dry run and `check` measure it.
+    preview: Preview | None = None

@@ -38,6 +38,8 @@ class Publish:
     fittings: Fittings = field(default_factory=Fittings)
     #: See `BuiltFor.declared`.
     declared: str = ""
+    #: The columns that one of the model's own tests holds to be unique, as they were written.
+    tested_key: tuple[str, ...] = ()
     #: Where dbt's strategy does not run, `fail` means that a new column has to be allowed too.
     on_schema_change: str = "ignore"
 

@@ -232,6 +232,8 @@ class Stamp:
     traits: Traits
     tests: Mapping[str, BuiltTest]
     undated: Undated | None = None
+    #: Of the project's other tests, as they were defined then.
+    digest_of_tests: str | None = None
     #: False for a model with no rule and no queue. It has no quarantine either.
     splits: bool = True
     #: Whether `now` is not the real time of its run.

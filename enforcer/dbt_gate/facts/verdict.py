@@ -104,6 +104,8 @@ class Verdict:
     objections: tuple[Objection, ...] = ()
     #: The four counts of each gated model, by label.
     counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    #: dbt's ids of the product's own models.
+    unique_ids: tuple[str, ...] = ()
     #: Names the builds that were judged, so that they are published once.
     publish_id: str = ""
     impacts: tuple[Impact, ...] = ()
@@ -136,6 +138,11 @@ class Verdict:
     @property
     def publish(self) -> bool:
         return self.decision is Decision.publish
+
+    @property
+    def shown_impacts(self) -> list[Impact]:
+        """What was published, or is previewed."""
+        return [impact for impact in self.impacts if self.publish or impact.preview]
 
     @property
     def problems(self) -> list[str]:
@@ -171,6 +178,8 @@ class Outcome:
     followers: Followers = field(default_factory=Followers)
     #: Products of followers, which are decided once those are built.
     deferred: tuple[str, ...] = ()
+    #: dbt's ids of the nodes that ran, and whose build readers do not have.
+    withheld: tuple[str, ...] = ()
 
     @property
     def decision(self) -> Decision:

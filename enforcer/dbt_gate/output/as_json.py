@@ -5,7 +5,7 @@ from dataclasses import asdict
 from datetime import date
 
 from dbt_gate.facts import Json
-from dbt_gate.facts.impact import Impact
+from dbt_gate.facts.impact import Impact, Preview
 from dbt_gate.facts.verdict import Finding, Outcome, Verdict
 
 
@@ -40,6 +40,7 @@ def outcome_json(outcome: Outcome) -> Json:
         "failed": list(outcome.failed),
         "followers": asdict(outcome.followers),
         "deferred": list(outcome.deferred),
+        "withheld": list(outcome.withheld),
     }
     return report | ({"error": outcome.error} if outcome.error else {})
 
@@ -47,6 +48,7 @@ def outcome_json(outcome: Outcome) -> Json:
 def verdict_json(verdict: Verdict) -> Json:
     return {
         "name": verdict.product,
+        "unique_ids": list(verdict.unique_ids),
         "decision": verdict.decision.name,
         "publish": verdict.publish,
         "message": verdict.message,
@@ -63,7 +65,9 @@ def verdict_json(verdict: Verdict) -> Json:
 
 def impact_json(impact: Impact) -> Json:
     counts = {name: getattr(impact, name) for name in ("model", "added", "changed", "removed", "new_columns", "checksum")}
-    return counts | {"totals": {name: {"before": before, "after": after} for name, (before, after) in impact.totals.items()}}
+    preview = impact.preview or Preview(None, {}, {}, ())
+    totals = {name: {"before": before, "after": after} for name, (before, after) in preview.totals.items()}
+    return counts | asdict(preview) | {"totals": totals}
 
 
 def finding_json(finding: Finding) -> Json:

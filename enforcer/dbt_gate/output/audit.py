@@ -61,6 +61,10 @@ def show_matrix(rows: list[Json]) -> None:
             say()
             say(f"Add to the data_tests of {row['model']}, or give a reason in its `gate_waive`:", indent=2)
             say(indent("\n".join(gaps), " " * 6))
+        if gaps := [f"-- {name}\n{cell['sql']}" for name, cell in row["assertions"].items() if cell["sql"]]:
+            say()
+            say(f"{row['model']} is a package's. Give each of these a file in tests/, or give a reason in its `gate_waive`:", indent=2)
+            say(indent("\n".join(gaps), " " * 6))
 
 
 def show_mutes(mutes: list[Json]) -> None:

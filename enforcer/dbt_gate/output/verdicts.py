@@ -6,6 +6,7 @@ from dbt_gate.facts.followers import Followers
 from dbt_gate.facts.impact import Impact
 from dbt_gate.facts.verdict import Finding, Outcome, Verdict
 from dbt_gate.output.console import badge, say
+from dbt_gate.output.figures import counted
 
 GRAVEST_FIRST = ("error", "fail", "quarantine", "warn")
 
@@ -38,7 +39,7 @@ def show_verdict(verdict: Verdict) -> None:
     troubles = show_findings([finding for finding in verdict.findings if finding.summary not in verdict.problems])
     for problem in verdict.problems:
         say(problem, indent=2)
-    for impact in verdict.impacts if verdict.publish else ():
+    for impact in verdict.shown_impacts:
         show_impact(impact)
 
     if troubles or not verdict.publish:
@@ -63,6 +64,14 @@ def show_findings(findings: Sequence[Finding]) -> list[Finding]:
 
 def show_impact(impact: Impact) -> None:
     new = f"; new columns: {', '.join(impact.new_columns)}" if impact.new_columns else ""
-    say(f"{impact.table}: {impact.added:,} added, {impact.changed:,} changed, {impact.removed:,} removed{new}", indent=2)
-    for column, (before, after) in impact.totals.items():
+    preview = impact.preview
+    part = f", among {preview.part}" if preview and preview.part else ""
+    say(f"{impact.table}: {impact.added:,} added, {impact.changed:,} changed, {impact.removed:,} removed{part}{new}", indent=2)
+    if preview is None:
+        return
+    for column, rows in preview.changed_columns.items():
+        say(f"{column} changes in {counted(rows, 'row')}", indent=4)
+    for column, (before, after) in preview.totals.items():
         say(f"sum of {column}: {before or 'none'} before, {after or 'none'} after", indent=4)
+    if preview.exposures:
+        say(f"read by: {', '.join(preview.exposures)}", indent=4)

@@ -236,6 +236,14 @@ class ChangeSet:
         has_all = len(only(self.columns, grain)) == len(grain)
         return grain if has_all and not self.engine.has_rows(f"{self.repeats_of(grain)} as repeats") else ()
 
+    @cached_property
+    def key(self) -> Sequence[str]:
+        """The columns by which a row that goes and one that comes are one row that changes. Empty if none are known."""
+        traits, by_lower_name = self.stamp.traits, {column.name.lower(): column.name for column in self.columns}
+        key = traits.key if traits.unique else self.plan.key or self.publish.tested_key
+        known = [name if name in by_lower_name.values() else by_lower_name.get(name.strip('"').lower(), "") for name in key]
+        return known if all(known) else []
+
     def repeats_of(self, key: Sequence[str]) -> str:
         """For a `from`: the keys that arriving rows share or leave NULL, each with its `_gate_size`."""
         columns = only(self.columns, key)

@@ -43,7 +43,12 @@ class Comparison:
     @property
     def are_equal(self) -> str:
         """SQL on `old_row` and `new_row`."""
-        return f"{self.are_linked} and {_all_equal(self.values['old_row'], self.values['new_row'])}"
+        return f"{self.are_linked} and {self.have_equal_values}"
+
+    @property
+    def have_equal_values(self) -> str:
+        """The same without the link, for rows that are joined already."""
+        return _all_equal(self.values["old_row"], self.values["new_row"])
 
     def listing(self, rows: str, alias: str) -> str:
         """A select of the rows' values, for `is_in`."""

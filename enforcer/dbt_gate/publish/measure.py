@@ -3,7 +3,6 @@
 from collections.abc import Container
 from dataclasses import replace
 from datetime import date
-from decimal import MAX_PREC, Context, Decimal, localcontext
 
 from dbt_gate.facts.impact import Impact
 from dbt_gate.facts.tables import Column, names_of, only, without
@@ -32,19 +31,15 @@ def outline(change: ChangeSet, dbt_views: Container[str]) -> Impact:
     )
 
 
-def measure(change: ChangeSet, dbt_views: Container[str], beside: Container[str], with_totals: bool) -> Impact:
+def measure(change: ChangeSet, dbt_views: Container[str], beside: Container[str]) -> Impact:
     """`beside` are the labels of the tables that are published with it."""
     impact = replace(outline(change, dbt_views), outside_window=outside_window(change), unkeyed=unkeyed(change))
     impact = replace(impact, repeated=repeated(change), copy_is_stale=copy_is_stale(change))
     if impact.outside_window or impact.unkeyed or impact.repeated or impact.copy_is_stale:
         return impact
 
-    changed = changed_keys(change)
     return replace(
-        impact,
-        added=change.difference.come - changed,
-        changed=changed,
-        removed=change.difference.gone - changed,
+        with_row_counts(impact, change),
         sizes=sizes(change),
         moved=sum(count for scope, count in change.scopes.items() if scope.name == "moved"),
         rewritten=rewritten(change),
@@ -52,8 +47,12 @@ def measure(change: ChangeSet, dbt_views: Container[str], beside: Container[str]
         orphans=change.exchange.orphans(beside),
         lossy=lossy(change),
         checksum=checksum_of(change.engine, change.candidate, without(change.batch_columns, change.stamp.traits.ignore)),
-        totals=totals(change) if with_totals else {},
     )
+
+
+def with_row_counts(impact: Impact, change: ChangeSet) -> Impact:
+    changed = changed_keys(change)
+    return replace(impact, added=change.difference.come - changed, changed=changed, removed=change.difference.gone - changed)
 
 
 def outside_window(change: ChangeSet) -> int:
@@ -94,14 +93,13 @@ def copy_is_stale(change: ChangeSet) -> bool:
 
 def changed_keys(change: ChangeSet) -> int:
     """A row that goes and one that comes with its key count as one that is changed."""
-    traits, engine = change.stamp.traits, change.engine
-    key = traits.key if traits.unique else change.plan.key
-    if not change.removed_count or not key or len(only(change.columns, key)) < len(key):
+    engine, key = change.engine, change.key
+    if not change.removed_count or not key:
         return 0
     same_key = engine.dialect.same_key(key, change.matched_columns, change.columns)
     come, gone = f"{change.difference.differing} as new_row", f"{change.removed} as old_row"
     changed = engine.count(f"{come} where exists (select 1 from {gone} where {same_key})")
-    if traits.unique:
+    if change.stamp.traits.unique or not changed:
         return changed
     replaced = engine.count(f"{gone} where exists (select 1 from {come} where {same_key})")
     return min(changed, replaced, change.difference.come, change.difference.gone)
@@ -161,20 +159,3 @@ def _loses_value(change: ChangeSet, old: Column, new: Column) -> str:
     there = replace(new, sql=f"({schema.converted(engine, old, new)})")
     days = [engine.dialect.day_of(column, change.identity.zone_of(new.name)) for column in (old, there)]
     return f"({schema.converted(engine, there, old)}) is distinct from {old.sql} or {days[0]} is distinct from {days[1]}"
-
-
-def totals(change: ChangeSet) -> dict[str, tuple[str | None, str | None]]:
-    def sums(rows: str | None, columns: list[Column]) -> dict[str, Decimal]:
-        numeric = [column for column in columns if column.kind in ("integer", "decimal", "float")]
-        if not rows or not numeric:
-            return {}
-        (row,) = change.engine.rows(f"select {', '.join(f'sum({column.sql})' for column in numeric)} from {rows} as summed")
-        return {column.name: Decimal(str(total or 0)) for column, total in zip(numeric, row, strict=True)}
-
-    before = sums(change.old_rows if change.exists else None, change.old_columns)
-    gone, come = sums(change.removed, change.old_columns), sums(change.added, change.columns)
-    # Without traps, infinity less infinity is NaN, as it is in the warehouse.
-    with localcontext(Context(prec=MAX_PREC, traps=[])):
-        after = {name: before.get(name, 0) - gone.get(name, 0) + come.get(name, 0) for name in before | come}
-    left = names_of(change.schema.removed)
-    return {name: (str(before[name]) if name in before else None, None if name in left else str(after[name])) for name in after}

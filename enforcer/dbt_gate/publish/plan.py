@@ -15,6 +15,7 @@ from dbt_gate.facts.window import Window
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.checksum import may_be_one_batch
 from dbt_gate.publish.measure import measure
+from dbt_gate.publish.preview import with_preview
 from dbt_gate.publish.strategy import Strategy
 from dbt_gate.publish.views import builds_in, is_redefined, views_built
 
@@ -64,7 +65,9 @@ def plan(strategy: Strategy, product: Product, evidence: Evidence, window: Windo
         if ownership in WRITABLE:
             is_one_window = holds_one_window(model.id, product, evidence)
             change = ChangeSet(strategy.store.engine, model, publish, stamp, ownership, last, is_one_window, replaced_views)
-            impact = measure(change, product.graph.rebuildable_views, beside, with_totals=policy.dry_run)
+            impact = measure(change, product.graph.rebuildable_views, beside)
+            if policy.dry_run and impact.checksum:
+                impact = with_preview(impact, change, product.graph)
             planned.changes.append((change, impact))
         planned.impacts.append(impact)
         planned.objections += guard_objections(Proposal(product, model, publish, impact, evidence, window), policy)

@@ -8,7 +8,7 @@ from dbt_gate.facts import Json
 from dbt_gate.facts.graph import Graph, reachable
 from dbt_gate.facts.product import Model, Product
 from dbt_gate.features.audit.inventory import Declared
-from dbt_gate.features.audit.suggestions import yaml_for
+from dbt_gate.features.audit.suggestions import sql_for, yaml_for
 
 ASSERTIONS = ("freshness", "volume", "uniqueness", "validity", "references", "reconciliation")
 #: A join can repeat a key or change a total, so the other two are only ever asserted of the table itself.
@@ -52,11 +52,13 @@ class Coverage:
         if not tests:
             tests = self.covering(model.id, assertion, muted=True)
             status = "muted" if tests else "waived" if waived else "gap"
+        is_own = model.id.split(".")[1] == self.graph.project_name
         return {
             "status": status,
             "tests": [each.named for each in tests],
             "reason": waived if status == "waived" else None,
-            "yaml": yaml_for(model, assertion) if status == "gap" else None,
+            "yaml": yaml_for(model, assertion) if status == "gap" and is_own else None,
+            "sql": sql_for(model, assertion) if status == "gap" and not is_own else None,
         }
 
 

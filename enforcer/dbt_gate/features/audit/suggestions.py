@@ -8,6 +8,22 @@ from dbt_gate.facts.product import Model
 
 def yaml_for(model: Model, assertion: str) -> str:
     """One entry of the model's `data_tests`."""
+    name, arguments = _test_for(model, assertion)
+    entry = {name: {"arguments": arguments}} if arguments else name
+    return yaml.safe_dump([entry], sort_keys=False, allow_unicode=True, default_flow_style=False).rstrip()
+
+
+def sql_for(model: Model, assertion: str) -> str:
+    """A singular test, for a model whose YAML is a package's."""
+    name, arguments = _test_for(model, assertion)
+    if name == "relationships":
+        name = "pinned_reference"
+        arguments |= {"pin_column": "<its version column>", "pin": "<the version>"}
+    written = "".join(f", {argument}={value!r}" for argument, value in arguments.items())
+    return f"{{{{ dbt_gate.rule(ref({model.id.split('.')[2]!r}), {name.removeprefix('dbt_gate.')!r}{written}) }}}}"
+
+
+def _test_for(model: Model, assertion: str) -> tuple[str, Json]:
     day = model.publish.column if model.publish else None
     ledger = {"ledger": "source('<source>', '<ledger>')", "ledger_amount": "<its amount>"} | ({"ledger_day": "<its day>"} if day else {})
     reference = {"to": "ref('<reference>')", "field": "<its key>"}
@@ -19,7 +35,4 @@ def yaml_for(model: Model, assertion: str) -> str:
         "references": ("relationships", {"column_name": "<foreign key>"} | reference),
         "reconciliation": ("dbt_gate.reconciles", {"amount": "<amount>"} | ledger),
     }
-    name, arguments = tests[assertion]
-    return yaml.safe_dump(
-        [{name: {"arguments": arguments}} if arguments else name], sort_keys=False, allow_unicode=True, default_flow_style=False
-    ).rstrip()
+    return tests[assertion]

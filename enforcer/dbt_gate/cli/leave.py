@@ -1,5 +1,3 @@
-"""`leave`."""
-
 import click
 
 from dbt_gate.cli import options

@@ -1,6 +1,3 @@
-"""`backfill`, `rollback` and `adopt`."""
-
-from dataclasses import asdict
 from datetime import date, timedelta
 
 import click
@@ -9,20 +6,12 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from dbt_gate.cli import options
 from dbt_gate.cli.reporting import progress, report_written
-from dbt_gate.commands import adopt as adopting
 from dbt_gate.commands import backfill as backfilling
-from dbt_gate.commands import rollback as rolling_back
 from dbt_gate.dbt.location import Location
-from dbt_gate.dbt.project import Project
 from dbt_gate.facts.verdict import INCOMPLETE, Policy
-from dbt_gate.features.alerts import alert_rollback
 from dbt_gate.output.as_json import verdict_json
 from dbt_gate.output.backfill import show_days
 from dbt_gate.output.console import badge, say
-from dbt_gate.output.listings import show_done
-from dbt_gate.output.rollback import show_rollback
-from dbt_gate.output.verdicts import show_followers
-from dbt_gate.session import open_session
 
 
 @click.command()
@@ -80,60 +69,3 @@ def backfill(
 
     report_written(form, location.settings.target, {"product": product, "days": listed, "troubles": troubles}, show)
     return max(day.decision for day in days) or (INCOMPLETE if troubles else 0)
-
-
-@click.command()
-@click.argument("product")
-@click.option("--to", "to_run", type=int, metavar="RUN", help="Go back to what this run published. `status --history` lists them.")
-@click.option("--dry-run", is_flag=True, help="Show what would be taken back, and change nothing.")
-@click.option("--reason", type=options.words, metavar="TEXT", help="Why, for the ledger. Needed unless it is a dry run.")
-@options.followers
-@options.alerts
-@options.lock_timeout
-@options.formats()
-@options.located
-def rollback(
-    location: Location,
-    product: str,
-    to_run: int | None,
-    dry_run: bool,
-    reason: str | None,
-    followers: bool,
-    alerts: bool,
-    lock_timeout: timedelta,
-    form: str,
-) -> int:
-    """Take back a product's last change: all its tables, gate_status and the queue. Then build its followers again.
-
-    \b
-    Example: dbt-gate rollback progress --reason "the catalog was wrong"
-    """
-    if not reason and not dry_run:
-        raise click.UsageError("Missing option '--reason'. It says why, for the ledger.")
-    project, request = Project(location), rolling_back.RollbackRequest(product, reason, to_run, dry_run)
-    result, followed = rolling_back.rollback(project, request, with_followers=followers, lock_timeout=lock_timeout, progress=progress)
-    if alerts and not dry_run:
-        alert_rollback(location, product, followed, progress, warn=progress)
-
-    def show(_: object) -> None:
-        show_rollback(result)
-        show_followers(followed)
-
-    report_written(form, project.target, result | {"followers": asdict(followed)}, show)
-    return INCOMPLETE if followed.troubles else 0
-
-
-@click.command()
-@click.argument("model")
-@click.option("--take-over", is_flag=True, help="Adopt a table that belongs to another ledger, as after moving gate_schema.")
-@options.formats()
-@options.located
-def adopt(location: Location, model: str, take_over: bool, form: str) -> None:
-    """Move a model's history to its new name, or hand it a table that another model or ledger published.
-
-    \b
-    Example: dbt-gate adopt orders
-    """
-    with open_session(location) as session:
-        result = adopting.adopt(session, model, take_over)
-    report_written(form, session.project.target, result, show_done)

@@ -1,5 +1,3 @@
-"""`status` and `explain`."""
-
 import time
 from datetime import date, timedelta
 
@@ -7,12 +5,11 @@ import click
 
 from dbt_gate.cli import options
 from dbt_gate.cli.reporting import report
-from dbt_gate.commands import explain as explaining
 from dbt_gate.commands import status as reading
 from dbt_gate.dbt.location import Location
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
-from dbt_gate.output.listings import show_explanation, show_queries, show_status
+from dbt_gate.output.listings import show_status
 from dbt_gate.session import open_session
 
 POLL_SECONDS = 30
@@ -51,20 +48,3 @@ def status(location: Location, product: str | None, history: bool, limit: int, r
             report(form, result, show_status)
             return 0 if published else 1
         time.sleep(max(0, min(POLL_SECONDS, deadline - time.monotonic())))
-
-
-@click.command()
-@click.argument("model")
-@click.option("--sql", is_flag=True, help="Print the queries instead of running them.")
-@click.option("--limit", type=click.IntRange(1, 10_000), default=5, show_default=True, help="How many rows to show of each kind.")
-@options.formats()
-@options.located
-def explain(location: Location, model: str, sql: bool, limit: int, form: str) -> None:
-    """Show why a model's last build set rows aside or failed, with sample rows.
-
-    \b
-    Example: dbt-gate explain progress_events
-    """
-    with open_session(location) as session:
-        result = explaining.explain(session, model, limit, run_queries=not sql)
-    report(form, result, show_queries if sql else show_explanation)

@@ -1,5 +1,3 @@
-"""`allow`."""
-
 import click
 
 from dbt_gate.cli import options

@@ -1,5 +1,3 @@
-"""`selftest`."""
-
 import signal
 from collections import Counter
 from dataclasses import asdict
