@@ -84,7 +84,7 @@ install-spark: $(UV)
 	UV_PROJECT_ENVIRONMENT=.venv-spark $(UV) sync --quiet --frozen --compile-bytecode --extra spark --extra postgres --extra duckdb
 
 install-snowflake: $(UV)
-	UV_PROJECT_ENVIRONMENT=.venv-snowflake $(UV) sync --quiet --frozen --compile-bytecode --extra snowflake --extra postgres
+	UV_PROJECT_ENVIRONMENT=.venv-snowflake $(UV) sync --quiet --frozen --compile-bytecode --extra snowflake --extra postgres --extra duckdb
 	$(UV) venv --quiet --allow-existing .venv-fakesnow
 	$(UV) pip install --quiet --compile-bytecode --python .venv-fakesnow --requirement tests/snowflake/emulator/requirements.txt
 

@@ -21,8 +21,9 @@ class Target:
     measured: float
     limit: float
 
-    def __str__(self) -> str:
-        return f"{self.name}: **{self.measured:.2f}** (target: at most {self.limit:g}, {'met' if self.met else '**missed**'})"
+    def markdown(self, with_limit: bool) -> str:
+        limit = f" (target: at most {self.limit:g}, {'met' if self.met else '**missed**'})" if with_limit else ""
+        return f"- {self.name}: **{self.measured:.2f}**{limit}"
 
     @property
     def met(self) -> bool:
@@ -36,15 +37,15 @@ class Result:
     targets: list[Target]
     chart: dict[str, Timing] = field(default_factory=dict)
 
-    def markdown(self) -> str:
+    def markdown(self, with_limits: bool) -> str:
         alignment = ["---"] + ["---:"] * (len(self.header) - 1)
         table = [f"| {' | '.join(cells)} |" for cells in (self.header, alignment, *self.rows)]
-        return "\n".join([*table, "", *(f"- {target}" for target in self.targets)]).strip()
+        return "\n".join([*table, "", *(target.markdown(with_limits) for target in self.targets)]).strip()
 
 
 def show(scenario: str, result: Result, recording: bool) -> None:
     machine = f"{os.cpu_count()} cores ({platform.system()}, {platform.machine()}), dbt-core {version('dbt-core')}"
-    Console().print(Markdown(f"## {scenario}\n{result.markdown()}\n\nOn {machine}."))
+    Console().print(Markdown(f"## {scenario}\n{result.markdown(with_limits=True)}\n\nOn {machine}."))
     if recording:
         _record(scenario, result)
 
@@ -52,7 +53,7 @@ def show(scenario: str, result: Result, recording: bool) -> None:
 def _record(scenario: str, result: Result) -> None:
     """Replace what stands between the scenario's two markers, if the page has them."""
     opening, closing = f"<!-- {scenario} -->", f"<!-- /{scenario} -->"
-    figures = f"{opening}\n{result.markdown()}\n{closing}"
+    figures = f"{opening}\n{result.markdown(with_limits=False)}\n{closing}"
     PAGE.write_text(re.sub(f"{opening}.*?{closing}", lambda _: figures, PAGE.read_text(), flags=re.DOTALL))
     if result.chart:
         # Imported late, so that it does not count towards a scenario's memory.

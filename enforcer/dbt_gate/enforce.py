@@ -167,7 +167,7 @@ class Enforcer:
         undated = undated_in_plain_models(self.session, product, self.given, self.compiled)
         if not self.policy.dry_run:
             engine.reclaim_space([publish.table for _, publish in product.published])
-        with store.locked(keep=not self.policy.dry_run), ExitStack() as survey:
+        with engine.computing_for(product), store.locked(keep=not self.policy.dry_run), ExitStack() as survey:
             policy = with_allowances(store, product.name, self.policy.of(product.name))
             if not policy.dry_run:
                 self.strategy.recover(product.name)

@@ -93,10 +93,7 @@
         {% do mistakes.extend(dbt_gate.mistakes_in_plan(node) + dbt_gate.mistakes_in_place(node)) %}
     {% endif %}
     {% if dbt_gate.is_gated(node) %}
-        {% for name, reason in dbt_gate.engine().get('refused_configs', {}).items() if node.config.get(name) %}
-            {% do mistakes.append('`' ~ name ~ '` cannot be set on a gated model: ' ~ reason) %}
-        {% endfor %}
-        {% do mistakes.extend(dbt_gate.mistakes_in_between(node) + dbt_gate.reference_mistakes(node)) %}
+        {% do mistakes.extend(dbt_gate.mistakes_on_engine(node) + dbt_gate.mistakes_in_between(node) + dbt_gate.reference_mistakes(node)) %}
     {% endif %}
     {{ return(settings.mistakes + dbt_gate.blame(settings.label, mistakes) + dbt_gate.mistakes_in_tests(tests)) }}
 {% endmacro %}

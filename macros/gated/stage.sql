@@ -16,7 +16,7 @@
     {% set in_place, has_row_id = in_place or is_candidate, has_row_id or is_candidate %}
     {% if in_place %}
         {% set relation = dbt_gate.spare_table(build) %}
-        {% set response = dbt_gate.step(build, 'The input', get_create_table_as_sql(false, relation, sql)) %}
+        {% set response = dbt_gate.step(build, 'The input', dbt_gate.create_batch_sql(build, relation, sql)) %}
     {% elif has_row_id %}
         {% set relation = dbt_gate.table_for(build.node, 'tmp_input').incorporate(path=engine.temporary_schema) %}
         {% do dbt_gate.step(build, 'The input', 'create or replace temporary table ' ~ relation ~ ' as (\n' ~ sql ~ '\n)') %}
@@ -91,9 +91,18 @@ from {{ table }}
 {#- Build the candidate by copying `rows`, which have the model's columns. dbt applies the contract here. -#}
 {% macro copy_to_candidate(build, rows) %}
     {% set relation = dbt_gate.spare_table(build, '__gate_copy') %}
-    {% do dbt_gate.step(build, 'The accepted rows', get_create_table_as_sql(false, relation, rows)) %}
+    {#- The sql_header has run with the model's SQL. -#}
+    {% set create = dbt_gate.create_batch_sql(build, relation, rows) | replace(config.get('sql_header') or '', '', 1) %}
+    {% do dbt_gate.step(build, 'The accepted rows', create) %}
     {% if build.stage.in_place %}{% do build.scratch.append(build.stage.relation) %}{% endif %}
     {% do build.update({'candidate': relation}) %}
+{% endmacro %}
+
+
+{#- dbt's own statement. A row access policy is for readers, and would hide rows of a batch from its tests. -#}
+{% macro create_batch_sql(build, relation, select) %}
+    {% set create, policy = get_create_table_as_sql(false, relation, select), config.get('row_access_policy') %}
+    {{ return(create | replace('with row access policy ' ~ policy, '', 1) if policy and build.waits else create) }}
 {% endmacro %}
 
 

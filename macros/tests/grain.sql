@@ -57,7 +57,7 @@
 {#- Find the few repeated keys by digest, so that only their rows are sorted and compared, by their real keys and payloads. -#}
 {% macro grain_in_build(test, subject, whole_key) %}
     {% set values, repeated = dbt_gate.comparables(test.args.key), dbt_gate.alias_for(test, 'repeated') %}
-    {% set digest, purpose = dbt_gate.key_digest(test.args.key), repeated[6:] %}
+    {% set digest, purpose = dbt_gate.key_digest(test.args.key, subject.rows), repeated[6:] %}
 
     {% set ignored = test.args.ignore | map(attribute='name') | list %}
     {% set compared = subject.columns | rejectattr('name', 'in', ignored + test.args.key | map(attribute='name') | list) | list %}

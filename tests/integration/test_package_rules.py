@@ -36,12 +36,12 @@ def test_rules_set_rows_aside_and_hold_the_batch(shop):
     assert (verdict.decision, verdict.outcome("quarantine_cap")[0]) == ("hold", "fail")
     assert len(shop.rows("main_dw.orders")) == 4
 
-    (row,) = shop.gate("audit").json["products"][0]["models"]
+    (row,) = shop.gate("audit").json["matrix"]
     assert row["assertions"]["uniqueness"]["status"] == "covered"
     gap = row["assertions"]["volume"]
     assert gap["yaml"] is None
     shop.write("tests/orders_volume.sql", gap["sql"])
-    assert shop.gate("audit").json["products"][0]["models"][0]["assertions"]["volume"]["status"] == "covered"
+    assert shop.gate("audit").json["matrix"][0]["assertions"]["volume"]["status"] == "covered"
 
 
 @pytest.mark.parametrize(("call", "said"), [("'grian', key=['id']", "grian"), ("'grain', keys=['id']", "keys")])

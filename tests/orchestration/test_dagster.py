@@ -53,5 +53,5 @@ def test_an_asset_is_materialized_once_readers_have_it(duck, materialize):
     assert materialize("board")[:2] == (True, ["board"])
     succeeded, assets, _, failure = materialize("orders")
     assert (succeeded, assets) == (False, []) and "Materialize these with it: curated/revenue" in failure
-    assert materialize("orders", "revenue")[:2] == (True, ["board", "orders", "revenue"])
-    assert readers_have(duck) == ([1, 2, 3], [(25,)], [(25,)])
+    assert materialize("orders", "revenue")[:2] == (True, ["orders", "revenue"])
+    assert readers_have(duck) == ([1, 2, 3], [(25,)], [(20,)])

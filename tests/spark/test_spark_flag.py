@@ -19,3 +19,13 @@ def test_readers_get_what_plain_dbt_builds(new_spark_shop):
     before = twins.relations()
     assert twins.shop.gate("leave", "--yes").code == 0
     assert twins.relations() == before and not [table for table in twins.shop.tables() if "gate" in table]
+
+
+def test_partitions_that_readers_would_lack_and_a_native_iceberg_catalog_are_refused(new_spark_shop):
+    shop = new_spark_shop()
+    shop.model("orders", sql="select 1 as id, 'a' as kind", materialized="table", publish=True, partition_by="kind")
+    assert "`partition_by` cannot be set" in shop.gate("check", "--config-only").out
+
+    shop.sql("set spark.sql.catalog.lake = org.apache.iceberg.spark.SparkCatalog")
+    refused = shop.dbt("run-operation", "spark_refuse_iceberg_catalog", "--args", "{schema: lake.marts}")
+    assert refused.code == 1 and "lake is a native Iceberg catalog" in refused.out

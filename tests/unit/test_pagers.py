@@ -1,6 +1,7 @@
 """What each service that keeps incidents is sent. No request leaves this process."""
 
 import json
+import sys
 from urllib.parse import urlsplit
 
 import pytest
@@ -90,3 +91,12 @@ def test_a_url_that_asks_never_to_close_gets_no_key_that_would_swallow_the_next_
 def test_only_a_pager_hears_that_a_warning_has_ended(transport):
     assert send("json://127.0.0.1/chat", "warning_ended") is False
     assert transport.requests == []
+
+
+@pytest.mark.parametrize("service", ["jira", "pagerduty"])
+def test_a_recovery_does_not_need_the_plugin_of_opsgenie(transport, monkeypatch, service):
+    send(PAGERS[service][0], "hold")
+    monkeypatch.delattr("apprise.plugins.opsgenie", raising=False)
+    monkeypatch.setitem(sys.modules, "apprise.plugins.opsgenie", None)
+    send(PAGERS[service][0], "recovery")
+    assert event(transport.requests[1], PAGERS[service][1])[0] == "close"

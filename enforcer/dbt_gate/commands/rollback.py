@@ -89,7 +89,7 @@ def _take_back(session: Session, request: RollbackRequest) -> tuple[Json, set[st
     store, engine, product = session.store, session.engine, session.project.product(request.product)
     strategy = strategy_for(store)
 
-    with store.locked(keep=not request.dry_run):
+    with store.engine.computing_for(product), store.locked(keep=not request.dry_run):
         if not request.dry_run:
             strategy.recover(product.name)
         way = way_back(store, product)

@@ -175,7 +175,14 @@ def fittings_of(node: Json) -> Fittings:
     }
     indexes = [Index(tuple(index["columns"]), bool(index.get("unique")), index.get("type")) for index in config.get("indexes") or ()]
     columns = node["columns"] if persisted.get("columns") else {}
+    cluster_by = config.get("cluster_by")
     return Fittings(
+        transient=bool(config.get("transient", True)),
+        cluster_by=", ".join(cluster_by) if isinstance(cluster_by, list) else cluster_by,
+        automatic_clustering=bool(config.get("automatic_clustering")),
+        row_access_policy=config.get("row_access_policy"),
+        table_tag=config.get("table_tag"),
+        snowflake_warehouse=config.get("snowflake_warehouse"),
         grants=grants,
         indexes=tuple(indexes),
         description=node["description"] if persisted.get("relation") else None,

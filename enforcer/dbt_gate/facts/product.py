@@ -17,7 +17,7 @@ LONGEST_BACKFILL = 3660
 
 @dataclass(frozen=True)
 class Fittings:
-    """The model's grants, indexes and docs, which belong on the table that readers use."""
+    """The model's grants, indexes, docs and storage, which belong on the table that readers use."""
 
     #: The roles that get each privilege.
     grants: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -25,6 +25,13 @@ class Fittings:
     #: Only descriptions that the model asks to persist. Columns are by their names in lower case.
     description: str | None = None
     column_descriptions: Mapping[str, str] = field(default_factory=dict)
+    #: Snowflake's, under dbt's names. The texts are SQL, as they are for dbt.
+    transient: bool = True
+    cluster_by: str | None = None
+    automatic_clustering: bool = False
+    row_access_policy: str | None = None
+    table_tag: str | None = None
+    snowflake_warehouse: str | None = None
 
 
 @dataclass(frozen=True)

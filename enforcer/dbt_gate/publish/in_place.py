@@ -99,6 +99,7 @@ class InPlace(Undoing):
         engine, table = self.engine, change.table
         engine.add_constraints(table, constraints)
         engine.sync_indexes(table, indexes_of(change), create=True)
+        engine.sync_storage(table, change.publish.fittings)
         engine.sync_grants(table, change.publish.fittings.grants, change.previous.grants if change.previous else {})
         persist_docs(engine, change)
         if not change.has_history:
@@ -108,9 +109,9 @@ class InPlace(Undoing):
         """Around the change of rows: see to it that a table with our seal has the model's name."""
         engine, table, seal = self.engine, change.table, self.seal_for(change.model)
         if change.ownership == "none":
-            engine.create_owned(table, change.columns, seal)
+            engine.create_owned(table, change.columns, seal, change.publish.fittings)
         elif change.ownership == "view":
-            engine.replace_by_table(table, change.old_columns, change.old_rows, seal)
+            engine.replace_by_table(table, change.old_columns, change.old_rows, seal, change.publish.fittings)
         elif change.ownership != "ours":
             return engine.sealing(table, seal)
         return nullcontext()

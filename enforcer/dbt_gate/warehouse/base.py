@@ -11,6 +11,7 @@ from dbt_gate.dbt.connection import Connection, Row
 from dbt_gate.dbt.dialect import Dialect
 from dbt_gate.dbt.harmless import harmless_text
 from dbt_gate.errors import DatabaseError, GateError
+from dbt_gate.facts.product import Product
 from dbt_gate.facts.tables import Column, ForeignKey, Index, Table, View, column_list
 from dbt_gate.facts.window import moment
 
@@ -100,6 +101,11 @@ class Engine:
                 self.connection.commit()
         finally:
             self.connection.roll_back()
+
+    @contextmanager
+    def computing_for(self, product: Product) -> Iterator[None]:
+        """Around a publish or a rollback, on an engine where a model can say what it runs on."""
+        yield
 
     def lock_ledger(self, ledger: Table) -> None:
         """Keep other enforcers out until the transaction ends."""

@@ -11,7 +11,7 @@ from functools import cached_property
 
 from dbt_gate.dbt.connection import Row
 from dbt_gate.dbt.harmless import harmless_text
-from dbt_gate.errors import DatabaseError, GateError
+from dbt_gate.errors import DatabaseError, GateError, HoldError
 from dbt_gate.facts.tables import Table
 from dbt_gate.warehouse.transactional import FEW_ROWS, TransactionalEngine
 
@@ -282,5 +282,20 @@ class PostgresSession(TransactionalEngine, ABC):
                     select 1 from pg_publication_tables
                     where cast(format('%I.%I', schemaname, tablename) as regclass) in {self.with_partitions(table)}
                 )"""):
+            self._refuse_unpublished_generated_column(name)
             self.prepare_to_alter(name)
             self.run(f"alter table {name} replica identity full")
+
+    def _refuse_unpublished_generated_column(self, table: str) -> None:
+        """From version 18, a replica identity may not have one, and `full` has every column."""
+        for (column,) in self.rows(f"""
+            select attname
+            from pg_attribute, pg_publication_tables as published
+            where cast(current_setting('server_version_num') as integer) >= 180000
+                and attrelid = to_regclass({self.literal(table)}) and attgenerated <> '' and not attisdropped
+                and cast(format('%I.%I', schemaname, tablename) as regclass) in {self.with_partitions(table)}
+                and not coalesce(to_jsonb(published) -> 'attnames' ? attname, false)"""):
+            raise HoldError(
+                f"{table} is replicated, and has no replica identity by which its rows could change. Give it a primary key, "
+                f"or publish its generated column {column} with `publish_generated_columns = stored`."
+            )

@@ -1,19 +1,23 @@
 """Snowflake's tables and views. A preview: it has run on an emulator only."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 from dbt_gate.dbt.connection import Row
 from dbt_gate.errors import GateError, HoldError
-from dbt_gate.facts.tables import Column, Constraint, Index, Table, View, column_list
+from dbt_gate.facts.product import Fittings, Product
+from dbt_gate.facts.tables import Column, Constraint, Index, Table, View, column_list, only
 from dbt_gate.warehouse.snowflake_draft import name_of
-from dbt_gate.warehouse.snowflake_session import SnowflakeSession, Step
+from dbt_gate.warehouse.snowflake_session import SnowflakeSession, Step, table_kind
 from dbt_gate.warehouse.transactional import Conversion, views_naming
 
 #: In what `get_ddl` gives.
 _PROTECTED = re.compile(r"(?i)\bwith (?:[a-z]+ ){1,2}policy\b|\bwith tag\b")
+_ROW_POLICY = re.compile(r"(?i)\bwith row access policy (\S+)")
+_NUMBER = re.compile(r"NUMBER\((\d+),(\d+)\)")
 _TEXT = "VARCHAR"
 
 
@@ -25,6 +29,21 @@ class Snowflake(SnowflakeSession):
         self._comments: dict[Table, tuple[str, str]] = {}
         with super().transaction(keep):
             yield
+
+    @contextmanager
+    def computing_for(self, product: Product) -> Iterator[None]:
+        """One transaction has one warehouse: that which most of the product's models name."""
+        named = Counter(filter(None, (publish.fittings.snowflake_warehouse for _, publish in product.published)))
+        if not named:
+            yield
+            return
+        ((before,),) = self.rows("select current_warehouse()")
+        self.run(f"use warehouse {named.most_common(1)[0][0]}")
+        try:
+            yield
+        finally:
+            if before:
+                self.run(f"use warehouse {self.dialect.call('quoted', before)}")
 
     def close_gate_schema(self) -> None:
         with self.undrafted():
@@ -62,6 +81,8 @@ class Snowflake(SnowflakeSession):
     def drop_column(self, table: Table, column: Column) -> None:
         self.send(_drop_column_sql(self.draft.copy_of(table), column))
         self._allow_null(table, [column.name])
+        if re.search(rf"(?i)\b{re.escape(column.name)}\b", self._listed(table, "clustering_key")[0] or ""):
+            self.after.append(Step(table, f"alter table {table} drop clustering key"))
         self.after.append(Step(table, _drop_column_sql(table, column)))
 
     def drop_constraints(self, table: Table, constraints: Sequence[Constraint]) -> None:
@@ -86,17 +107,38 @@ class Snowflake(SnowflakeSession):
         self.convert_columns(table, conversions)
 
     def prepare_to_convert(self, table: Table, conversions: Sequence[Conversion]) -> None:
-        if self._is_protected(table):
+        if (conversions := self._beyond_precision(table, conversions)) and self._is_protected(table):
             changes = ", ".join(f"{column.sql} {column.collated_type}" for column, _ in conversions)
             raise GateError(f"{table.label} would lose its policies or tags if it were made again for {changes}. Retype that by hand.")
 
     def _is_protected(self, table: Table) -> bool:
+        return bool(_PROTECTED.search(self._definition_of(table)))
+
+    def _definition_of(self, table: Table) -> str:
         """`get_ddl` takes a view for a table."""
-        return bool(_PROTECTED.search(self.send(f"select get_ddl('table', {self.literal(table.sql)})")[0][0]))
+        return str(self.send(f"select get_ddl('table', {self.literal(table.sql)})")[0][0])
+
+    def _beyond_precision(self, table: Table, conversions: Sequence[Conversion]) -> list[Conversion]:
+        """Those that change more than a number's precision."""
+        scales = {column.name: _digits_of(column)[1] for column in self.dialect.columns_of(table) if _NUMBER.fullmatch(column.type)}
+        return [(new, value) for new, value in conversions if not _NUMBER.fullmatch(new.type) or _digits_of(new)[1] != scales.get(new.name)]
+
+    def _change_precision(self, table: Table, new: Column) -> None:
+        """In place, and at a time when the table's rows fit both types."""
+        (old,) = only(self.dialect.columns_of(table), [new.name])
+        change = f"alter column {new.sql} set data type {new.type}"
+        if _digits_of(new) > _digits_of(old):
+            self._alter_ahead(table, change, undo=f"alter table {table} alter column {old.sql} set data type {old.type}")
+        else:
+            self.after.append(Step(table, f"alter table {table} {change}"))
 
     def convert_columns(self, table: Table | str, conversions: Sequence[Conversion]) -> None:
         """Snowflake cannot give a column another kind of type, so the table is made again."""
         assert isinstance(table, Table)
+        if not self._beyond_precision(table, conversions):
+            for column, _ in conversions:
+                self._change_precision(table, column)
+            return
         copy = self.draft.copy_of(table)
         self.draft.stand_in(table, self.temporary(_converted(self.dialect.collated_columns_of(table), conversions, copy)))
         self._retyped.setdefault(table, []).extend(conversions)
@@ -130,7 +172,7 @@ class Snowflake(SnowflakeSession):
 
         def made_again(columns: Sequence[Column], conversions: Sequence[Conversion], rows: str) -> str:
             definition = _converted(columns, conversions, rows, f" copy grants comment = {self.literal(comment or '')}")
-            return f"create or replace {'transient ' if is_transient == 'YES' else ''}table {table}{definition}"
+            return f"create or replace {table_kind(is_transient == 'YES')} {table}{definition}"
 
         kept = self._keep_aside(table.sql)
         self.take(Step(table, made_again(columns, conversions, kept), undo=made_again(columns, [], kept)))
@@ -158,7 +200,7 @@ class Snowflake(SnowflakeSession):
         comment = "\n\n".join(filter(None, self._comments[table])) if table in self._comments else comment
         definition = _converted(order, [], table.sql, f" copy grants comment = {self.literal(comment or '')}")
         self.draft.stand_in(table, self.temporary(_converted(order, [], self.draft.copy_of(table))))
-        self.after.append(Step(table, f"create or replace {'transient ' if is_transient == 'YES' else ''}table {table}{definition}"))
+        self.after.append(Step(table, f"create or replace {table_kind(is_transient == 'YES')} {table}{definition}"))
 
     def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str], ours: Sequence[Table]) -> list[str]:
         """Those of the table's own database, as far as this role may read their text."""
@@ -171,21 +213,28 @@ class Snowflake(SnowflakeSession):
 
     # Names
 
-    def create_owned(self, table: Table, columns: Sequence[Column], seal: str) -> None:
+    def create_owned(self, table: Table, columns: Sequence[Column], seal: str, fittings: Fittings) -> None:
         """Until the commit it is an empty table that nobody owns, and that is dropped again if nothing is committed."""
         self.ensure_schema(table)
-        creating = self.dialect.create_sealed_sql(table, columns, self.dialect.call("placeholder_seal"))
+        definitions = ", ".join(f"{column.sql} {column.collated_type}" for column in columns)
+        creating = f"create {table_kind(fittings.transient)} {table} ({definitions}) comment = '{self.dialect.call('placeholder_seal')}'"
         self.take(Step(table, creating, undo=f"drop table if exists {table}"))
         self.set_seal(table, seal)
 
-    def replace_by_table(self, view: Table, columns: Sequence[Column], rows: str, seal: str) -> None:
+    def replace_by_table(self, view: Table, columns: Sequence[Column], rows: str, seal: str, fittings: Fittings) -> None:
         """At once, and with the rows that readers have. If nothing is committed, the next publish takes that table over."""
         if self._is_protected(view):
             raise GateError(
                 f"The view {view.label} has policies or tags, which a table in its place would lack. Put such a table there by hand."
             )
         spare = self.dialect.table(view.database, view.schema, self.spare_table().name)
-        self.take(Step(spare, f"create table {spare}{_converted(columns, [], rows)}", undo=f"drop table if exists {spare}"))
+        self.take(
+            Step(
+                spare,
+                f"create {table_kind(fittings.transient)} {spare}{_converted(columns, [], rows)}",
+                undo=f"drop table if exists {spare}",
+            )
+        )
         for privilege, grantee in self._grants_on(view):
             if privilege == "SELECT":
                 self.send(f"grant select on table {spare} to {grantee}")
@@ -249,6 +298,35 @@ class Snowflake(SnowflakeSession):
     def _listed(self, table: Table, columns: str) -> Row:
         return self.rows(f"select {columns} from {self.listing(table)} and table_name = {self.literal(name_of(table)[2])}")[0]
 
+    # Clustering, policies and tags. None is ever taken off, since someone may have set it by hand.
+
+    def sync_storage(self, table: Table, fittings: Fittings) -> None:
+        """A policy or a tag is there before the rows are."""
+        if fittings.row_access_policy:
+            self._refuse_hidden_rows(table)
+            self._set_row_policy(table, fittings.row_access_policy)
+        if fittings.table_tag:
+            self.before.append(Step(table, f"alter table {table} set tag {fittings.table_tag}"))
+        if fittings.cluster_by:
+            self.after.append(Step(table, f"alter table {table} cluster by ({fittings.cluster_by})"))
+        if fittings.cluster_by and fittings.automatic_clustering:
+            self.after.append(Step(table, f"alter table {table} resume recluster"))
+
+    def _refuse_hidden_rows(self, table: Table) -> None:
+        with self.undrafted():
+            hidden = self._listed(table, "row_count")[0] - self.count(table)
+        if hidden > 0:
+            raise HoldError(f"The row access policy of {table.label} hides {hidden:,} rows from this role. Let the role see them all.")
+
+    def _set_row_policy(self, table: Table, policy: str) -> None:
+        """`policy` is `name on (columns)`. One statement swaps it for another, so the table never has none."""
+        found = _ROW_POLICY.search(self._definition_of(table))
+        wanted = name_of(policy.split()[0])
+        if found and name_of(found[1])[-len(wanted) :] == wanted:
+            return
+        dropping = f"drop row access policy {found[1]}, " if found else ""
+        self.before.append(Step(table, f"alter table {table} {dropping}add row access policy {policy}"))
+
     # Grants
 
     def sync_grants(self, table: Table, grants: Mapping[str, Sequence[str]], before: Mapping[str, Sequence[str]]) -> None:
@@ -270,6 +348,11 @@ class Snowflake(SnowflakeSession):
             is_bare = kind == "ROLE" and not name.startswith('"')
             found.append((privilege, f"{kind.replace('_', ' ')} {self.dialect.call('quoted', name) if is_bare else name}"))
         return found
+
+
+def _digits_of(number: Column) -> list[int]:
+    """Its precision and its scale."""
+    return [int(digits) for digits in re.findall(r"\d+", number.type)]
 
 
 def _drop_column_sql(table: Table | str, column: Column) -> str:

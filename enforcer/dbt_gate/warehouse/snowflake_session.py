@@ -26,6 +26,10 @@ _WRITES = ("insert", "update", "delete", "merge")
 _ESCAPES = str.maketrans({"\\": "\\\\", "'": "''", "\0": "\\x00"})
 
 
+def table_kind(transient: bool) -> str:
+    return "transient table" if transient else "table"
+
+
 @dataclass(frozen=True)
 class Step:
     """A DDL statement. One that is journalled must do no harm when it is run twice running."""
@@ -82,7 +86,9 @@ class SnowflakeSession(TransactionalEngine, ViewEngine):
             self.after.remove(step)
             self.send(step.sql)
         has_rows = verb_of(definition) == "as"
-        self.take(Step(table, f"create table {table}{definition}", f"drop table if exists {table}" if has_rows else None))
+        # Only a copy of a model's rows has our `_gate_` columns or is made from a query. Fail-safe would keep what is erased from it.
+        kind = table_kind(transient=has_rows or "_gate_row_hash" in definition)
+        self.take(Step(table, f"create {kind} {table}{definition}", f"drop table if exists {table}" if has_rows else None))
 
     def _set_session(self) -> None:
         wait = int(self.lock_timeout.total_seconds()) + DEAD_LOCK_SECONDS

@@ -20,7 +20,6 @@
       cascades              whether dbt drops the views on a relation that it builds
       comments_on_view_columns  whether dbt persists the docs of a view's columns after making it
       strategies            by name, what each incremental strategy replaces: `nothing`, or the batch's `key`, `periods` or `partitions`, or the `table`
-      refused_configs       model configs that a gated build cannot honour, each with the reason
 -#}
 {% macro engine() %}
     {% set shared = dbt_gate.shared() %}
@@ -39,4 +38,19 @@
         'temporary_schema': none,
         'strategies': {},
     }) }}
+{% endmacro %}
+
+
+{#- What a gated model's config, or the profile, asks for and this engine cannot give. It needs no connection. -#}
+{% macro mistakes_on_engine(node) %}{{ return(adapter.dispatch('mistakes_on_engine', 'dbt_gate')(node)) }}{% endmacro %}
+
+{% macro default__mistakes_on_engine(node) %}{{ return([]) }}{% endmacro %}
+
+
+{% macro refused_configs(node, reasons) %}
+    {% set mistakes = [] %}
+    {% for name, reason in reasons.items() if node.config.get(name) %}
+        {% do mistakes.append('`' ~ name ~ '` cannot be set on a gated model: ' ~ reason) %}
+    {% endfor %}
+    {{ return(mistakes) }}
 {% endmacro %}

@@ -14,8 +14,13 @@
         case when abs({{ column.sql }}) < 1e24 then {{ column.sql }} end
     {%- else -%}
         {%- set text = 'trim(' ~ dbt_gate.as_text(column.sql) ~ ')' -%}
-        case when {{ dbt_gate.matches(text, '^[-+]?[0-9]{1,24}([.][0-9]{0,24})?$') }} then {{ dbt_gate.exact(text) }} end
+        case when {{ dbt_gate.matches(text, '^[-+]?[0-9]{1,24}([.][0-9]{0,24})?$') }} then {{ adapter.dispatch('exact_or_null', 'dbt_gate')(text) }} end
     {%- endif -%}
+{%- endmacro %}
+
+{#- An engine may evaluate a branch of a CASE for rows that do not take it. -#}
+{% macro default__exact_or_null(text) -%}
+    try_cast({{ text }} as decimal(38, 12))
 {%- endmacro %}
 
 

@@ -26,10 +26,10 @@
 {% macro default__digest_of(values) %}{{ return(dbt_gate.md5(dbt_gate.joined([dbt_gate.as_text(values[0])]))) }}{% endmacro %}
 
 
-{#- The same for a key's columns, but a key with a NULL in it may give NULL. -#}
-{% macro key_digest(key) %}{{ return(adapter.dispatch('key_digest', 'dbt_gate')(key)) }}{% endmacro %}
+{#- The same for a key's columns, as the table `stage` has them. A key with a NULL in it may give NULL. -#}
+{% macro key_digest(key, stage=none) %}{{ return(adapter.dispatch('key_digest', 'dbt_gate')(key, stage)) }}{% endmacro %}
 
-{% macro default__key_digest(key) %}{{ return(dbt_gate.digest_of(dbt_gate.comparables(key))) }}{% endmacro %}
+{% macro default__key_digest(key, stage) %}{{ return(dbt_gate.digest_of(dbt_gate.comparables(key))) }}{% endmacro %}
 
 
 {#- A select of the digests that several of `rows` have, each once, in a column called `name`. -#}

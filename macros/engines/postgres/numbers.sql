@@ -3,6 +3,10 @@
 {%- endmacro %}
 
 
+{#- It has no `try_cast`, and evaluates no branch of a CASE for a row that does not take it. -#}
+{% macro postgres__exact_or_null(text) %}{{ return(dbt_gate.exact(text)) }}{% endmacro %}
+
+
 {% macro postgres__number_text(sql) -%}
     cast(trim_scale({{ sql }}) as text)
 {%- endmacro %}

@@ -37,7 +37,7 @@ analyze {{ relation }}
 
 
 {#- Every row is digested three times, so the commonest keys are spared building a record. -#}
-{% macro postgres__key_digest(key) -%}
+{% macro postgres__key_digest(key, stage) -%}
     {%- set type = key[0].type.split('(')[0] if key | length == 1 else none -%}
     {%- if type in ('smallint', 'integer', 'bigint') -%}
         {{ key[0].sql }}

@@ -20,7 +20,8 @@ where table_schema = {{ dbt_gate.literal(stored[1]) }}{{ ' and table_name = ' ~ 
     {% set rows = [] %}
     {% for row in run_query('describe table ' ~ table).rows %}
         {% set type = modules.re.sub('^VARCHAR[(][0-9]+[)]$', 'VARCHAR', row[1].split(' COLLATE ')[0]) %}
-        {% do rows.append((row[0], type, 'bigint' if modules.re.search('^NUMBER[(][0-9]+,0[)]$', type) else type)) %}
+        {% set is_whole = modules.re.search('^NUMBER[(][0-9]+,0[)]$', type) %}
+        {% do rows.append((row[0], type, 'bigint' if is_whole else 'array' if type.startswith('VECTOR') else type)) %}
     {% endfor %}
     {{ return(rows) }}
 {% endmacro %}

@@ -11,19 +11,15 @@
 {#- The seal is the last word of the table's comment. Names are spelt as a project that `quotes` them, or does not, has them. -#}
 {% macro _snowflake_listing(listed, quotes) %}
     {% set rows = [] %}
-    {% for row in run_query('select table_name, table_type, comment from ' ~ listed).rows if quotes or row[0] == row[0] | upper %}
+    {% for row in run_query('select table_name, table_type, comment, is_dynamic, is_hybrid from ' ~ listed).rows if quotes or row[0] == row[0] | upper %}
         {% set name = row[0] if quotes else dbt_gate.folded(row[0]) %}
         {% set is_view = row[1].endswith('VIEW') %}
         {% set seals = modules.re.findall('\\b(dbt_gate_(?:[0-9a-f]{12}_[0-9a-f]{12}|placeholder))$', row[2] or '') %}
-        {% do rows.append([name, row[1] | lower if is_view else 'table', seals[0] if seals and not is_view else none, false]) %}
+        {% set kind = row[1] | lower if is_view else 'dynamic table' if row[3] == 'YES' else 'hybrid table' if row[4] == 'YES' else 'table' %}
+        {% do rows.append([name, kind, seals[0] if seals and not is_view else none, false]) %}
     {% endfor %}
     {{ return(dbt_gate.as_listing(rows)) }}
 {% endmacro %}
-
-
-{% macro snowflake__create_sealed_sql(relation, columns, seal) -%}
-create table {{ relation }} ({{ dbt_gate.column_definitions(columns) }}) comment = '{{ seal }}'
-{%- endmacro %}
 
 
 {% macro snowflake__collations_of(relation, columns) %}
@@ -48,7 +44,8 @@ create table {{ relation }} ({{ dbt_gate.column_definitions(columns) }}) comment
 {#- The value of the column's type that a text spells, or NULL. Where `try_cast` lacks the type, one that it does not spell is an error. -#}
 {% macro snowflake_from_text(text, column) %}
     {% if column.type == 'VARCHAR' %}{{ return(text) }}{% endif %}
-    {% if column.kind in ('json', 'nested') %}{{ return('cast(try_parse_json(' ~ text ~ ') as ' ~ column.type ~ ')') }}{% endif %}
+    {% if column.kind == 'json' %}{{ return('cast(try_parse_json(' ~ text ~ ') as ' ~ column.type ~ ')') }}{% endif %}
+    {% if column.kind == 'nested' %}{{ return('cast(cast(try_parse_json(' ~ text ~ ') as array) as ' ~ column.type ~ ')') }}{% endif %}
     {% set is_tried = column.kind != 'other' or column.type.startswith('TIME') %}
     {{ return(('try_cast(' if is_tried else 'cast(') ~ text ~ ' as ' ~ column.type ~ ')') }}
 {% endmacro %}

@@ -38,6 +38,12 @@ create or replace {{ 'transient ' if is_transient }}table {{ target_relation }} 
 {#- A build is no transaction here, since every DDL statement commits. Its stamp goes first and comes last, so nothing trusts a part of it. -#}
 {% macro snowflake__begin_transaction(build) %}
     {% do dbt_gate._refuse_unfinished_publish(model) %}
+    {% set kind = dbt_gate.occupant_at_start(this).kind if build.plan else none %}
+    {% if kind in ('dynamic table', 'hybrid table') %}
+        {% do dbt_gate.refuse([
+            dbt_gate.label_of(model) ~ ': ' ~ this ~ ' is a ' ~ kind ~ ', and dbt_gate publishes into plain tables only. Put one in its place, or drop it.'
+        ]) %}
+    {% endif %}
     {% do dbt_gate.shared().setdefault('query_tags', {}).update({model.unique_id: set_query_tag()}) %}
 {% endmacro %}
 

@@ -29,7 +29,10 @@
         {{ dbt_gate.number_text(value) }}
     {% elif column.kind == 'float' %}
         case when cast({{ text }} as double) = {{ value }} then {{ text }} else to_char({{ value }}, 'FM0.0000000000000000EEEEE') end
-    {% elif column.kind in ('json', 'nested') or column.type in ('GEOGRAPHY', 'GEOMETRY') %}
+    {% elif column.kind == 'nested' %}
+        {#- A VECTOR can be cast to ARRAY alone. #}
+        to_json(cast(cast({{ value }} as array) as variant))
+    {% elif column.kind == 'json' or column.type in ('GEOGRAPHY', 'GEOMETRY') %}
         to_json(cast({{ value }} as variant))
     {% elif column.kind == 'text' %}
         {{ dbt_gate.collated(text, {}) }}

@@ -11,7 +11,7 @@ MACROS = {
     "_sf_nanosecond": "(value) as microsecond(value) % 1000000 * 1000",
     "_sf_day": "(days, value date) as value + days::integer, (days, value) as value + to_days(days::integer)",
     "_sf_octet_length": "(value) as strlen(value)",
-    "_sf_collate": "(value, specification) as value",
+    "_sf_collate": '(value, specification) as cast(value as text) collate "C"',
     "_sf_get": "(document, name) as document ->> ('/' || name)",
     "_sf_try_to_number": "(digits, model) as try_cast('0x' || digits as bigint)",
     "_sf_regexp_instr": "(subject, pattern, place, nth, side, flags) as regexp_matches(subject, pattern, flags)::integer",
@@ -67,8 +67,16 @@ def translate(statement):
                 value, model = node.expressions
                 node.replace(exp.Anonymous(this=FORMATS[model.name], expressions=[value]))
             case exp.Anonymous() if node.name.lower() == "hash":
-                halved = exp.BitwiseRightShift(this=node.copy(), expression=exp.Literal.number(1))
+                # Snowflake's ignores a collation.
+                texts = [exp.Encode(this=exp.cast(each, "text")) for each in node.expressions]
+                halved = exp.BitwiseRightShift(this=exp.Anonymous(this="hash", expressions=texts), expression=exp.Literal.number(1))
                 node.replace(exp.cast(halved, "bigint", copy=False))
+            case exp.CollateColumnConstraint():
+                node.set("this", exp.var("nocase"))
+            case exp.Cast() if node.to.is_type("array"):
+                node.replace(exp.Anonymous(this="to_json", expressions=[node.this]))
+            case exp.DataType() if node.is_type("vector"):
+                node.replace(exp.DataType(this=exp.DataType.Type.USERDEFINED, kind="float[3]"))
             case exp.Clone():
                 node.parent.set("expression", exp.select("*").from_(node.this))
                 node.pop()

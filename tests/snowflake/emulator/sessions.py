@@ -32,22 +32,29 @@ TYPES = {
     "TIME": "TIME(9)",
     "JSON": "VARIANT",
     "BLOB": "BINARY(8388608)",
+    "FLOAT[3]": "VECTOR(FLOAT, 3)",
 }
+#: A table is dynamic or hybrid if its name says so.
 TABLES_VIEW = f"""
     create view if not exists $catalog._fs_information_schema._fs_tables as
     select
         database_name as TABLE_CATALOG, schema_name as TABLE_SCHEMA, table_name as TABLE_NAME, comment as COMMENT, 'NO' as IS_TRANSIENT,
-        case when comment = '{TEMPORARY}' then 'TEMPORARY TABLE' else 'BASE TABLE' end as TABLE_TYPE
+        case when comment = '{TEMPORARY}' then 'TEMPORARY TABLE' else 'BASE TABLE' end as TABLE_TYPE,
+        if(table_name like 'DYNAMIC%', 'YES', 'NO') as IS_DYNAMIC, if(table_name like 'HYBRID%', 'YES', 'NO') as IS_HYBRID,
+        cast(null as text) as CLUSTERING_KEY
     from duckdb_tables() where database_name = '$catalog'
     union all
-    select database_name, schema_name, view_name, comment, null, 'VIEW' from duckdb_views() where database_name = '$catalog'"""
+    select database_name, schema_name, view_name, comment, null, 'VIEW', 'NO', 'NO', null
+    from duckdb_views() where database_name = '$catalog'"""
 
 reference = Reference()
-roles, grants, policies = set(), defaultdict(set), set()
+roles, grants, policies = set(), defaultdict(set), {}
 #: By database, the roles with a future grant on its schemas. By schema, its comment.
 heirs, comments = defaultdict(set), {}
 #: By table and column, the length of each text that has one.
 lengths = defaultdict(dict)
+#: By table, the columns that ignore letter case. DuckDB compares them so, and does not describe them so.
+collated = defaultdict(set)
 #: DuckDB refuses one of two statements that change its catalog at once.
 catalog_lock = threading.Lock()
 execute_in_fakesnow = cursor.FakeSnowflakeCursor.execute
@@ -94,14 +101,29 @@ class Session:
             rf"(grant|revoke) (\w+) on (?:table |view )?({NAME}) (?:to|from) (?:role )?({NAME})": self.grant,
             rf"show grants on (?:table |view )?({NAME})": self.show_grants,
             rf"alter table ({NAME}) alter column ({NAME}) set data type varchar": self.widen,
-            rf"alter (?:table|view) ({NAME}) add row access policy .*": lambda table: policies.add(stored(table)),
-            rf"select get_ddl\('table', '({NAME})'\)": lambda table: f"select '{'WITH ROW ACCESS POLICY' * (stored(table) in policies)}'",
+            rf"alter table ({NAME}) alter column ({NAME}) set data type number(\S+)": self.change_precision,
+            rf"alter (?:table|view) ({NAME}) (drop row access policy \S+, )?add row access policy (.*)": self.add_policy,
+            rf"select get_ddl\('table', '({NAME})'\)": lambda table: f"select '{policies.get(stored(table), '')}'",
+            rf"select row_count from ({NAME})\.\w+\.tables where table_schema = '(\w+)' and table_name = '(\w+)'": self.count_all_rows,
+            rf"alter table {NAME} (?:set tag .*|cluster by .*|resume recluster)": lambda: None,
+            rf"use warehouse {NAME}": lambda: None,
+            r"select current_warehouse\(\)(?: as warehouse)?": lambda: "select 'WH' as WAREHOUSE",
             rf"alter (table|view) (if exists )?({NAME}) rename to ({NAME})": self.rename,
         }
         for pattern, answer in answers.items():
             if found := re.fullmatch(pattern, sql, re.IGNORECASE | re.DOTALL):
                 return answer(*found.groups()) or "select 'Statement executed successfully.' as status"
         return None
+
+    def add_policy(self, table, dropping, policy):
+        if bool(dropping) != (stored(table) in policies):
+            raise refusal("Only one ROW_ACCESS_POLICY is allowed at a time.")
+        policies[stored(table)] = f"WITH ROW ACCESS POLICY {policy.upper()}"
+
+    def count_all_rows(self, *parts):
+        """A policy called `hiding` hides one."""
+        table = stored(".".join(parts))
+        return f"select count(*) + {int('HIDING' in policies.get(table, ''))} from {table}"
 
     def set_zone(self, zone):
         self.duck.execute(f"set timezone = {zone}")
@@ -111,11 +133,17 @@ class Session:
         for name, kind, takes_null, *_ in self.duck.execute(f"describe {stored(table)}").fetchall():
             kind = "NUMBER(38,0)" if "INT" in kind else TYPES.get(kind, kind.replace("DECIMAL", "NUMBER"))
             kind = f"VARCHAR({length})" if (length := lengths[stored(table)].get(name)) else kind
+            kind += " COLLATE ''en-ci''" * (name in collated[stored(table)])
             rows.append(f"('{name.replace(chr(39), chr(39) * 2)}', '{kind}', 'COLUMN', '{takes_null[0]}')")
         return f'select * from (values {", ".join(rows)}) as described (name, type, kind, "null?")'
 
     def widen(self, table, column):
         del lengths[stored(table)][stored(column).strip('"')]
+
+    def change_precision(self, table, column, digits):
+        """DuckDB would convert the deleted rows too."""
+        self.duck.execute(f"select max(cast({column} as decimal{digits})) from {stored(table)}").fetchall()
+        self.duck.execute(f"alter table {stored(table)} alter {column} type decimal{digits} using try_cast({column} as decimal{digits})")
 
     def note_lengths(self, statement):
         """A new table's text has the length that is declared, or that of a constant or a column of the same name in its query."""
@@ -128,6 +156,10 @@ class Session:
             length = node.kind.is_type("varchar") and node.kind.find(exp.Literal)
             found[stored(node.this.sql()).strip('"')] = length and int(length.name)
         texts = [name for name, kind, *_ in self.duck.execute(f"describe {made}").fetchall() if kind == "VARCHAR"]
+        collated[made] = set(texts) & {name for table in read for name in collated[table]}
+        collated[made] |= {
+            stored(node.find_ancestor(exp.ColumnDef).this.sql()).strip('"') for node in statement.find_all(exp.CollateColumnConstraint)
+        }
         lengths[made] = {name: found[name] for name in texts if found.get(name)}
 
     def refuse_long_texts(self, table):
@@ -181,7 +213,7 @@ class Session:
         else:
             comment = exp.convert(found[0][0]).sql("duckdb")
             self.duck.execute(f"begin; create table {new} as from {old}; comment on table {new} is {comment}; drop table {old}; commit")
-        grants[new], lengths[new] = grants.pop(old, set()), lengths.pop(old, {})
+        grants[new], lengths[new], collated[new] = grants.pop(old, set()), lengths.pop(old, {}), collated.pop(old, set())
 
     def take_properties(self, statement):
         """Take those of a `create` that DuckDB lacks out of it, and give the SQL that must follow it."""

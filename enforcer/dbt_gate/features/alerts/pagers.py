@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sys
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -32,11 +33,9 @@ def _key_of(incident: Sequence[str], given: str | None) -> str:
 
 def alerts_address(service: Any) -> str | None:
     """The API of Opsgenie, or of Jira's operations, which took it over. None for any other service."""
-    from apprise.plugins import jira, opsgenie
-
-    if isinstance(service, opsgenie.NotifyOpsgenie):
-        return str(opsgenie.OPSGENIE_API_LOOKUP[str(service.region_name)])
-    return str(jira.JIRA_API_LOOKUP[str(service.region_name)]) if isinstance(service, jira.NotifyJira) else None
+    plugin = vars(sys.modules[type(service).__module__])
+    addresses = plugin.get("JIRA_API_LOOKUP") or plugin.get("OPSGENIE_API_LOOKUP")
+    return str(addresses[str(service.region_name)]) if addresses else None
 
 
 def close_by_alias(service: Any, address: str, note: str) -> bool:
