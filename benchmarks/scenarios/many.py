@@ -23,7 +23,8 @@ DAYS = (str(date(2026, 3, 2) + timedelta(days)) for days in count())
 
 def with_models(project: Project, models: int, config: dict[str, object]) -> None:
     """Every other model reads the one before it."""
-    project.write("dbt_project.yml", {"name": "bench", "profile": "bench", "models": {"bench": {"materialized": "table"} | config}})
+    settings = {f"+{name}": value for name, value in ({"materialized": "table"} | config).items()}
+    project.write("dbt_project.yml", {"name": "bench", "profile": "bench", "models": {"bench": settings}})
     for number in range(models):
         parent = f"ref('model_{number - 1}')" if number % 2 else "source('raw', 'events')"
         project.write(f"models/model_{number}.sql", f"select * from {{{{ {parent} }}}}")
