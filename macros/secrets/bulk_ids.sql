@@ -19,10 +19,16 @@
 {%- endmacro %}
 
 
-{#- The lengths at which the column's bare numbers are plainly ids: no more of a large sample could be cards than chance explains. -#}
+{#- The lengths at which the column's bare numbers are plainly ids. -#}
 {% macro lengths_of_ids(rows, column) %}
-    {% set digits = dbt_gate.searched_text(column) %}
-    {% set is_sampled = 'mod(searched.' ~ column.sql ~ ', 1000) between 370 and 379' if column.kind == 'integer' else dbt_gate.is_sampled(digits) %}
+    {% set text = dbt_gate.searched_text(column) %}
+    {% set is_sampled = 'mod(searched.' ~ column.sql ~ ', 1000) between 370 and 379' if column.kind == 'integer' else dbt_gate.is_sampled(text) %}
+    {{ return(dbt_gate.sampled_lengths_of_ids(rows, text, is_sampled)) }}
+{% endmacro %}
+
+
+{#- The lengths at which the sample is large enough, and no more of its numbers could be cards than chance explains. -#}
+{% macro sampled_lengths_of_ids(rows, digits, is_sampled) %}
     {% set sql %}
 select length(digits) as size, count(*) as numbers, count(case when {{ dbt_gate.could_be_card('digits', 'padded') }} then 1 end) as passing
 from (

@@ -45,7 +45,8 @@
             {% set suspicion = dbt_gate.unless_bulk_id(column, lengths, text ~ " not like '1%'") %}
             {% do suspicions.append('searched.' ~ column.sql ~ ' >= 10000000000000 and ' ~ suspicion) %}
         {% else %}
-            {% do suspicions.append(dbt_gate.unless_bulk_id(column, lengths, dbt_gate.may_hold_secret(text))) %}
+            {% set suspicion = dbt_gate.unless_worded_id(text, shortcuts.wordings.get(column.name), dbt_gate.may_hold_secret(text)) %}
+            {% do suspicions.append(dbt_gate.unless_bulk_id(column, lengths, suspicion)) %}
             {% do texts.append(text) %}
         {% endif %}
     {% endfor %}

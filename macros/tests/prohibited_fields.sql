@@ -88,10 +88,14 @@ where _gate_suspect_id in (select row_id from finds){{ ' or ' ~ named_sql ~ ' is
 {% endmacro %}
 
 
-{#- CTEs that end in `finds`. -#}
+{#- CTEs that end in `finds`, or none once a quicker search has cleared the rows. -#}
 {% macro _search_of_values(subject, rows, columns, names, allow) %}
-    {% set cells = dbt_gate.suspect_cells(rows, columns, names, allow, dbt_gate.search_shortcuts(subject, rows, columns)) %}
-    {{ return(cells ~ ',\n\n' ~ dbt_gate.finds_in_cells(names, allow)) }}
+    {% set shortcuts, finds = dbt_gate.search_shortcuts(subject, rows, columns), dbt_gate.finds_in_cells(names, allow) %}
+    {% if shortcuts.wordings %}
+        {% set quick = dbt_gate.suspect_cells(rows, columns, names, allow, shortcuts) %}
+        {% if run_query('with ' ~ quick ~ ',\n\n' ~ finds ~ '\n\nselect count(*) from finds').rows[0][0] | int == 0 %}{{ return(none) }}{% endif %}
+    {% endif %}
+    {{ return(dbt_gate.suspect_cells(rows, columns, names, allow, dict(shortcuts, wordings={})) ~ ',\n\n' ~ finds) }}
 {% endmacro %}
 
 

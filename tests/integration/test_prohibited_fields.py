@@ -155,7 +155,7 @@ select
         else cast(4100000000000000 + n * 7919 as text) end as as_text
 from generate_series(1, 70000) as series (n)"""
 WORDED_IDS = (
-    "select 'parc' || 'el ' || (4000000000000000 + n * 19000000019) || ' shipped' as note from generate_series(1, 5200) as series (n)"
+    "select 'parc' || 'el ' || (4000000000000000 + n * 19000000019) || ' shipped' as note from generate_series(1, 52000) as series (n)"
 )
 # Each makes a column's first rows suit another short cut.
 FILLERS = {"short": "a B", "names": "a_name_that_is_long", "prose": "It came on day 12, in 2 parcels."}
@@ -201,6 +201,7 @@ def project(new_workshop, engine):
         shop.model(f"{name}_ephemeral", PROHIBITED, sql=sql, materialized="ephemeral")
     shop.model("comments", PROHIBITED)
     shop.model("many_ids", PROHIBITED, sql=MANY_IDS, materialized="table")
+    shop.model("worded", PROHIBITED, sql=WORDED_IDS, materialized="table")
     for kind, filler in FILLERS.items():
         fillers = ", ".join(f"'{filler}' as {case}" for case in AFTER_FILLERS)
         sql = f"select {fillers} from generate_series(1, 1000) union all select {', '.join(AFTER_FILLERS)} from raw.found"
@@ -270,6 +271,11 @@ def test_a_large_column_of_ids_is_sampled_and_hides_no_other_number(evidence):
 @pytest.mark.parametrize("kind", FILLERS)
 def test_a_short_cut_for_plain_values_hides_nothing(evidence, kind):
     assert evidence[f"after_{kind}"].failures == sum(len(FOUND[case][0]) for case in AFTER_FILLERS)
+
+
+def test_ids_in_sentences_are_cleared_without_a_closer_look(project, evidence):
+    assert evidence["worded"].outcome == "pass" and "suspect_rows" not in evidence["worded"].query
+    assert "parcel " not in (project.folder / "logs/dbt.log").read_text()
 
 
 def test_what_hides_among_ids_in_sentences_is_found_and_other_ids_are_not(duck):

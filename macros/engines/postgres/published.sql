@@ -10,13 +10,16 @@
 {% endmacro %}
 
 
-{#- A name from another database is an error to `to_regclass`, and nothing that this connection can reach. -#}
+{#-
+    A name from another database is an error to `to_regclass`, and nothing that this connection can reach.
+    `concat` keeps the planner off the index of constraints' names, by which it would read every seal for each table.
+-#}
 {% macro _postgres_listing(relation, which) %}
     {% set sql %}
 select
     relname,
     case relkind when 'v' then 'view' when 'm' then 'materialized view' else 'table' end as kind,
-    (select max(conname) from pg_constraint where conrelid = pg_class.oid and conname ~ '^dbt_gate_([0-9a-f_]+|placeholder)$') as seal,
+    (select max(concat(conname)) from pg_constraint where conrelid = pg_class.oid and concat(conname) ~ '^dbt_gate_([0-9a-f_]+|placeholder)$') as seal,
     row_security_active(oid) and not coalesce((
         select bool_or(polpermissive and polcmd = '*' and pg_get_expr(polqual, polrelid) = 'true') and bool_and(polpermissive)
         from pg_policy
