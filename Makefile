@@ -56,7 +56,7 @@ test-orchestration: $(UV)
 # mutmut names a module by its path below src/, so it works on a copy that is laid out that way.
 mutants: install
 	rm -rf .mutants && mkdir -p .mutants/src .mutants/tests
-	cp -R enforcer/dbt_gate .mutants/src && cp tests/unit/night.py tests/unit/test_decide_*.py .mutants/tests && cp tests/unit/mutmut.cfg .mutants/setup.cfg
+	cp -R enforcer/dbt_gate .mutants/src && cp tests/unit/night.py tests/unit/test_decide_*.py tests/unit/test_stale_followers.py .mutants/tests && cp tests/unit/mutmut.cfg .mutants/setup.cfg
 	cd .mutants && $(MUTMUT) run $(ARGS) && $(MUTMUT) results
 
 lint: install

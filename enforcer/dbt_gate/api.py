@@ -14,7 +14,7 @@ from typing_extensions import Unpack
 from dbt_gate import gate
 from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.outside import executable
-from dbt_gate.dbt.settings import load_env_file
+from dbt_gate.dbt.private import load_env_file
 from dbt_gate.errors import GateError
 from dbt_gate.facts.verdict import Decision, Finding, Outcome, Policy, Verdict
 from dbt_gate.output.as_json import outcome_json as as_dict

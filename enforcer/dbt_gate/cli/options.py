@@ -12,7 +12,7 @@ import yaml
 
 from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.outside import executable
-from dbt_gate.dbt.settings import load_env_file
+from dbt_gate.dbt.private import load_env_file
 from dbt_gate.facts import Json
 from dbt_gate.facts.verdict import Policy
 from dbt_gate.facts.window import DAY

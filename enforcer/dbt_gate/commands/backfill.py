@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from dbt_gate.commands.build import build, day_vars
 from dbt_gate.commands.judge import Job
 from dbt_gate.dbt.location import Location
+from dbt_gate.enforce.way_out import with_others_held
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.product import LONGEST_BACKFILL
@@ -15,7 +16,6 @@ from dbt_gate.facts.window import DAY, Window, real_now
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.days import has_window
 from dbt_gate.session import open_session
-from dbt_gate.way_out import with_others_held
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
+from dbt_gate.enforce.way_out import rebuild_of
 from dbt_gate.facts import Json
 from dbt_gate.facts.product import Product
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.undo import way_back
 from dbt_gate.session import Session
-from dbt_gate.way_out import rebuild_of
 
 
 def built_on(session: Session, product: Product, changed_by: Mapping[str, int]) -> dict[str, Json]:

@@ -21,7 +21,7 @@ from dbt_gate.facts import Json
 from dbt_gate.facts.graph import Graph, TestNode
 from dbt_gate.facts.verdict import Outcome, Policy
 from dbt_gate.facts.window import DAY
-from dbt_gate.following import buildable
+from dbt_gate.followers.ledger import buildable
 from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.leftovers import drop_empty_tables
 from dbt_gate.ledger.publications import current_publications

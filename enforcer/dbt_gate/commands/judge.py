@@ -5,17 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from dbt_gate.commands.followers import Due, follow, labels_of, name_followers
 from dbt_gate.commands.views import make_views, restore_for_good
 from dbt_gate.dbt.artifacts import Invocation
 from dbt_gate.dbt.project import Project
-from dbt_gate.decide.followers import failures_in, next_turn, owed_among, ready_and_waiting
 from dbt_gate.enforce import enforce
 from dbt_gate.errors import DatabaseError
-from dbt_gate.facts.followers import Followers
 from dbt_gate.facts.graph import Graph
-from dbt_gate.facts.verdict import Outcome, Policy
-from dbt_gate.following import note_followers, states_of
+from dbt_gate.facts.verdict import Followers, Outcome, Policy
+from dbt_gate.followers.building import Due, follow, labels_of, name_followers
+from dbt_gate.followers.ledger import note_followers, states_of
+from dbt_gate.followers.stale import failures_in, next_turn, owed_among, ready_and_waiting
 from dbt_gate.ledger.results import merged_results
 from dbt_gate.session import LOCK_TIMEOUT, Session, connected
 

@@ -3,7 +3,7 @@
 from dbt_gate.dbt.selection import selectors_of
 from dbt_gate.facts import Json
 from dbt_gate.facts.product import Product
-from dbt_gate.following import buildable
+from dbt_gate.followers.ledger import buildable
 
 
 def listing_of(product: Product) -> Json:

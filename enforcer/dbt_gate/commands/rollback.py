@@ -5,21 +5,21 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
 from dbt_gate.commands.below_rollback import built_on
-from dbt_gate.commands.followers import Due, follow, labels_of, name_followers
 from dbt_gate.commands.views import make_views
-from dbt_gate.dbt.followers import command_for
 from dbt_gate.dbt.project import Project
-from dbt_gate.decide.followers import owed_among
+from dbt_gate.enforce.way_out import rebuild_of
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
-from dbt_gate.facts.followers import Followers
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.publication import by_model
+from dbt_gate.facts.verdict import Followers
 from dbt_gate.facts.window import moment, real_now
-from dbt_gate.following import buildable, owe_cleared_views
+from dbt_gate.followers.building import Due, follow, labels_of, name_followers
+from dbt_gate.followers.ledger import buildable, owe, owe_cleared_views, read_debts
+from dbt_gate.followers.stale import owed_among
+from dbt_gate.followers.with_dbt import command_for
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.evidence import read_stamps
-from dbt_gate.ledger.followers import owe, read_debts
 from dbt_gate.ledger.leftovers import drop_empty_tables
 from dbt_gate.ledger.status import StatusUpdate, days_of, status_tables
 from dbt_gate.ledger.undo import Published, is_of_deleted_model, restored_after, way_back
@@ -31,7 +31,6 @@ from dbt_gate.queue.intake import take_back
 from dbt_gate.queue.scrubbing import screen_rollback_store
 from dbt_gate.queue.upkeep import tables_of
 from dbt_gate.session import Session, check_setup, connected
-from dbt_gate.way_out import rebuild_of
 
 
 @dataclass(frozen=True)
@@ -119,10 +118,10 @@ def _take_back(session: Session, request: RollbackRequest) -> tuple[Json, set[st
         with engine.surveying([each.table for each in reversals]):
             strategy.take_back(reversals, views, Record(last, status=status, earlier=earlier))
         owe_cleared_views(strategy, product.graph)
-        fittings = Hooks(engine, [Finishing(engine, each.model, each.view.table, None, is_view=True) for each in views.changes])
-        fittings.before_commit()
+        finishing = Hooks(engine, [Finishing(engine, each.model, each.view.table, None, is_view=True) for each in views.changes])
+        finishing.before_commit()
     strategy.tidy_up()
-    if failures := fittings.after_commit():
+    if failures := finishing.after_commit():
         result["message"] = " ".join([message, *failures.values()])
     return result, keeping
 

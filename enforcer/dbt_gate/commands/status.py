@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from datetime import date
 
+from dbt_gate.enforce.way_out import next_steps
 from dbt_gate.facts import Json
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.window import spans
@@ -12,7 +13,6 @@ from dbt_gate.ledger.days import Days, read_days
 from dbt_gate.ledger.undo import way_back
 from dbt_gate.queue.upkeep import open_rows
 from dbt_gate.session import Session
-from dbt_gate.way_out import next_steps
 
 RECENT = 5
 

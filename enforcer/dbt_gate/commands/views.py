@@ -1,14 +1,13 @@
 """Keep the views that readers use in place, whatever became of the night."""
 
 from dbt_gate.errors import GateError
-from dbt_gate.facts.followers import Debt
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.stamp import Stamp
 from dbt_gate.facts.tables import View
 from dbt_gate.facts.window import real_now
-from dbt_gate.following import at_own_name, owe_cleared_views, states_of
+from dbt_gate.followers.ledger import at_own_name, owe_cleared_views, read_debts, states_of, write_debts
+from dbt_gate.followers.stale import Debt
 from dbt_gate.ledger.evidence import read_stamps
-from dbt_gate.ledger.followers import read_debts, write_debts
 from dbt_gate.ledger.publications import publication_of
 from dbt_gate.publish import strategy_for
 from dbt_gate.publish.hooks import Finishing, Hooks

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
-from dbt_gate.dbt.harmless import harmless_in_dbt_error, text_if_made_up
+from dbt_gate.dbt.safe_errors import safe_parts_of_dbt_error, text_if_made_up
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 from dbt_gate.facts.evidence import Result
@@ -166,7 +166,7 @@ def refusals_in(error: str) -> tuple[str, ...]:
     if refusal := DBT_2_REFUSAL.search(error):
         return tuple(REFUSAL.findall(refusal[1]))
     if not error.lstrip().startswith("Compilation Error"):
-        return harmless_in_dbt_error(error)
+        return safe_parts_of_dbt_error(error)
     hints = re.findall(r"^\s*(-- depends_on: .+)$", error, re.MULTILINE)
     return (*REFUSAL.findall(error), *(f"A ref() must be a parent of the model. Add this line to it: {hint}" for hint in hints))
 

@@ -10,8 +10,9 @@ from typing import Any
 
 from dbt_gate.dbt import outside, private, variables
 from dbt_gate.dbt.artifacts import is_of_dbt_2, note_options, read_json, refusals_in
-from dbt_gate.dbt.invoke import build_options, invoke, last_invocation_id, scrubbed
+from dbt_gate.dbt.invoke import build_options, invoke, scrubbed
 from dbt_gate.dbt.location import Location
+from dbt_gate.dbt.private import last_invocation_id
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
 

@@ -41,11 +41,9 @@ class Dialect:
 
     def _context_in(self, package: str) -> Json:
         """What Jinja sees in a node of that package: vars and macros can be scoped to one."""
-        from dbt.context.providers import generate_runtime_macro_context
-
         if package not in self._contexts:
             caller = replace(self._manifest.macros["macro.dbt_gate.versions"], package_name=package)
-            context = self._contexts[package] = generate_runtime_macro_context(caller, self._config, self._manifest, package)
+            context = self._contexts[package] = private.macro_context(caller, self._config, self._manifest)
             # dbt 1.12 would search every package's macros each time that a name is used.
             context.update(dict(context), dbt_gate={name: private.load_once(macro) for name, macro in context["dbt_gate"].items()})
             context["selected_resources"] = []
@@ -66,14 +64,13 @@ class Dialect:
         self._context["dbt_gate"]["rows_about"] = rows_about
 
     def call(self, name: str, *arguments: Any, package: str | None = None) -> Any:
-        from dbt_common.exceptions import DbtBaseException
         from jinja2 import TemplateError
 
         try:
             return self._context_in(package or self._config.project_name)["dbt_gate"][name](*arguments)
         except TemplateError as error:
             raise GateError(f"The gate's config cannot be rendered: {error}.") from None
-        except DbtBaseException as error:
+        except private.any_error() as error:
             raise GateError(safe_text(error)) from None
 
     def model_context(self, node_id: str, stamp: Stamp | None) -> ModelContext:

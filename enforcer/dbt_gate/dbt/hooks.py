@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from dbt_gate.dbt import private
 from dbt_gate.dbt.invoke import safe_text
 from dbt_gate.errors import HoldError
 from dbt_gate.facts.stamp import Stamp
@@ -12,11 +13,8 @@ from dbt_gate.facts.tables import Table
 
 class ModelContext:
     def __init__(self, manifest: Any, config: Any, node_id: str, stamp: Stamp | None) -> None:
-        from dbt.adapters.factory import get_adapter
-        from dbt.context.providers import generate_runtime_model_context
-
-        self._node, self._adapter = manifest.nodes[node_id], get_adapter(config)
-        self._context = generate_runtime_model_context(self._node, config, manifest)
+        self._node, self._adapter = manifest.nodes[node_id], private.adapter_of(manifest)
+        self._context = private.model_context(self._node, config, manifest)
         # The package's `route` then gives the published tables.
         self._context["dbt_gate_has_published"] = True
         if stamp:

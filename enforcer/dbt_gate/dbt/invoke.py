@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from dbt_gate.dbt import private
 from dbt_gate.dbt.artifacts import refusals_in
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
@@ -31,26 +32,17 @@ def invoke(
     arguments: Sequence[str], on_event: Callable[[Any], None] | None = None, manifest: Any = None, options: Json | None = None
 ) -> Any:
     """Give dbt's result, whether or not nodes failed. A command that never got that far raises."""
-    from dbt.cli.main import dbtRunner
-    from dbt_common.events.event_manager_client import cleanup_event_logger
-
     # A macro's print() must not land in the JSON on standard output.
     with redirect_stdout(sys.stderr):
-        done = dbtRunner(manifest=manifest, callbacks=[on_event] if on_event else []).invoke(list(arguments), **(options or {}))
+        done = private.runner(manifest, [on_event] if on_event else []).invoke(list(arguments), **(options or {}))
     # What the enforcer then asks of the macros is no part of that command's log.
-    cleanup_event_logger()
-    forget_repeated_flags()
+    private.stop_logging()
+    private.forget_repeated_flags()
     if isinstance(done.exception, KeyboardInterrupt):
         raise done.exception
     if done.exception is not None:
         raise GateError(f"`dbt {arguments[0]}` stopped. {safe_text(done.exception)}")
     return done.result
-
-
-def last_invocation_id() -> str:
-    from dbt_common.invocation import get_invocation_id
-
-    return str(get_invocation_id())
 
 
 def build_options(arguments: Sequence[str], lenient: bool = False) -> Json:
@@ -63,42 +55,24 @@ def build_options(arguments: Sequence[str], lenient: bool = False) -> Json:
 
 def flags_of(command: str, arguments: Sequence[str], lenient: bool = False) -> Any:
     """A dbt command's options: from its arguments, else the environment, else `flags:` in dbt_project.yml."""
-    from dbt.cli.exceptions import DbtUsageException
-    from dbt.cli.flags import Flags
-    from dbt.cli.main import cli
-    from dbt_common.events.event_manager_client import cleanup_event_logger
-    from dbt_common.exceptions import DbtBaseException
-
     # Until a command has set its logging up, dbt logs to standard output.
-    cleanup_event_logger()
+    private.stop_logging()
     try:
-        return Flags(cli.commands[command].make_context(command, list(arguments), ignore_unknown_options=lenient, allow_extra_args=lenient))
+        return private.flags_of(command, arguments, lenient)
     except click.UsageError as error:
         raise GateError(f"{error.format_message()} See `dbt-gate build --help` and `dbt build --help`.") from None
-    except (DbtUsageException, DbtBaseException) as error:
+    except private.any_error() as error:
         raise GateError(safe_text(error)) from None
-
-
-def forget_repeated_flags() -> None:
-    """Each new adapter adds its flags to one global list, and inspects the stack for every entry. A backfill would slow day by day."""
-    from dbt.adapters.base import impl
-
-    flags = getattr(impl, "DEFAULT_BASE_BEHAVIOR_FLAGS", [])
-    flags[:] = {flag["name"]: flag for flag in flags}.values()
 
 
 def safe_text(error: BaseException) -> str:
     """Errors about the project's files are shown. Any other may come from the database, and quote a row."""
-    from dbt.cli.exceptions import DbtUsageException
-    from dbt.exceptions import DbtProfileError, DbtProjectError, ParsingError
-    from dbt_common.exceptions import CompilationError, DbtValidationError
-
     text = str(error).strip()
     if refusals := refusals_in(text):
         return " ".join(refusals)
     if about_the_profile := profile_mistake(text):
         return f"{about_the_profile} `dbt debug --target TARGET` says more."
-    if isinstance(error, DbtUsageException | DbtProfileError | DbtProjectError | ParsingError | CompilationError | DbtValidationError):
+    if private.is_about_the_project(error):
         return scrubbed(text)
     if cause := connection_cause(text):
         return cannot_connect(cause)

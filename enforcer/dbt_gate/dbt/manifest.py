@@ -10,7 +10,7 @@ from dbt_gate.dbt.artifacts import MEANING_OF_A_TEST, definition_of
 from dbt_gate.dbt.dialect import table_of
 from dbt_gate.facts import Json
 from dbt_gate.facts.graph import Exposure, Graph, Node, TestNode
-from dbt_gate.facts.product import Fittings
+from dbt_gate.facts.product import TableConfig
 from dbt_gate.facts.tables import Index
 
 TABLE_KINDS = ("model", "seed", "snapshot")
@@ -165,7 +165,7 @@ def _column_in(metadata: Any, argument: str) -> str | None:
     return (in_macro[1] if in_macro else written).strip('"`').lower()
 
 
-def fittings_of(node: Json) -> Fittings:
+def table_config_of(node: Json) -> TableConfig:
     """`node` is a model as Jinja's `graph` has it."""
     config = node["config"]
     persisted = config.get("persist_docs") or {}
@@ -176,7 +176,7 @@ def fittings_of(node: Json) -> Fittings:
     indexes = [Index(tuple(index["columns"]), bool(index.get("unique")), index.get("type")) for index in config.get("indexes") or ()]
     columns = node["columns"] if persisted.get("columns") else {}
     cluster_by = config.get("cluster_by")
-    return Fittings(
+    return TableConfig(
         transient=bool(config.get("transient", True)),
         cluster_by=", ".join(cluster_by) if isinstance(cluster_by, list) else cluster_by,
         automatic_clustering=bool(config.get("automatic_clustering")),

@@ -6,13 +6,13 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from dbt_gate.dbt import outside, variables
+from dbt_gate.dbt import outside, private, variables
 from dbt_gate.dbt.artifacts import is_of_dbt_2, manifest_if_of_dbt_2
 from dbt_gate.dbt.connection import Connection
 from dbt_gate.dbt.dialect import Dialect, table_of
 from dbt_gate.dbt.invoke import scrubbed
 from dbt_gate.dbt.location import Location
-from dbt_gate.dbt.manifest import fittings_of, graph_of
+from dbt_gate.dbt.manifest import graph_of, table_config_of
 from dbt_gate.dbt.parsing import parse
 from dbt_gate.dbt.renaming import rename_tests
 from dbt_gate.errors import GateError, unknown
@@ -44,14 +44,12 @@ class Project:
 
     def after_dbt(self, judged_run_started_at: datetime | None = None) -> None:
         """Each dbt command replaces the adapter. Call this after one, to go on without parsing again."""
-        from dbt.adapters.factory import get_adapter_by_type
-
         self._run_started_at = judged_run_started_at or self._run_started_at
         # dbt 1.12 would make a node's dict again each time that it is read.
         self.manifest.flat_graph["nodes"] = dict(self.manifest.flat_graph["nodes"])
         # What the package's macros have noted is of that command alone.
         self.manifest.flat_graph.pop("dbt_gate", None)
-        self.adapter: Any = get_adapter_by_type(self.manifest.metadata.adapter_type)
+        self.adapter: Any = private.adapter_of(self.manifest)
         self.connection = Connection(self.adapter)
         if self.location.dbt:
             self.connection.share_new_file()
@@ -181,7 +179,7 @@ class Project:
             column=plan["column"],
             allow_empty=settings["allow_empty"],
             max_shrink=Decimal(settings["max_shrink"]),
-            fittings=fittings_of(flat),
+            table_config=table_config_of(flat),
             declared=plan["declared"],
             tested_key=tuple(map(str, described["tested_key"])),
             on_schema_change=flat["config"].get("on_schema_change") or "ignore",

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+from dbt_gate.dbt import private
 from dbt_gate.dbt.artifacts import read_json
 from dbt_gate.dbt.invoke import safe_text
 from dbt_gate.dbt.project import Project
@@ -29,11 +30,7 @@ def _as_it_ran(project: Project, result: Result) -> str | None:
 
 
 def _compiled(project: Project, test: TestNode) -> str:
-    from dbt.compilation import Compiler
-    from dbt_common.exceptions import DbtBaseException
-
     try:
-        node = Compiler(project.adapter.config).compile_node(project.manifest.nodes[test.id], project.manifest, {}, write=False)
-    except DbtBaseException as error:
+        return private.compiled_sql(project.manifest.nodes[test.id], project.adapter.config, project.manifest)
+    except private.any_error() as error:
         raise GateError(safe_text(error)) from None
-    return str(node.compiled_code)

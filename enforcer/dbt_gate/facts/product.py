@@ -16,7 +16,7 @@ LONGEST_BACKFILL = 3660
 
 
 @dataclass(frozen=True)
-class Fittings:
+class TableConfig:
     """The model's grants, indexes, docs and storage, which belong on the table that readers use."""
 
     #: The roles that get each privilege.
@@ -42,7 +42,7 @@ class Publish:
     #: None where it is left out.
     allow_empty: bool | None
     max_shrink: Decimal
-    fittings: Fittings = field(default_factory=Fittings)
+    table_config: TableConfig = field(default_factory=TableConfig)
     #: See `BuiltFor.declared`.
     declared: str = ""
     #: The columns that one of the model's own tests holds to be unique, as they were written.

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from enum import IntEnum
 
-from dbt_gate.facts.followers import Followers
 from dbt_gate.facts.impact import Impact
 from dbt_gate.facts.window import Window
 
@@ -159,6 +158,50 @@ class Verdict:
         mend = f"To mend it: {self.next_step}" if self.next_step and self.problems else None
         failed = dict.fromkeys(f"{each.check} on {each.model}" for each in self.findings if each.outcome in ("fail", "error"))
         return " ".join(filter(None, (self.headline, f"Failed: {', '.join(failed)}." if failed else None, *self.problems, mend)))
+
+
+@dataclass(frozen=True)
+class Followers:
+    """What became of a job's followers, by label."""
+
+    built: tuple[str, ...] = ()
+    #: Followers, and tests on them.
+    failed: tuple[str, ...] = ()
+    #: Those that wait for a product that is not published, or for a node that failed.
+    skipped: tuple[str, ...] = ()
+    #: Those that could be built now and were not, and the dbt command that builds them.
+    owed: tuple[str, ...] = ()
+    command: str | None = None
+    #: Incremental ones that keep rows which a rollback took back, and the dbt command that mends them.
+    outdated: tuple[str, ...] = ()
+    refresh_command: str | None = None
+    #: Snapshots that keep such rows, and that no command mends.
+    stuck: tuple[str, ...] = ()
+    #: By dbt's id, the status of each node and test that was run after the publish.
+    results: Mapping[str, str] = field(default_factory=dict)
+
+    def then(self, later: "Followers") -> "Followers":
+        """After one more round."""
+        built, failed = {*self.built, *later.built}, {*self.failed, *later.failed}
+        skipped = {*self.skipped, *later.skipped} - built - failed - {*later.owed}
+        later = replace(later, results={**self.results, **later.results})
+        return replace(later, built=tuple(sorted(built)), failed=tuple(sorted(failed)), skipped=tuple(sorted(skipped)))
+
+    @property
+    def troubles(self) -> list[str]:
+        """A sentence for each way in which followers are behind their tables."""
+        sentences = []
+        if self.failed:
+            sentences.append(f"These failed after the publish, which stands: {', '.join(self.failed)}.")
+        if self.skipped:
+            sentences.append(f"Followers skipped until all that they read is published and built: {', '.join(self.skipped)}.")
+        if self.owed:
+            sentences.append(f"Followers that are owed a build: {', '.join(self.owed)}. Run: {self.command}")
+        if self.outdated:
+            sentences.append(f"Incremental followers keep what was rolled back: {', '.join(self.outdated)}. Run: {self.refresh_command}")
+        if self.stuck:
+            sentences.append(f"These snapshots keep what was rolled back, until each row changes: {', '.join(self.stuck)}.")
+        return sentences
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ class Retention:
 
 
 @dataclass(frozen=True)
-class Way:
+class RollbackPath:
     """A product's way back, as far as it is kept and unbroken."""
 
     #: Newest first. The last one is a step.
@@ -82,10 +82,10 @@ def retention_after(store: Store, product: str, run_id: int, publications: Seque
     return Retention(first_run, [each for each in standing if each.is_step and each.run_id >= first_run])
 
 
-def way_back(store: Store, product: Product) -> Way:
+def way_back(store: Store, product: Product) -> RollbackPath:
     first_run = _first_kept_run(store, product.name)
     if first_run is None or not product.publishes:
-        return Way((), None, f"{product.name} has published no table.")
+        return RollbackPath((), None, f"{product.name} has published no table.")
     entries = runs.standing_publishes(store, product.name, f"run_id >= {first_run}")
     publications = publications_in(store, [entry.run_id for entry in entries])
     kept = [Published(entry, [each for each in publications if each.run_id == entry.run_id]) for entry in entries]
@@ -102,12 +102,12 @@ def way_back(store: Store, product: Product) -> Way:
 
     end = _standing_before(store, product.name, unbroken[-1].entry.run_id if unbroken else None)
     if unbroken and end and end.decision == "publish" and _makes_a_table_anew(unbroken):
-        return Way(unbroken, None, obstacle or f"A table was replaced outside dbt-gate after run {end.run_id}.")
+        return RollbackPath(unbroken, None, obstacle or f"A table was replaced outside dbt-gate after run {end.run_id}.")
     if obstacle:
-        return Way(unbroken, end, obstacle)
+        return RollbackPath(unbroken, end, obstacle)
     if end and end.decision == "publish":
-        return Way(unbroken, end, f"What came before run {end.run_id} is no longer kept: see the var `gate_keep`.")
-    return Way(unbroken, end, f"{product.name} has no earlier publish.")
+        return RollbackPath(unbroken, end, f"What came before run {end.run_id} is no longer kept: see the var `gate_keep`.")
+    return RollbackPath(unbroken, end, f"{product.name} has no earlier publish.")
 
 
 def state_before(store: Store, published: Publication, relation: str) -> Publication:

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from dbt_gate.facts.followers import Followers
 from dbt_gate.facts.impact import Impact
-from dbt_gate.facts.verdict import Finding, Outcome, Verdict
+from dbt_gate.facts.verdict import Finding, Followers, Outcome, Verdict
 from dbt_gate.output.console import badge, say
 from dbt_gate.output.figures import counted
 

@@ -11,7 +11,7 @@ from dbt_gate.facts.publication import Identity, Publication
 from dbt_gate.facts.stamp import BuiltFor, Stamp
 from dbt_gate.facts.tables import Column, Table, names_of, only, without
 from dbt_gate.publish.difference import Difference, Rows, Sides, as_subquery
-from dbt_gate.publish.rows import Exchange
+from dbt_gate.publish.rows import RowChange
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.warehouse.base import Engine
 from dbt_gate.warehouse.transactional import FEW_ROWS, TransactionalEngine
@@ -271,10 +271,10 @@ class ChangeSet:
         return self.difference.added.count
 
     @cached_property
-    def exchange(self) -> Exchange:
+    def exchange(self) -> RowChange:
         difference = self.difference
         removed, added = difference.removed, difference.added if self.added_count else None
-        return Exchange(self.engine, self.table, removed, self.old_columns, added, self.columns, self.schema, difference.swaps_all)
+        return RowChange(self.engine, self.table, removed, self.old_columns, added, self.columns, self.schema, difference.swaps_all)
 
     @property
     def clears_scope(self) -> bool:

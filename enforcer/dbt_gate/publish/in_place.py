@@ -15,10 +15,10 @@ from dbt_gate.facts.tables import Constraint, Table, column_list
 from dbt_gate.ledger import status
 from dbt_gate.ledger.publications import current_publications
 from dbt_gate.publish.changes import ChangeSet
-from dbt_gate.publish.fittings import constraints_of, indexes_of, outdated_constraints, persist_docs
-from dbt_gate.publish.rows import Going
+from dbt_gate.publish.rows import DeleteFilter
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.publish.strategy import Record, Views
+from dbt_gate.publish.table_config import constraints_of, indexes_of, outdated_constraints, persist_docs
 from dbt_gate.publish.undo import Undoing
 
 
@@ -42,7 +42,7 @@ class InPlace(Undoing):
             replace(
                 each,
                 undo=self.save_undo(change, each),
-                grants=change.publish.fittings.grants,
+                grants=change.publish.table_config.grants,
                 constraints=constraints_of(change),
                 indexes=tuple(indexes_of(change)),
             )
@@ -88,7 +88,9 @@ class InPlace(Undoing):
     def apply(self, change: ChangeSet, constraints: Sequence[Constraint]) -> None:
         engine, table = self.engine, change.table
         going = [
-            Going(scope.inside if change.clears_scope else f"{scope.inside} and {change.difference.is_removed}", by_key=bool(scope.key))
+            DeleteFilter(
+                scope.inside if change.clears_scope else f"{scope.inside} and {change.difference.is_removed}", by_key=bool(scope.key)
+            )
             for scope in change.scopes
         ]
         engine.drop_constraints(table, outdated_constraints(change, constraints))
@@ -99,8 +101,8 @@ class InPlace(Undoing):
         engine, table = self.engine, change.table
         engine.add_constraints(table, constraints)
         engine.sync_indexes(table, indexes_of(change), create=True)
-        engine.sync_storage(table, change.publish.fittings)
-        engine.sync_grants(table, change.publish.fittings.grants, change.previous.grants if change.previous else {})
+        engine.sync_storage(table, change.publish.table_config)
+        engine.sync_grants(table, change.publish.table_config.grants, change.previous.grants if change.previous else {})
         persist_docs(engine, change)
         if not change.has_history:
             engine.refresh_statistics(table)
@@ -109,9 +111,9 @@ class InPlace(Undoing):
         """Around the change of rows: see to it that a table with our seal has the model's name."""
         engine, table, seal = self.engine, change.table, self.seal_for(change.model)
         if change.ownership == "none":
-            engine.create_owned(table, change.columns, seal, change.publish.fittings)
+            engine.create_owned(table, change.columns, seal, change.publish.table_config)
         elif change.ownership == "view":
-            engine.replace_by_table(table, change.old_columns, change.old_rows, seal, change.publish.fittings)
+            engine.replace_by_table(table, change.old_columns, change.old_rows, seal, change.publish.table_config)
         elif change.ownership != "ours":
             return engine.sealing(table, seal)
         return nullcontext()

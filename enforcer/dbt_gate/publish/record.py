@@ -15,7 +15,7 @@ from dbt_gate.ledger.runs import Entry, clock_note
 from dbt_gate.ledger.status import StatusUpdate, days_of, status_tables
 from dbt_gate.ledger.store import Store
 from dbt_gate.ledger.undo import retention_after
-from dbt_gate.publish.strategy import Kept, Record, Strategy
+from dbt_gate.publish.strategy import Record, RetainedUndo, Strategy
 
 
 def record_of(
@@ -62,7 +62,7 @@ def keeping(store: Store, product: Product, record: Record, publications: Sequen
         return record
     retention = retention_after(store, product.name, record.entry.run_id, publications, steps)
     steps_of = by_model(retention.publications)
-    kept = [Kept(model, publish.table, steps_of[model.id]) for model, publish in product.published]
+    kept = [RetainedUndo(model, publish.table, steps_of[model.id]) for model, publish in product.published]
     return replace(record, entry=replace(record.entry, details=record.entry.details | {"kept_from": retention.first_run}), kept=kept)
 
 

@@ -13,7 +13,7 @@ from dbt_gate.facts.tables import Column, Table, names_of, without
 from dbt_gate.ledger.undo_tables import ADDED, REPLACED, identity_of, undo_table
 from dbt_gate.publish.comparison import Comparison
 from dbt_gate.publish.difference import Keep, as_subquery, tally
-from dbt_gate.publish.rows import Exchange, Going
+from dbt_gate.publish.rows import DeleteFilter, RowChange
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.publish.strategy import Reversal
 from dbt_gate.warehouse.transactional import FEW_ROWS, TransactionalEngine
@@ -21,8 +21,8 @@ from dbt_gate.warehouse.transactional import FEW_ROWS, TransactionalEngine
 
 @dataclass(frozen=True)
 class Rewind:
-    exchange: Exchange
-    going: Sequence[Going] = ()
+    exchange: RowChange
+    going: Sequence[DeleteFilter] = ()
     views_to_clear: Sequence[str] = ()
     #: What was kept for these steps.
     used_up: Sequence[Table] = ()
@@ -39,7 +39,7 @@ def rewind_of(engine: TransactionalEngine, reversal: Reversal, replaced_views: S
     table, steps = reversal.table, [_Step(engine, reversal, published) for published in reversal.steps]
     columns = engine.dialect.collated_columns_of(table)
     if not steps:
-        return Rewind(Exchange(engine, table, None, columns, None, columns, SchemaChange()))
+        return Rewind(RowChange(engine, table, None, columns, None, columns, SchemaChange()))
     needed = [kept for step in steps for kept in step.tables]
     if missing := sorted(kept.label for kept in set(needed) - engine.existing(needed)):
         raise GateError(f"{missing[0]} is gone, so the version before cannot be restored. Nothing was changed.")
@@ -61,8 +61,8 @@ def rewind_of(engine: TransactionalEngine, reversal: Reversal, replaced_views: S
     schema = SchemaChange.between(columns, before.columns, (), True, reversal.current.identity)
     within = " or ".join(dict.fromkeys(step.undo.scope for step in steps)) if touched else "1 = 1"
     return Rewind(
-        exchange=Exchange(engine, table, removed, columns, added, before.columns, schema),
-        going=[Going(f"({within}) and {_is_among(engine, _Relation(removed.sql, columns), keep)}", "new_row")] if removed else [],
+        exchange=RowChange(engine, table, removed, columns, added, before.columns, schema),
+        going=[DeleteFilter(f"({within}) and {_is_among(engine, _Relation(removed.sql, columns), keep)}", "new_row")] if removed else [],
         views_to_clear=schema.views_in_the_way(engine, table, [*filter(None, [reversal.model.node.next_version]), *replaced_views]),
         used_up=needed,
     )

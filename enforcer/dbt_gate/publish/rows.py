@@ -13,7 +13,7 @@ from dbt_gate.warehouse.transactional import TransactionalEngine
 
 
 @dataclass(frozen=True)
-class Going:
+class DeleteFilter:
     """Where some of the removed rows lie in the table."""
 
     #: SQL on the table, which it calls `alias`.
@@ -24,7 +24,7 @@ class Going:
 
 
 @dataclass
-class Exchange:
+class RowChange:
     """A removed row whose key comes back is updated, so what refers to it stays. The rest are deleted and inserted."""
 
     engine: Engine
@@ -49,7 +49,7 @@ class Exchange:
                 found[key.label] = count
         return found
 
-    def apply(self, going: Sequence[Going]) -> None:
+    def apply(self, going: Sequence[DeleteFilter]) -> None:
         """The columns change between the deleting and the writing, so a row that goes need not fit its column's new type."""
         engine = self.engine
         assert isinstance(engine, TransactionalEngine)

@@ -18,7 +18,7 @@ from dbt_gate.publish.changes import ChangeSet
 
 
 @dataclass(frozen=True)
-class Kept:
+class RetainedUndo:
     """The publications of one table whose `undo` a rollback may still need. What was kept for any other can go."""
 
     model: Model
@@ -35,7 +35,7 @@ class Record:
     findings: Sequence[Finding] = ()
     status: StatusUpdate | None = None
     #: For a publish: one for each of the product's tables, changed or not.
-    kept: Sequence[Kept] = ()
+    kept: Sequence[RetainedUndo] = ()
     #: A rollback has an entry for each publish that it takes back. These come before `entry`.
     earlier: Sequence[runs.Entry] = ()
 

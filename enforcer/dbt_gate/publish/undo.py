@@ -15,7 +15,7 @@ from dbt_gate.ledger.undo_tables import ADDED, REPLACED, undo_table, undo_tables
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.rewind import Rewind, rewind_of
 from dbt_gate.publish.schema import SchemaChange
-from dbt_gate.publish.strategy import Kept, Record, Reversal, Strategy, Views
+from dbt_gate.publish.strategy import Record, RetainedUndo, Reversal, Strategy, Views
 from dbt_gate.warehouse.transactional import TransactionalEngine
 
 
@@ -85,7 +85,7 @@ class Undoing(Strategy):
             key=tuple(names_of(key)),
         )
 
-    def forget_all_but(self, kept: Sequence[Kept], run_id: int) -> None:
+    def forget_all_but(self, kept: Sequence[RetainedUndo], run_id: int) -> None:
         present = undo_tables_of(self.engine, [each.model for each in kept]) if kept else {}
         for each in kept:
             steps = {step.undo.step if isinstance(step.undo, RowsUndo) else step.run_id for step in each.steps}
@@ -147,7 +147,7 @@ class Undoing(Strategy):
 
     def _indexes_after(self, reversal: Reversal) -> Sequence[Index]:
         """Where the ledger does not know what the table had, it keeps the indexes that can refuse no row."""
-        asked = reversal.model.publish.fittings.indexes if reversal.model.publish else ()
+        asked = reversal.model.publish.table_config.indexes if reversal.model.publish else ()
         return reversal.restored.indexes or [index for index in reversal.current.indexes or asked if not index.unique]
 
 

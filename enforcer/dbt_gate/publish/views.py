@@ -55,7 +55,7 @@ def _publication(engine: Engine, model: Model, ownership: Ownership, evidence: E
         previous_version=version,
         build_id=stamp.build_id,
         builds=builds_in(evidence),
-        grants=model.publish.fittings.grants,
+        grants=model.publish.table_config.grants,
         starts_anew=is_first,
         pointer=stamp.plan.pointer,
         view=stamp.plan.view,

@@ -9,7 +9,7 @@ from typing import Any
 
 from dbt_gate.dbt.connection import Connection, Row
 from dbt_gate.dbt.dialect import Dialect
-from dbt_gate.dbt.harmless import harmless_text
+from dbt_gate.dbt.safe_errors import safe_error_text
 from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.tables import Column, ForeignKey, Index, Table, View, column_list
@@ -65,7 +65,7 @@ class Engine:
 
     def kind_of(self, error: Exception) -> str:
         """A sentence about a database error that takes none of its text, unless that can quote no row."""
-        if text := harmless_text(str(error)):
+        if text := safe_error_text(str(error)):
             return f"The database refused a statement: {text}."
         return f"The database refused a statement ({type(error).__name__})."
 

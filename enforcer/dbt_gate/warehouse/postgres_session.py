@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from dbt_gate.dbt.connection import Row
-from dbt_gate.dbt.harmless import harmless_text
+from dbt_gate.dbt.safe_errors import safe_error_text
 from dbt_gate.errors import DatabaseError, GateError, HoldError
 from dbt_gate.facts.tables import Table
 from dbt_gate.warehouse.transactional import FEW_ROWS, TransactionalEngine
@@ -128,7 +128,7 @@ class PostgresSession(TransactionalEngine, ABC):
             return "The connection to the database was lost."
         if code in ("55P03", "40P01"):
             return LOCK_TIMEOUT
-        if text := harmless_text(str(error)):
+        if text := safe_error_text(str(error)):
             return f"The database refused a statement: {text}.{ADVICE.get(code, '')}"
         return f"The database refused a statement: {type(error).__name__}, SQLSTATE {code}. Its own log has the text.{ADVICE.get(code, '')}"
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from dbt_gate.errors import HoldError
 from dbt_gate.facts.tables import Table, View
-from dbt_gate.warehouse.postgres_fittings import PostgresFittings
+from dbt_gate.warehouse.postgres_table_config import PostgresTableConfig
 
 INVALID_TABLE_DEFINITION = "42P16"
 #: For a `from`: each view, as `ev_class`, with what it reads.
@@ -18,7 +18,7 @@ REPLACING = """format(
 )"""
 
 
-class PostgresViews(PostgresFittings, ABC):
+class PostgresViews(PostgresTableConfig, ABC):
     def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str], ours: Sequence[Table]) -> list[str]:
         columns = f"select attnum from pg_attribute where attrelid = refobjid and attname in ({self.literals([*dropped, *retyped])})"
         return self._views_below(table, f"refobjsubid in ({columns})", ours)

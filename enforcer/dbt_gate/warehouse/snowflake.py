@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from dbt_gate.dbt.connection import Row
 from dbt_gate.errors import GateError, HoldError
-from dbt_gate.facts.product import Fittings, Product
+from dbt_gate.facts.product import Product, TableConfig
 from dbt_gate.facts.tables import Column, Constraint, Index, Table, View, column_list, only
 from dbt_gate.warehouse.snowflake_draft import name_of
 from dbt_gate.warehouse.snowflake_session import SnowflakeSession, Step, table_kind
@@ -33,7 +33,7 @@ class Snowflake(SnowflakeSession):
     @contextmanager
     def computing_for(self, product: Product) -> Iterator[None]:
         """One transaction has one warehouse: that which most of the product's models name."""
-        named = Counter(filter(None, (publish.fittings.snowflake_warehouse for _, publish in product.published)))
+        named = Counter(filter(None, (publish.table_config.snowflake_warehouse for _, publish in product.published)))
         if not named:
             yield
             return
@@ -213,15 +213,17 @@ class Snowflake(SnowflakeSession):
 
     # Names
 
-    def create_owned(self, table: Table, columns: Sequence[Column], seal: str, fittings: Fittings) -> None:
+    def create_owned(self, table: Table, columns: Sequence[Column], seal: str, table_config: TableConfig) -> None:
         """Until the commit it is an empty table that nobody owns, and that is dropped again if nothing is committed."""
         self.ensure_schema(table)
         definitions = ", ".join(f"{column.sql} {column.collated_type}" for column in columns)
-        creating = f"create {table_kind(fittings.transient)} {table} ({definitions}) comment = '{self.dialect.call('placeholder_seal')}'"
+        creating = (
+            f"create {table_kind(table_config.transient)} {table} ({definitions}) comment = '{self.dialect.call('placeholder_seal')}'"
+        )
         self.take(Step(table, creating, undo=f"drop table if exists {table}"))
         self.set_seal(table, seal)
 
-    def replace_by_table(self, view: Table, columns: Sequence[Column], rows: str, seal: str, fittings: Fittings) -> None:
+    def replace_by_table(self, view: Table, columns: Sequence[Column], rows: str, seal: str, table_config: TableConfig) -> None:
         """At once, and with the rows that readers have. If nothing is committed, the next publish takes that table over."""
         if self._is_protected(view):
             raise GateError(
@@ -231,7 +233,7 @@ class Snowflake(SnowflakeSession):
         self.take(
             Step(
                 spare,
-                f"create {table_kind(fittings.transient)} {spare}{_converted(columns, [], rows)}",
+                f"create {table_kind(table_config.transient)} {spare}{_converted(columns, [], rows)}",
                 undo=f"drop table if exists {spare}",
             )
         )
@@ -300,16 +302,16 @@ class Snowflake(SnowflakeSession):
 
     # Clustering, policies and tags. None is ever taken off, since someone may have set it by hand.
 
-    def sync_storage(self, table: Table, fittings: Fittings) -> None:
+    def sync_storage(self, table: Table, table_config: TableConfig) -> None:
         """A policy or a tag is there before the rows are."""
-        if fittings.row_access_policy:
+        if table_config.row_access_policy:
             self._refuse_hidden_rows(table)
-            self._set_row_policy(table, fittings.row_access_policy)
-        if fittings.table_tag:
-            self.before.append(Step(table, f"alter table {table} set tag {fittings.table_tag}"))
-        if fittings.cluster_by:
-            self.after.append(Step(table, f"alter table {table} cluster by ({fittings.cluster_by})"))
-        if fittings.cluster_by and fittings.automatic_clustering:
+            self._set_row_policy(table, table_config.row_access_policy)
+        if table_config.table_tag:
+            self.before.append(Step(table, f"alter table {table} set tag {table_config.table_tag}"))
+        if table_config.cluster_by:
+            self.after.append(Step(table, f"alter table {table} cluster by ({table_config.cluster_by})"))
+        if table_config.cluster_by and table_config.automatic_clustering:
             self.after.append(Step(table, f"alter table {table} resume recluster"))
 
     def _refuse_hidden_rows(self, table: Table) -> None:

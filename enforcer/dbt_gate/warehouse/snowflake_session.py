@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dbt_gate.dbt.connection import Row
-from dbt_gate.dbt.harmless import harmless_text
+from dbt_gate.dbt.safe_errors import safe_error_text
 from dbt_gate.errors import DatabaseError
 from dbt_gate.facts.tables import Table
 from dbt_gate.warehouse.lease import Lease, ViewEngine
@@ -151,7 +151,7 @@ class SnowflakeSession(TransactionalEngine, ViewEngine):
     def kind_of(self, error: Exception) -> str:
         if isinstance(error, DatabaseError | NotImplementedError):
             return str(error)
-        if text := harmless_text(str(error)):
+        if text := safe_error_text(str(error)):
             return f"Snowflake refused a statement: {text}."
         state, query = getattr(error, "sqlstate", None), getattr(error, "sfqid", None)
         where = f" Its query history has the text, under {query}." if query else ""

@@ -10,8 +10,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from dbt_gate.dbt.connection import Row
-from dbt_gate.dbt.harmless import harmless_text
 from dbt_gate.dbt.invoke import cannot_connect
+from dbt_gate.dbt.safe_errors import safe_error_text
 from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts.tables import Column, Index, Table, column_list
 from dbt_gate.warehouse.versioning import PART, VersioningEngine
@@ -64,7 +64,7 @@ class Spark(VersioningEngine):
         return [dict(zip((column[0] for column in self.cursor.description), row, strict=True)) for row in rows]
 
     def kind_of(self, error: Exception) -> str:
-        if text := harmless_text(str(error)):
+        if text := safe_error_text(str(error)):
             return f"Spark refused a statement: {text}."
         state = re.search(r"SQLSTATE: ([0-9A-Z]{5})\b", str(error))
         return f"Spark refused a statement{f': SQLSTATE {state[1]}' if state else ''}. Its own log has the text."

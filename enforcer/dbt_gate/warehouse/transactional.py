@@ -10,7 +10,7 @@ from typing import Any
 
 from dbt_gate.dbt.connection import Row
 from dbt_gate.errors import DatabaseError
-from dbt_gate.facts.product import Fittings
+from dbt_gate.facts.product import TableConfig
 from dbt_gate.facts.tables import Column, Constraint, Index, Table
 from dbt_gate.warehouse.base import Engine
 
@@ -117,14 +117,14 @@ class TransactionalEngine(Engine, ABC):
     def prepare_to_alter(self, table: Table) -> None:
         """Called before a published table's columns change."""
 
-    def create_owned(self, table: Table, columns: Sequence[Column], seal: str, fittings: Fittings) -> None:
+    def create_owned(self, table: Table, columns: Sequence[Column], seal: str, table_config: TableConfig) -> None:
         self.ensure_schema(table)
         self.run(self.dialect.create_sealed_sql(table, columns, seal))
 
-    def replace_by_table(self, view: Table, columns: Sequence[Column], rows: str, seal: str, fittings: Fittings) -> None:
+    def replace_by_table(self, view: Table, columns: Sequence[Column], rows: str, seal: str, table_config: TableConfig) -> None:
         """Put a table of `rows` in the place of a view."""
         with self.vacating(view):
-            self.create_owned(view, columns, seal, fittings)
+            self.create_owned(view, columns, seal, table_config)
             self.run(f"insert into {view} select * from {rows}")
 
     def describe_table(self, table: Table, description: str) -> None:
@@ -182,7 +182,7 @@ class TransactionalEngine(Engine, ABC):
     def sync_grants(self, table: Table, grants: Mapping[str, Sequence[str]], before: Mapping[str, Sequence[str]]) -> None:
         """Give `grants`, and take back those of `before` that are gone. Grants made by hand stay."""
 
-    def sync_storage(self, table: Table, fittings: Fittings) -> None:
+    def sync_storage(self, table: Table, table_config: TableConfig) -> None:
         """Give it the clustering, policy and tags of its model, on an engine that has them."""
 
     def refresh_statistics(self, table: Table) -> None:

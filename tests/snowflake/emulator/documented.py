@@ -6,15 +6,15 @@ from sqlglot import exp
 
 #: Before you add one, check its arguments and its NULLs in the reference.
 FUNCTIONS = """
-    abs array_generate_range cast chr coalesce collate concat concat_ws convert_timezone count current_timestamp
-    current_warehouse date_part dateadd
-    datediff dense_rank extract first_value flatten floor get get_ddl greatest hash hex_encode lag lead least left length listagg lower
-    lpad ltrim max md5 min mod nullif object_construct_keep_null octet_length parse_json percentile_cont position regexp_instr
-    regexp_replace regexp_substr replace right round row_number rtrim split split_part sqrt substr sum to_char to_json translate trim
-    try_cast try_parse_json try_to_number typeof upper"""
+    abs array_generate_range cast chr coalesce collate concat concat_ws convert_timezone count current_timestamp current_warehouse
+    date_part dateadd datediff dense_rank extract first_value flatten floor get get_ddl greatest hash hex_encode lag lead least left
+    length listagg lower lpad ltrim max md5 min mod nullif object_construct_keep_null octet_length parse_json percentile_cont position
+    regexp_instr regexp_replace regexp_substr replace right round row_number rtrim split split_part sqrt substr sum to_char to_json
+    translate trim try_cast try_parse_json try_to_number typeof upper"""
 TYPES = "binary decimal number numeric time timestamp_ltz timestamp_ntz timestamp_tz varchar varying vector"
 KEYWORDS = """
-    all and as between by case distinct else exists from group having in insert join not on or over select tag then union values when where"""
+    all and as between by case distinct else exists from group having in insert join not on or over select tag then union values
+    when where"""
 RESERVED = """
     all alter and any as between by check column connect create current delete distinct drop else exists following for from grant group
     having ilike in increment insert intersect into is like minus not null of on or order qualify regexp revoke rlike row rows sample

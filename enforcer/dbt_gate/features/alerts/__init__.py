@@ -5,8 +5,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from dbt_gate.dbt.artifacts import Invocation
 from dbt_gate.dbt.location import Location
-from dbt_gate.facts.followers import Followers
-from dbt_gate.facts.verdict import Outcome
+from dbt_gate.facts.verdict import Followers, Outcome
 from dbt_gate.features.alerts import announcing
 from dbt_gate.features.alerts.messenger import Messenger, Say, reported, safe_cause
 from dbt_gate.features.alerts.routes import Routes

@@ -8,9 +8,9 @@ from functools import cached_property, partial
 
 from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.written import tested_column
+from dbt_gate.enforce.way_out import next_step_of
 from dbt_gate.errors import GateError
-from dbt_gate.facts.followers import Followers
-from dbt_gate.facts.verdict import Decision, Outcome, Verdict
+from dbt_gate.facts.verdict import Decision, Followers, Outcome, Verdict
 from dbt_gate.features.alerts import wording
 from dbt_gate.features.alerts.messenger import Messenger
 from dbt_gate.features.alerts.routes import DEFAULT, Destination, variable_of
@@ -20,7 +20,6 @@ from dbt_gate.features.reach import readers_below
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.days import Days, read_days
 from dbt_gate.session import Session
-from dbt_gate.way_out import next_step_of
 
 
 def announce_error(messenger: Messenger, location: Location, error: str | None) -> None:

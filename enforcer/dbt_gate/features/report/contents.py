@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from dbt_gate.facts import Json
-from dbt_gate.facts.followers import Debt
 from dbt_gate.facts.product import Product
 from dbt_gate.features.audit import matrix
 from dbt_gate.features.audit.history import History, PastDecision, read_history
@@ -15,9 +14,10 @@ from dbt_gate.features.report.attention import attention_to, first_sentence, wor
 from dbt_gate.features.report.calendar import calendar_of
 from dbt_gate.features.report.series import series_of
 from dbt_gate.features.report.troubles import Troubles
+from dbt_gate.followers.ledger import read_debts
+from dbt_gate.followers.stale import Debt
 from dbt_gate.ledger.built_on import outdated_by_rollbacks
 from dbt_gate.ledger.days import PUBLISHED
-from dbt_gate.ledger.followers import read_debts
 from dbt_gate.queue.upkeep import open_rows
 from dbt_gate.session import Session
 

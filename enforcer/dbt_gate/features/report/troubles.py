@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from dbt_gate.dbt.written import tested_column
+from dbt_gate.enforce.way_out import next_step_of, rebuild_of
 from dbt_gate.facts import Json
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.window import Window, spans
@@ -12,7 +13,6 @@ from dbt_gate.ledger.days import Days
 from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.output.verdicts import GRAVEST_FIRST
 from dbt_gate.session import Session
-from dbt_gate.way_out import next_step_of, rebuild_of
 
 #: How many of a product's earlier holds are explained. The others are counted, and a backfill is named for them.
 _MOST_EXPLAINED = 3

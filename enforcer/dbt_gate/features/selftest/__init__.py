@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import Literal
 
-from dbt_gate.dbt.harmless import all_rows_made_up
 from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.project import Project
+from dbt_gate.dbt.safe_errors import all_rows_made_up
 from dbt_gate.features.selftest.playing import STEPS, Play, cause_of
 from dbt_gate.features.selftest.scratch import Scratch, create_schemas, drop_schemas, new_scratch, without_users_options
 

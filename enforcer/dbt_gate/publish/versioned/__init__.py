@@ -151,7 +151,7 @@ class Versioned(Strategy):
                 vacate(self.engine, change.table)
         widened = [version for version in versions if self.make_room_for(version)]
         for change in read:
-            if description := change.publish.fittings.description:
+            if description := change.publish.table_config.description:
                 self.engine.describe_view(change.table, description)
 
         catalog.switch(versions, journal)

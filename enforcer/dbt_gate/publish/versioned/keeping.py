@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication, VersionUndo
-from dbt_gate.publish.strategy import Kept
+from dbt_gate.publish.strategy import RetainedUndo
 from dbt_gate.publish.versioned.catalog import Catalog, Journal, Version, digest
 from dbt_gate.publish.versioned.drafts import rows_of
 
 
-def keeping(catalog: Catalog, journal: Journal, kept: Sequence[Kept], made: Sequence[Publication]) -> Journal:
+def keeping(catalog: Catalog, journal: Journal, kept: Sequence[RetainedUndo], made: Sequence[Publication]) -> Journal:
     """`made` are this publish's own publications, which have their `undo`."""
     restorable, retired, screened = dict(journal.restorable), dict(journal.retired), dict(journal.screened)
     undo_of = {(each.model_id, each.run_id): each.undo for each in made}

@@ -70,7 +70,7 @@ def text_if_made_up(error: str) -> str | None:
     return shorten(words, 500, placeholder=" ...").rstrip(".?") if _rows_are_made_up.is_set() else None
 
 
-def harmless_text(error: str) -> str | None:
+def safe_error_text(error: str) -> str | None:
     """As much of the error's first line as is known to hold no value, or None."""
     if whole := text_if_made_up(error):
         return whole
@@ -80,8 +80,8 @@ def harmless_text(error: str) -> str | None:
     return None
 
 
-def harmless_in_dbt_error(error: str) -> tuple[str, ...]:
+def safe_parts_of_dbt_error(error: str) -> tuple[str, ...]:
     """The same, as a sentence, for the message that dbt gives a node."""
     heading = _DBT_HEADING.match(error)
-    text = harmless_text(error[heading.end() :]) if heading else None
+    text = safe_error_text(error[heading.end() :]) if heading else None
     return (f"The database refused {heading[1] or 'a statement'}: {text}.",) if heading and text else ()

@@ -9,7 +9,7 @@ from dbt_gate.warehouse.transactional import TransactionalEngine
 
 def indexes_of(change: ChangeSet) -> list[Index]:
     """Those that the model asks for, one on the window column, and a unique one on the grain as the last latch."""
-    indexes = list(change.publish.fittings.indexes)
+    indexes = list(change.publish.table_config.indexes)
     traits = change.stamp.traits
     for column in only(change.columns, [traits.window_column]):
         indexes.append(Index((column.sql,), implied=True))
@@ -38,9 +38,9 @@ def outdated_constraints(change: ChangeSet, wanted: Sequence[Constraint]) -> lis
 
 
 def persist_docs(engine: TransactionalEngine, change: ChangeSet) -> None:
-    fittings = change.publish.fittings
-    if fittings.description:
-        engine.describe_table(change.table, fittings.description)
+    table_config = change.publish.table_config
+    if table_config.description:
+        engine.describe_table(change.table, table_config.description)
     for column in change.columns:
-        if description := fittings.column_descriptions.get(column.name.lower()):
+        if description := table_config.column_descriptions.get(column.name.lower()):
             engine.run(f"comment on column {change.table}.{column.sql} is {engine.literal(description)}")

@@ -1,17 +1,17 @@
-"""Build the followers that are owed a build, or say how."""
+"""Build the followers that need it, or say how."""
 
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from dbt_gate.dbt.artifacts import Invocation
-from dbt_gate.dbt.followers import build_followers, command_for
 from dbt_gate.dbt.project import Project
-from dbt_gate.decide.followers import next_turn
 from dbt_gate.errors import GateError
-from dbt_gate.facts.followers import Debt, Followers
 from dbt_gate.facts.graph import Graph
-from dbt_gate.following import note_followers
+from dbt_gate.facts.verdict import Followers
+from dbt_gate.followers.ledger import note_followers
+from dbt_gate.followers.stale import Debt, next_turn
+from dbt_gate.followers.with_dbt import build_followers, command_for
 from dbt_gate.session import connected
 
 

@@ -5,9 +5,8 @@ from dataclasses import replace
 import pytest
 from night import TONIGHT, at, dbt_test, during, model, night
 
-from dbt_gate.decide.followers import Sighting, debt_after, failures_in, owed_among, ready_and_waiting
 from dbt_gate.facts.evidence import Result
-from dbt_gate.facts.followers import Debt, TableState
+from dbt_gate.followers.stale import Debt, Sighting, TableState, debt_after, failures_in, owed_among, ready_and_waiting
 
 REPORT = night(model("report", "table", "orders", follower=True)).models["report"].node
 INCREMENTAL = replace(REPORT, materialized="incremental")

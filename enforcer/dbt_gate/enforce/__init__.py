@@ -8,18 +8,21 @@ from dbt_gate.dbt.artifacts import Invocation, results_of
 from dbt_gate.dbt.selection import left_out_by
 from dbt_gate.decide import decide
 from dbt_gate.decide.allowances import names_to_allow
-from dbt_gate.decide.followers import owed_among
 from dbt_gate.decide.headline import Served, headline, notes_on, notes_on_hold, notes_on_lacking
 from dbt_gate.decide.order import in_order
 from dbt_gate.decide.privacy import privacy_findings
 from dbt_gate.decide.related import with_causes
+from dbt_gate.enforce.causes import causes_of
+from dbt_gate.enforce.undated import undated_in_plain_models
+from dbt_gate.enforce.way_out import with_way_out
 from dbt_gate.errors import DatabaseError, GateError, HoldError, unknown
 from dbt_gate.facts.evidence import Evidence, Result
 from dbt_gate.facts.product import Product
 from dbt_gate.facts.tables import Table
 from dbt_gate.facts.verdict import ALLOWABLE, Decision, Objection, Outcome, Policy, Verdict, doubt, hold
 from dbt_gate.facts.window import real_now
-from dbt_gate.following import note_followers, owe_cleared_views
+from dbt_gate.followers.ledger import note_followers, owe_cleared_views
+from dbt_gate.followers.stale import owed_among
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.allowances import with_allowances
 from dbt_gate.ledger.evidence import gather, read_stamps, unpublished_builds
@@ -34,10 +37,7 @@ from dbt_gate.publish.record import keeping, record_of
 from dbt_gate.publish.strategy import Strategy
 from dbt_gate.publish.views import views_to_publish
 from dbt_gate.queue.upkeep import Queues
-from dbt_gate.related import causes_of
 from dbt_gate.session import Session, check_setup
-from dbt_gate.undated import undated_in_plain_models
-from dbt_gate.way_out import with_way_out
 
 
 def enforce(

@@ -56,7 +56,7 @@ def _names_in(numbers: str, table: str) -> str:
         join pg_attribute on attrelid = {table} and attnum = number order by place)"""
 
 
-class PostgresFittings(PostgresSession, ABC):
+class PostgresTableConfig(PostgresSession, ABC):
     # Indexes
 
     def _indexes_on(self, table: Table) -> list[_PresentIndex]:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dbt_gate.dbt.harmless import harmless_in_dbt_error, harmless_text
+from dbt_gate.dbt.safe_errors import safe_error_text, safe_parts_of_dbt_error
 
 AT = "\nLINE 3: select 'ann@x.org', amont"
 SNOWFLAKE = "000904 (42000): SQL compilation error: error line 1 at position 7\n"
@@ -39,9 +39,9 @@ SNOWFLAKE = "000904 (42000): SQL compilation error: error line 1 at position 7\n
     ],
 )
 def test_only_words_about_the_statement_are_shown(error, shown):
-    assert harmless_text(error) == shown
+    assert safe_error_text(error) == shown
 
 
 def test_the_node_is_named():
     error = "Database Error in model orders (models/orders.sql)\n  permission denied for schema raw\n  compiled code at target/run"
-    assert harmless_in_dbt_error(error) == ("The database refused orders: permission denied for schema raw.",)
+    assert safe_parts_of_dbt_error(error) == ("The database refused orders: permission denied for schema raw.",)

@@ -1,12 +1,37 @@
-"""Which followers are owed a build, and which of them can have it now?"""
+"""Which followers need a build, and which of them can have it now? Pure."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
 
 from dbt_gate.facts.evidence import Result
-from dbt_gate.facts.followers import Debt, TableState
 from dbt_gate.facts.graph import Graph, Node
+from dbt_gate.facts.window import Moment
+
+
+@dataclass(frozen=True)
+class Debt:
+    """The ledger's memory of one follower, or of a view that a change of columns dropped."""
+
+    #: Since when it is owed a build. None if it is not.
+    owed_since: Moment | None = None
+    #: When its last good build began.
+    built_at: Moment | None = None
+    #: Whether a run that left it owed was a --full-refresh.
+    full_refresh: bool = False
+    #: Whether its last build ended in an error.
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class TableState:
+    """One published table, as far as its followers care."""
+
+    #: When the build began that is still to be published, if there is one, and the followers that were selected with it.
+    pending_since: datetime | None = None
+    selected_followers: tuple[str, ...] = ()
+    #: When it was last published or rolled back.
+    changed_at: datetime | None = None
 
 
 @dataclass(frozen=True)
