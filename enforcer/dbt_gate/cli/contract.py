@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -34,7 +35,9 @@ def import_contract(file: Path, output: Path | None, form: str) -> None:
     drafts, left = Importer(read_contract(file)).run()
     header = ["Imported from a data contract. Its SQL will run in your warehouse, so read it first.", "Not carried over:"]
     text = as_yaml([*header, *(f"- {sentence}" for sentence in left)], drafts)
-    hand_over(form, text, output, {"models": list(map(vars, drafts)), "not_carried": left}, [f"Not carried over: {each}" for each in left])
+    hand_over(
+        form, text, output, {"models": list(map(asdict, drafts)), "not_carried": left}, [f"Not carried over: {each}" for each in left]
+    )
 
 
 @contract.command("export")

@@ -62,7 +62,7 @@ def init(
         raise GateError(
             f"{found.described[0]} already has an entry, and dbt would refuse a second. Leave out --output, and paste into that entry."
         )
-    details = {"rows": found.rows, "models": list(map(vars, found.drafts)), "left_out": found.left_out}
+    details = {"rows": found.rows, "models": list(map(asdict, found.drafts)), "left_out": found.left_out}
     hand_over(form, as_yaml(found.header, found.drafts), output, details, [f"Left out: {why}" for why in found.left_out])
 
 

@@ -58,7 +58,7 @@ def enforce(
     products = [project.product(name) for name in dict.fromkeys(only or in_the_run)]
     refuse_unknown_allowances(products, policy)
     given = _with_definitions(session, given, dbt_runs)
-    stamps = read_stamps(session.engine, [model for product in products for model in product.stamped] if len(products) > 1 else [])
+    stamps = read_stamps(session.engine, [model for product in products for model in product.stamped])
 
     # Even with nothing to decide: with one task a model, a later invocation finishes the product.
     with nullcontext() if policy.dry_run else session.store.locked():

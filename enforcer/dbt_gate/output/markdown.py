@@ -60,7 +60,7 @@ def previewed(impact: Impact) -> Iterator[str]:
     if preview is None or not (impact.added or impact.changed or impact.removed or impact.new_columns or preview.part):
         return
     notes = {"Compared": preview.part, "New columns": ", ".join(impact.new_columns), "Read by": ", ".join(preview.exposures)}
-    yield " ".join([f"**{escaped(impact.table)}**", *(f"{name}: {escaped(text)}." for name, text in notes.items() if text)])
+    yield f"#### {escaped(impact.table)}\n" + " ".join(f"{name}: {escaped(text)}." for name, text in notes.items() if text)
     moved = {name: sums for name, sums in preview.totals.items() if sums[0] != sums[1] or name in preview.changed_columns}
     rows: list[Sequence[str | int]] = [
         (name, preview.changed_columns.get(name, 0), *(total or "" for total in moved.get(name, ("", ""))))
@@ -74,7 +74,7 @@ def within_a_comment(blocks: Iterable[str]) -> Iterator[str]:
     room, left_out = MOST_CHARACTERS, False
     for block in filter(None, blocks):
         # Headings and verdicts are short, and may use the reserve.
-        if len(block) > room - (RESERVE if "\n" in block or block.startswith("**") else 0):
+        if len(block) > room - (RESERVE if "\n" in block else 0):
             left_out = True
             continue
         room -= len(block) + 2
