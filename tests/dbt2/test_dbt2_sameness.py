@@ -9,8 +9,8 @@ from test_fingerprints import FINGERPRINTS, add_rules_of_every_spelling
 from workshop import ANY_SHARE, APPEND, DAILY, KEY, MERGE, MON, in_window, must, numbered, one, raw, rule, select_from
 
 FIRST_DAY = MON - timedelta(days=21)
-#: What names a run or tells its time.
-PASSING = {"build_id", "run_started_at", "invocation_id", "started_at", "finished_at", "parents"}
+#: What names a run, tells its time, or goes by the ids of tests.
+PASSING = {"digest_of_tests", "build_id", "run_started_at", "invocation_id", "started_at", "finished_at", "parents"}
 QUARANTINE = {"config": {"meta": {"gate_on_fail": "quarantine"}}}
 
 

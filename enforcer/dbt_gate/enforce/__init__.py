@@ -145,6 +145,7 @@ class Enforcer:
 
     def settle(self, product: Product) -> Verdict:
         """Trouble with one product undoes all of its transaction, and leaves the others to be decided."""
+        self.strategy = strategy_for(self.session.store)
         try:
             return self.transact(product)
         except DatabaseError as error:
@@ -154,6 +155,8 @@ class Enforcer:
             refusal = hold(str(error))
         except GateError as error:
             return unrecorded(product, doubt(str(error), rebuild=False))
+        # The one that has failed has noted work which is undone.
+        self.strategy = strategy_for(self.session.store)
         with suppress(GateError):
             return self.transact(product, refusal)
         return unrecorded(product, refusal)
@@ -161,8 +164,6 @@ class Enforcer:
     def transact(self, product: Product, *known: Objection) -> Verdict:
         """With objections that are `known` beforehand, it only records them."""
         store, engine = self.session.store, self.session.engine
-        # One that has failed has noted work which is undone.
-        self.strategy = strategy_for(store)
         causes = causes_of(self.session, product, self.given)
         undated = undated_in_plain_models(self.session, product, self.given, self.compiled)
         if not self.policy.dry_run:
