@@ -179,7 +179,9 @@ def test_an_enforcer_waits_for_the_one_that_has_the_lease(small, emulator):
 def before_the_publish_commits(action):
     """The rollback's copy is the last thing that is made before the transaction begins."""
     done = []
-    return after_each_change(lambda sql: "create table" in sql[:12] and "__added_" in sql and not done and done.append(action()))
+    return after_each_change(
+        lambda sql: sql.startswith("create transient table") and "__added_" in sql and not done and done.append(action())
+    )
 
 
 def test_one_that_stood_still_and_lost_its_lease_publishes_nothing(small, lapsing_leases):
