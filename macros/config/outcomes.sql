@@ -80,6 +80,10 @@
             '`' ~ name ~ '` would weaken the test or its evidence. Remove it. Allowed: `where`, a quarantine_cap, or `gate_on_fail` in meta.'
         ) %}
     {% endfor %}
+    {#- In a singular test the last call of config() wins. -#}
+    {% if 'gate_rule' in test_node.config.meta and modules.re.search('(?s)\\bconfig\\s*[(].*dbt_gate[.]rule\\s*[(]', test_node.raw_code) %}
+        {% do mistakes.append('put `config()` after `dbt_gate.rule()`, which would override it.') %}
+    {% endif %}
     {{ return(mistakes) }}
 {% endmacro %}
 

@@ -78,7 +78,10 @@
 
 {#- `unrendered` is how many of the node's refs its SQL never calls. -#}
 {% macro refuse_unrouted(node, unrendered=0, more=[]) %}
-    {% set unrouted = node.refs | length > unrendered and node.unique_id not in dbt_gate.shared().get('routed', {}) %}
+    {% set routed, has_refs = dbt_gate.shared().setdefault('routed', {}), node.refs | length > unrendered %}
+    {#- Its refs may all be in hooks, which have not been rendered yet. -#}
+    {% if has_refs and node.unique_id not in routed %}{% do dbt_gate.relation_named(dbt_gate.call_of_ref(node.refs[0])) %}{% endif %}
+    {% set unrouted = has_refs and node.unique_id not in routed %}
     {% if unrouted or not dbt_gate.has_macro_file() %}{% do dbt_gate.refuse([dbt_gate.macro_file_advice()] + more) %}{% endif %}
 {% endmacro %}
 

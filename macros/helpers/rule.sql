@@ -29,11 +29,15 @@
     {% set rule = (node.config.get('meta') or {}).get('gate_rule') %}
     {% if not rule or not node.refs %}{{ return(node) }}{% endif %}
 
-    {% set tested = node.refs[0] %}
-    {% set version = ', v=' ~ dbt_gate.json_text(tested.version) if tested.get('version') is not none else '' %}
-    {% set call = "ref('" ~ [tested.get('package'), tested.name] | select | join("', '") ~ "'" ~ version ~ ')' %}
-    {% set arguments = dict(rule.arguments, model='get_where_subquery(' ~ call ~ ')') %}
+    {% set arguments = dict(rule.arguments, model='get_where_subquery(' ~ dbt_gate.call_of_ref(node.refs[0]) ~ ')') %}
     {{ return(dict(node, test_metadata={'namespace': 'dbt_gate', 'name': rule.name, 'kwargs': arguments})) }}
+{% endmacro %}
+
+
+{#- One of a node's `refs`, as it would be written. -#}
+{% macro call_of_ref(given) %}
+    {% set version = ', v=' ~ dbt_gate.json_text(given.version) if given.get('version') is not none else '' %}
+    {{ return("ref('" ~ [given.get('package'), given.name] | select | join("', '") ~ "'" ~ version ~ ')') }}
 {% endmacro %}
 
 

@@ -136,3 +136,13 @@ def test_a_project_that_lacks_a_step_is_told_and_nothing_changes(duck):
     assert "gives dbt_gate.route a text" in duck.gate("build")["facts"]["message"]
     duck.write("macros/dbt_gate.sql", starter.replace("**kwargs)))", "**kwargs)) | string)"))
     assert (duck.gate("build").code, duck.rows("main_dw.child", "id")) == (0, [(1,)])
+
+
+def test_a_ref_in_a_hook_alone_is_routed_and_a_ref_that_is_not_is_refused(duck):
+    duck.model("parent", sql="select 1 as id", materialized="table", product=None)
+    duck.model("child", sql="select 2 as id", materialized="table", publish=True, post_hook="select * from {{ ref('parent') }}")
+    assert (duck.gate("build").code, duck.ids("child")) == (0, [2])
+
+    starter = (duck.folder / "macros/dbt_gate.sql").read_text()
+    duck.write("macros/dbt_gate.sql", starter.replace("dbt_gate.route(", "("))
+    assert "needs all of macros/dbt_gate.sql" in duck.dbt("run", "--no-partial-parse").out
