@@ -81,7 +81,7 @@
         ) %}
     {% endfor %}
     {#- In a singular test the last call of config() wins. -#}
-    {% if 'gate_rule' in test_node.config.meta and modules.re.search('(?s)\\bconfig\\s*[(].*dbt_gate[.]rule\\s*[(]', test_node.raw_code) %}
+    {% if 'gate_rule' in (test_node.config.meta or {}) and modules.re.search('(?s)\\bconfig\\s*[(].*dbt_gate[.]rule\\s*[(]', test_node.raw_code) %}
         {% do mistakes.append('put `config()` after `dbt_gate.rule()`, which would override it.') %}
     {% endif %}
     {{ return(mistakes) }}
