@@ -38,9 +38,7 @@
 
 
 {% macro depends_on_line(id) %}
-    {% set node = dbt_gate.node_of(id) %}
-    {% set version = ', v=' ~ dbt_gate.json_text(node.version) if node.get('version') is not none else '' %}
-    {{ return("-- depends_on: {{ ref('" ~ node.name ~ "'" ~ version ~ ') }}') }}
+    {{ return('-- depends_on: {{ ' ~ dbt_gate.call_of_ref(dbt_gate.node_of(id)) ~ ' }}') }}
 {% endmacro %}
 
 

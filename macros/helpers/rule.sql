@@ -34,7 +34,7 @@
 {% endmacro %}
 
 
-{#- One of a node's `refs`, as it would be written. -#}
+{#- A node, or one of a node's `refs`, as the call that names it. -#}
 {% macro call_of_ref(given) %}
     {% set version = ', v=' ~ dbt_gate.json_text(given.version) if given.get('version') is not none else '' %}
     {{ return("ref('" ~ [given.get('package'), given.name] | select | join("', '") ~ "'" ~ version ~ ')') }}

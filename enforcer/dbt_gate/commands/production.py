@@ -51,8 +51,9 @@ def compare_with_production(
         if not model.publish or not stamp.publish:
             continue
         try:
-            if change := _change_in_production(session, model, model.publish, stamp, places[model.id]):
-                findings += _guards_tripped(session, change, places, policy)
+            if found := _change_in_production(session, model, model.publish, stamp, places[model.id]):
+                change, ledger = found
+                findings += _guards_tripped(session, change, ledger, places, policy)
                 if _has_rows_to_compare(stamp, runs):
                     has_all = above.isdisjoint(windowed) and all(has_all_days(stamps[node]) for node in above & stamps.keys())
                     impacts.append(_rows_compared(session, change, stamp, has_all))
@@ -76,8 +77,10 @@ def _rows_compared(session: Session, change: ChangeSet, stamp: Stamp, has_all: b
         return with_preview(with_row_counts(impact, alike), alike, session.project.graph, likeness.part)
 
 
-def _change_in_production(session: Session, model: Model, publish: Publish, stamp: Stamp, place: Place) -> ChangeSet | None:
-    """None where production has no table to compare with."""
+def _change_in_production(
+    session: Session, model: Model, publish: Publish, stamp: Stamp, place: Place
+) -> tuple[ChangeSet, _OtherLedger | None] | None:
+    """With the ledger that published the table. None where production has no table to compare with."""
     engine = session.engine
     table = engine.dialect.table(place.database, place.schema, place.alias)
     occupant = engine.dialect.occupant_of(table)
@@ -86,7 +89,7 @@ def _change_in_production(session: Session, model: Model, publish: Publish, stam
     if occupant.kind != "table" or (occupant.seal == engine.dialect.call("placeholder_seal") and not engine.has_rows(table)):
         return None
 
-    ledger, last = _ledger_behind(engine, table), None
+    ledger, last = _ledger_behind(engine, table, occupant.seal), None
     # CI's role is often kept out of the ledger. The table can still be compared.
     with suppress(DatabaseError):
         if ledger:
@@ -94,15 +97,15 @@ def _change_in_production(session: Session, model: Model, publish: Publish, stam
             last = publication_of(ledger, model.id)
     plan = replace(stamp.plan, whole=stamp.plan.mode == "replace" and not stamp.plan.strategy, merged=None, reach=None)
     publish, stamp = replace(publish, table=table), replace(stamp, publish=plan)
-    return ChangeSet(engine, model, publish, stamp, "ours" if last else "unclaimed", last, stamp.reads_window)
+    return ChangeSet(engine, model, publish, stamp, "ours" if last else "unclaimed", last, stamp.reads_window), ledger
 
 
-def _guards_tripped(session: Session, change: ChangeSet, places: Mapping[str, Place], policy: Policy) -> Iterator[Finding]:
+def _guards_tripped(
+    session: Session, change: ChangeSet, ledger: _OtherLedger | None, places: Mapping[str, Place], policy: Policy
+) -> Iterator[Finding]:
     model, table, plan, publish = change.model, change.table, change.plan, change.publish
-    ledger = _ledger_behind(session.engine, table)
     with suppress(DatabaseError):
         if ledger:
-            ledger.open()
             policy = with_allowances(ledger, str(model.node.product), policy)
     if ledger and configured_place_of(session.project, model.id) != places[model.id].configured:
         summary = f"Its alias or schema changes, and its history is in {table.label}."
@@ -117,9 +120,8 @@ def _guards_tripped(session: Session, change: ChangeSet, places: Mapping[str, Pl
     yield from forecast(model, publish, plan, replace(impact, views_in_the_way=theirs), change.last, policy.allow)
 
 
-def _ledger_behind(engine: Engine, table: Table) -> _OtherLedger | None:
+def _ledger_behind(engine: Engine, table: Table, seal: str | None) -> _OtherLedger | None:
     """A manifest does not say where its target's ledger is, but the table's seal does."""
-    seal = engine.seal_on(table)
     for schema in engine.connection.schemas_in(table.database) if seal else ():
         if seal and seal.startswith(f"{ledger_seal_of(schema)}_"):
             return _OtherLedger(engine, table.database, schema)

@@ -275,8 +275,8 @@ class Graph:
             for name, ids in read.items()
         }
 
-    def exposures_below(self, id: str) -> list[Exposure]:
-        below = self.with_descendants([id], self.nodes.keys()) if self.exposures else set()
+    def exposures_below(self, ids: Iterable[str]) -> list[Exposure]:
+        below = self.with_descendants(ids, self.nodes.keys()) if self.exposures else set()
         return [exposure for exposure in self.exposures if not below.isdisjoint(exposure.reads)]
 
     def unit_tests_on(self, ids: Set[str]) -> list[TestNode]:

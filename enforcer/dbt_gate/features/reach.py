@@ -19,7 +19,7 @@ def readers_below(project: Project, product: Product) -> list[Reader]:
     graph = project.graph
     reached = graph.with_descendants(product.scope.own, graph.nodes.keys())
     below = reached - product.scope.own
-    exposures = [Reader("exposure", each.label, each.owner) for each in graph.exposures if not reached.isdisjoint(each.reads)]
+    exposures = [Reader("exposure", each.label, each.owner) for each in graph.exposures_below(product.scope.own)]
 
     others = [project.product(name) for name, scope in graph.scopes.items() if name != product.name and not below.isdisjoint(scope.own)]
     products = [Reader("product", other.name, other.owner) for other in others]

@@ -15,7 +15,7 @@ def with_preview(impact: Impact, change: ChangeSet, graph: Graph, part: str | No
     rows = change.old_rows if change.exists else None
     if part:
         rows = change.in_scope if change.scopes else None
-    exposures = tuple(sorted(exposure.label for exposure in graph.exposures_below(change.model.id)))
+    exposures = tuple(sorted(exposure.label for exposure in graph.exposures_below([change.model.id])))
     return replace(impact, preview=Preview(part, changed_columns(change, impact.changed), totals(change, rows), exposures))
 
 
