@@ -34,6 +34,7 @@ MONDAYS_COLUMNS = [("ID", "NUMBER(38,0)"), ("AMOUNT", "NUMBER(18,4)"), ("GOING",
 TUESDAYS_COLUMNS = [("ID", "NUMBER(38,0)"), ("AMOUNT", "NUMBER(38,0)"), ("COMING", "VARCHAR(16777216)")]
 #: Not the statements that make or change a temporary table.
 LASTING = re.compile(r"\s*(begin|comment|commit|create (?!temporary)|drop|(alter table|delete from|insert into|update) (?!\S+[.]tmp_))")
+CHANGES_ROWS = re.compile(r"(delete from|insert into|update) (?!\S+gate_journal)")
 ALLOWING = Policy(allow=frozenset({"schema-change"}), reason="meant")
 
 
@@ -101,6 +102,7 @@ def kill_everywhere(shop, command, is_done):
         nonlocal in_transaction
         seen.append(shop.sql(SEEN)[0])
         in_transaction = sql == "begin transaction" or (in_transaction and sql != "commit")
+        assert in_transaction or not CHANGES_ROWS.match(sql)
         if in_transaction and not re.match(r"insert into \S+gate_journal", sql):
             return
         kind = in_transaction, re.sub(r"tmp_\w+|\d+|daily|'.*", "", sql)[:150], seen[-1] if sql == "commit" else None
@@ -145,6 +147,26 @@ def test_a_publish_and_its_rollback_are_killed_after_each_kind_of_statement(shop
         assert seen == [TUESDAYS, MONDAYS] and len(kinds) > 15
         assert (shop.columns("main_dw_curated.whole"), leftovers(shop)) == (MONDAYS_COLUMNS, [])
         assert shop.kept("whole") == shop.published("whole") == [(id, Decimal("10.5"), "old") for id in (1, 2)]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("repair", "daily", "--where", "id = 8", "--set", "amount=1"),
+        ("withdraw", "daily", "--where", "id = 8"),
+        ("reject", "daily", "--where", "id = 8"),
+        ("purge", "daily", "--where", "id in (1, 8)"),
+    ],
+    ids=lambda command: command[0],
+)
+def test_a_quarantine_command_changes_rows_in_one_transaction(shop, command):
+    statements = []
+    with after_each_change(statements.append):
+        assert shop.gate("quarantine", *command, "--reason", "asked").code == 0
+
+    changes = [place for place, sql in enumerate(statements) if CHANGES_ROWS.match(sql)]
+    assert statements.count("commit") == 1
+    assert statements.index("begin transaction") < min(changes) and max(changes) < statements.index("commit")
 
 
 @pytest.fixture(scope="module")

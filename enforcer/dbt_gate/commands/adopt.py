@@ -31,7 +31,7 @@ def adopt(session: Session, name: str, take_over: bool) -> Json:
         strategy.recover(model.node.product)
         elsewhere = engine.dialect.history_elsewhere(model)
         message = adoption.move(elsewhere) if elsewhere else adoption.seal(take_over)
-        rows = engine.count(model.publish.table)
+    rows = engine.count(model.publish.table)
     return {"model": model.label, "table": model.publish.table.label, "rows": rows, "message": message}
 
 

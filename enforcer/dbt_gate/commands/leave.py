@@ -66,7 +66,7 @@ def _refuse_other_contents(session: Session, names: set[str], published: dict[Ta
     dialect, schema = session.engine.dialect, session.store.table("runs").schema.lower()
     places = [node.place.rpartition(".") for node in session.project.graph.nodes.values()]
     next_versions = {name for _, _, name in places} | {table.name.lower() for table in published}
-    unknown = {name for name in names - next_versions if "__" not in name and f"{name}__stamp" not in names and name != "unfinished"}
+    unknown = {name for name in names - next_versions if "__" not in name and f"{name}__stamp" not in names}
     others = unknown | (names & {name for its_schema, _, name in places if its_schema == schema})
     if listed := ", ".join(sorted(name for name in others if not dialect.call("is_ledger_name", name))):
         raise GateError(f"The schema {schema} also holds {listed}. Move or drop those first. Nothing was changed.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import count
 
 from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts import Json
@@ -43,8 +44,9 @@ def purge_rows(session: Session, name: str | None, where: str, why: str) -> Json
     erased: dict[str, int] = {}
     with session.store.locked():
         session.store.create()
+        run_ids = count(runs.next_run_id(session.store))
         for purge in purges:
-            erased |= _erase(session, purge, why)
+            erased |= _erase(session, purge, why, run_ids)
     related = _related(session, chosen[0]) if name else set(project.graph.nodes)
     others = [holding for holding in everything if holding not in chosen and (holding.model is None or holding.model.id in related)]
     left, unsearched = _search(session, where, related, others, [purge.holding for purge in purges])
@@ -71,7 +73,7 @@ def _holding_of(session: Session, everything: list[Holding], name: str) -> Holdi
     raise GateError(f"{model.label} has no gated build in this warehouse, so the gate has no copy of its rows.")
 
 
-def _erase(session: Session, purge: Purge, why: str) -> dict[str, int]:
+def _erase(session: Session, purge: Purge, why: str, run_ids: Iterator[int]) -> dict[str, int]:
     store, model = session.store, purge.holding.model
     stamp = read_stamps(session.engine, [model]).get(model.id) if model else None
     erased = purge.erase(stamp, why)
@@ -83,10 +85,7 @@ def _erase(session: Session, purge: Purge, why: str) -> dict[str, int]:
         products = session.project.graph.products_requiring(model.id) if model else []
         # The condition is not kept, since it names the person.
         for product in products or [purge.holding.label]:
-            runs.record(
-                store,
-                runs.Entry(runs.next_run_id(store), None, product, "purge", real_now(), None, None, _erasure_text(erased), reason=why),
-            )
+            runs.record(store, runs.Entry(next(run_ids), None, product, "purge", real_now(), None, None, _erasure_text(erased), reason=why))
     return erased
 
 

@@ -28,7 +28,7 @@ from dbt_gate.publish.hooks import Finishing, Hooks
 from dbt_gate.publish.strategy import Record, Reversal, Strategy
 from dbt_gate.publish.views import views_to_restore
 from dbt_gate.queue.intake import take_back
-from dbt_gate.queue.scrubbing import screen_rollback_store
+from dbt_gate.queue.scrubbing import blank_prohibited, rollback_store, screening_rules
 from dbt_gate.queue.upkeep import tables_of
 from dbt_gate.session import Session, check_setup, connected
 
@@ -84,10 +84,21 @@ def _changed_by(publishes: Sequence[Published]) -> dict[str, int]:
     return {each.model_id: each.run_id for published in publishes for each in published.publications if each.is_step}
 
 
+def _screen(session: Session, product: Product) -> None:
+    """In a transaction of its own, since the rollback reads the copies that this changes."""
+    screened = [model for model in product.gated if screening_rules(model)]
+    for tables in tables_of(session.engine, product, read_stamps(session.engine, screened)):
+        with session.store.locked():
+            for table in rollback_store(tables):
+                blank_prohibited(session.store, tables, table)
+
+
 def _take_back(session: Session, request: RollbackRequest) -> tuple[Json, set[str]]:
     store, engine, product = session.store, session.engine, session.project.product(request.product)
     strategy = strategy_for(store)
 
+    if not request.dry_run:
+        _screen(session, product)
     with store.engine.computing_for(product), store.locked(keep=not request.dry_run):
         if not request.dry_run:
             strategy.recover(product.name)
@@ -107,7 +118,7 @@ def _take_back(session: Session, request: RollbackRequest) -> tuple[Json, set[st
             return result, set()
 
         for tables in tables_of(engine, product, read_stamps(engine, product.gated)):
-            screen_rollback_store(store, tables)
+            tables.begin_writing()
             for published in publishes:
                 take_back(tables, published.entry.run_id)
         keeping = _owe_followers(session, publishes)

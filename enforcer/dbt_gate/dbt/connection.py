@@ -56,10 +56,6 @@ class Connection:
         """A second connection of the driver's, with the profile's settings, for an adapter that keeps its database open."""
         return self._adapter.connections.env().handle()
 
-    def use_handle(self, handle: Any) -> None:
-        """Send this thread's statements, and those of the macros that it calls, through a stand-in for the driver's connection."""
-        self._adapter.connections.get_thread_connection().handle = handle
-
     def execute(self, sql: str, fetch: bool = False) -> tuple[list[str], list[Row]]:
         """Give the column names and the rows."""
         _, table = self._adapter.execute(sql, auto_begin=False, fetch=fetch)

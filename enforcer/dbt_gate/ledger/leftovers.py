@@ -19,7 +19,7 @@ def drop_scratch_of(engine: Engine, failed: Iterable[Model]) -> None:
         prefix = input.name.lower().removesuffix("input")
         for name in engine.names_beside(input):
             if name.startswith(prefix):
-                engine.run(f"drop table if exists {engine.dialect.table(input.database, input.schema, name)}")
+                engine.drop_table(engine.dialect.table(input.database, input.schema, name))
 
 
 def drop_empty_tables(store: Store, graph: Graph, model_of: Callable[[str], Model]) -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dbt_gate.dbt.connection import Row
 from dbt_gate.facts.stored import FORMAT, refuse_newer
 from dbt_gate.facts.tables import Table
-from dbt_gate.ledger.migration import migrate
+from dbt_gate.ledger.migration import finish_old_journal, migrate
 from dbt_gate.warehouse.base import Engine
 
 
@@ -69,6 +69,8 @@ class Store:
         self.exists = self.engine.exists(self.table("ledger_format"))
         self.format = max((int(stored) for (stored,) in self.select("ledger_format", "format")), default=0)
         refuse_newer(self.format, self.table("ledger_format").label)
+        if self.format == 2 and self.engine.name == "duckdb":
+            finish_old_journal(self.engine)
 
     def select(self, name: str, columns: str, rest: str = "") -> list[Row]:
         """A ledger that nothing was written to yet reads as empty, and so does a table that its format lacks."""

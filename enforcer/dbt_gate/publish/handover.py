@@ -56,8 +56,9 @@ class InPlaceHandover(Handover):
         engine, mine = self.engine, f"product = {self.engine.literal(rows.product)}"
         if not engine.exists(rows.destination):
             engine.create(rows.destination, status.COLUMNS, ["product, day"])
-        in_source = f"select 1 from {rows.source} as kept where {mine} and kept.day is not distinct from here.day"
-        engine.run(f"delete from {rows.destination} as here where {mine} and exists ({in_source})")
-        engine.run(f"insert into {rows.destination} select * from {rows.source} where {mine}")
+        moving = engine.rows(f"select {', '.join(status.COLUMNS)} from {rows.source} where {mine}")
+        if moving:
+            replaced = status.on_days(engine, rows.product, [day for _, day, *_ in moving])
+            engine.replace_rows(rows.destination, replaced, [dict(zip(status.COLUMNS, row, strict=True)) for row in moving])
         if not rows.keep_source:
-            engine.run(f"delete from {rows.source} where {mine}")
+            engine.delete(rows.source, mine)

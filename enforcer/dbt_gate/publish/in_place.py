@@ -15,8 +15,7 @@ from dbt_gate.facts.tables import Constraint, Table, column_list
 from dbt_gate.ledger import status
 from dbt_gate.ledger.publications import current_publications
 from dbt_gate.publish.changes import ChangeSet
-from dbt_gate.publish.rows import DeleteFilter
-from dbt_gate.publish.schema import SchemaChange
+from dbt_gate.publish.rows import DeleteFilter, RowChange
 from dbt_gate.publish.strategy import Record, Views
 from dbt_gate.publish.table_config import constraints_of, indexes_of, outdated_constraints, persist_docs
 from dbt_gate.publish.undo import Undoing
@@ -54,7 +53,7 @@ class InPlace(Undoing):
         with ExitStack() as to_finish:
             for (change, _), publication in zip(changes, publications, strict=True):
                 self.clear_views(change.views_to_clear)
-                to_finish.enter_context(self.changing(change.model, change.table, change.schema))
+                to_finish.enter_context(self.changing(change.model, change.exchange))
                 to_finish.enter_context(self.owning(change))
                 self.apply(change, publication.constraints)
             # A foreign key between two of the tables holds only once both have their rows.
@@ -83,7 +82,7 @@ class InPlace(Undoing):
             self.merged[change.model.id] = change.model, stamp.build_id
         has = {"periods": stamp.plan.periods, "held": stamp.hands_on and stamp.hands_on.rows}
         for purpose in (purpose for purpose, is_there in has.items() if is_there):
-            self.engine.run(f"drop table if exists {self.engine.dialect.gate_table(purpose, change.model)}")
+            self.engine.drop_table(self.engine.dialect.gate_table(purpose, change.model))
 
     def apply(self, change: ChangeSet, constraints: Sequence[Constraint]) -> None:
         engine, table = self.engine, change.table
@@ -119,16 +118,17 @@ class InPlace(Undoing):
         return nullcontext()
 
     @contextmanager
-    def changing(self, model: Model, table: Table, schema: SchemaChange) -> Iterator[None]:
+    def changing(self, model: Model, change: RowChange) -> Iterator[None]:
         """Around any change to a published table. After it, the next version shows that table and nothing more."""
         engine, view = self.engine, model.node.next_version
         if view is None or view not in self.next_versions:
             yield
             return
-        if schema.breaks_views:
+        if change.schema.breaks_views:
             engine.detach_view(view)
         yield
-        self.cleared_views.update(engine.replace_view(view, f"select {column_list(engine.dialect.columns_of(table))} from {table}"))
+        columns = change.schema.applied_to(change.old_columns or change.columns)
+        self.cleared_views.update(engine.replace_view(view, f"select {column_list(columns)} from {change.table}"))
 
     def clear_views(self, labels: Sequence[str]) -> None:
         if labels:

@@ -9,7 +9,7 @@ from dbt_gate.facts.tables import Column, ForeignKey, Table, column_list, names_
 from dbt_gate.publish.difference import Rows
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.warehouse.base import Engine
-from dbt_gate.warehouse.transactional import TransactionalEngine
+from dbt_gate.warehouse.transactional import Conversion, TransactionalEngine
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ class RowChange:
         engine = self.engine
         assert isinstance(engine, TransactionalEngine)
         updates = self._updates()
+        conversions = [(new, self.schema.converted(engine, old, new)) for old, new in self.schema.retyped]
+        table = engine.copy_to_convert(self.table, conversions)
         deletes_any = self.removed and not (updates and engine.count(updates) == self.removed.count)
         with ExitStack() as deletions:
             for each in going if deletes_any else ():
@@ -61,15 +63,15 @@ class RowChange:
                 if updates:
                     where = f"({where}) and not exists (select 1 from {updates} as updated where {self._had_key(each.alias)})"
                 with engine.seeking() if each.by_key else nullcontext():
-                    deletions.enter_context(engine.deleting(self.table, each.alias, where))
-            self._alter(engine)
+                    deletions.enter_context(engine.deleting(table, each.alias, where))
+            self._alter(engine, table, conversions)
         if self.schema.renamed:
             old, new = self.schema.renamed
-            engine.run(f"update {self.table} set {new.sql} = {self.schema.converted(engine, old, new)}")
+            engine.update(table, {new.sql: self.schema.converted(engine, old, new)}, "true")
         if updates:
-            self._update(updates)
+            self._update(table, updates)
         if self.added:
-            self._insert(updates)
+            self._insert(table, updates)
         if self.schema.order:
             engine.reorder_columns(self.table, self.schema.order)
 
@@ -153,24 +155,23 @@ class RowChange:
     def _written(self) -> list[Column]:
         return without(self.columns, self.engine.generated_columns(self.table))
 
-    def _update(self, updates: str) -> None:
+    def _update(self, table: Table, updates: str) -> None:
         """A column that the batch lacks becomes what it would be in an inserted row."""
         lacking = without(self.old_columns, names_of([*self.columns, *self.schema.removed]))
-        values = [f"{column.sql} = updated.{column.sql}" for column in self._written] + [f"{column.sql} = default" for column in lacking]
+        values = {column.sql: f"updated.{column.sql}" for column in self._written} | {column.sql: "default" for column in lacking}
         with self.engine.seeking():
-            self.engine.run(f"update {self.table} as kept set {', '.join(values)} from {updates} as updated where {self._has_key('kept')}")
+            self.engine.update(table, values, self._has_key("kept"), f"{updates} as updated")
 
-    def _insert(self, updates: str | None) -> None:
+    def _insert(self, table: Table, updates: str | None) -> None:
         columns = column_list(self._written)
         others = f" where not exists (select 1 from {updates} as updated where {self._has_key('new_row')})" if updates else ""
         # In the order of its key, a unique index is read and written once, page by page.
         key = only(self.columns, next(filter(None, self._unique_keys), ()))
         order = f" order by {self.engine.in_index_order(key)}" if key else ""
-        self.engine.run(f"insert into {self.table} ({columns}) select {columns} from {self.added} as new_row{others}{order}")
+        self.engine.write(table, f"insert into {table} ({columns}) select {columns} from {self.added} as new_row{others}{order}")
 
-    def _alter(self, engine: TransactionalEngine) -> None:
-        schema, table = self.schema, self.table
-        conversions = [(new, schema.converted(engine, old, new)) for old, new in schema.retyped]
+    def _alter(self, engine: TransactionalEngine, table: Table, conversions: Sequence[Conversion]) -> None:
+        schema = self.schema
         if conversions:
             engine.prepare_to_convert(table, conversions)
         if schema:

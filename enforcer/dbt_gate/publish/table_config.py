@@ -43,4 +43,4 @@ def persist_docs(engine: TransactionalEngine, change: ChangeSet) -> None:
         engine.describe_table(change.table, table_config.description)
     for column in change.columns:
         if description := table_config.column_descriptions.get(column.name.lower()):
-            engine.run(f"comment on column {change.table}.{column.sql} is {engine.literal(description)}")
+            engine.describe_column(change.table, column, description)

@@ -14,6 +14,7 @@ from dbt_gate.ledger.store import Store
 from dbt_gate.ledger.undo_tables import ADDED, REPLACED, undo_table, undo_tables_of
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.rewind import Rewind, rewind_of
+from dbt_gate.publish.rows import RowChange
 from dbt_gate.publish.schema import SchemaChange
 from dbt_gate.publish.strategy import Record, RetainedUndo, Reversal, Strategy, Views
 from dbt_gate.warehouse.transactional import TransactionalEngine
@@ -41,7 +42,7 @@ class Undoing(Strategy):
         self.unwanted, self.merged = [], {}
         with suppress(DatabaseError):
             for table in unwanted:
-                engine.run(f"drop table if exists {table}")
+                engine.drop_table(table)
             for model, build_id in merged:
                 # Reading the stamp keeps a newer build from putting its own table there meanwhile.
                 with engine.transaction():
@@ -49,7 +50,7 @@ class Undoing(Strategy):
                         engine.run(f"drop table if exists {engine.dialect.gate_table('merged', model)}")
 
     @abstractmethod
-    def changing(self, model: Model, table: Table, schema: SchemaChange) -> AbstractContextManager[None]: ...
+    def changing(self, model: Model, change: RowChange) -> AbstractContextManager[None]: ...
 
     @abstractmethod
     def clear_views(self, labels: Sequence[str]) -> None: ...
@@ -64,7 +65,7 @@ class Undoing(Strategy):
         engine, step = self.engine, publication.run_id
         replaced, added = (undo_table(engine, change.model, kind, step) for kind in (REPLACED, ADDED))
         if change.removed_count:
-            engine.run(f"create table {replaced} as select * from {change.removed} as old_row")
+            engine.keep_rows(replaced, f"select * from {change.removed} as old_row")
             engine.comment_as_personal(replaced)
 
         by_window = change.plan.mode == "window" and not change.plan.whole
@@ -73,7 +74,7 @@ class Undoing(Strategy):
         key, identity = _identity_of(change)
         if hashed:
             row_hash = engine.dialect.row_hash(only(change.columns, names_of(identity)), "new_row")
-            engine.run(f"create table {added} as select cast({row_hash} as varchar(32)) as _gate_row_hash from {change.added} as new_row")
+            engine.keep_rows(added, f"select cast({row_hash} as varchar(32)) as _gate_row_hash from {change.added} as new_row")
         return RowsUndo(
             scope=change.in_window("new_row") if by_window else "1 = 1",
             hashed=hashed,
@@ -141,7 +142,7 @@ class Undoing(Strategy):
 
     def _apply(self, reversal: Reversal, rewind: Rewind) -> None:
         self.clear_views(rewind.views_to_clear)
-        with self.changing(reversal.model, reversal.table, rewind.exchange.schema):
+        with self.changing(reversal.model, rewind.exchange):
             rewind.exchange.apply(rewind.going)
         self.unwanted += rewind.used_up
 

@@ -17,7 +17,7 @@ def expire(tables: ModelTables, mine: str, now: datetime, limit: timedelta, run_
     is_due = f"_gate_row_hash in (select _gate_row_hash from {tables.queue} where {due})"
     if tables.queue_before in tables.present:
         for which in (f"_gate_updated_at < {cutoff}", is_due):
-            engine.run(f"delete from {tables.queue_before} where {mine} and {which}")
+            engine.delete(tables.queue_before, f"{mine} and {which}")
     if not engine.count(f"{tables.queue} where {due}"):
         return
     if tables.repairs in tables.present:

@@ -63,7 +63,7 @@ class Copies:
 
     def blank(self, table: Table, where: str, at: str, keep: Sequence[str] = ()) -> None:
         """Remove payloads, and leave the trail. `at` is SQL for the time, which a table with `_gate_purged_at` keeps."""
-        blanks = [f"{column.sql} = null" for column in without(self.payload_of(table), keep)]
+        blanks = {column.sql: "null" for column in without(self.payload_of(table), keep)}
         if "_gate_purged_at" in names_of(self.columns_of(table)):
-            blanks.append(f"_gate_purged_at = {at}")
-        self.engine.run(f"update {table} as kept set {', '.join(blanks)} where {where}")
+            blanks["_gate_purged_at"] = at
+        self.engine.update(table, blanks, where)

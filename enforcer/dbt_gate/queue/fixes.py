@@ -35,6 +35,7 @@ class Fixes:
     def __init__(self, tables: ModelTables, window: Window | None) -> None:
         """`window` is that of the model's last build, if its products have one."""
         self.tables, self.engine, self.window = tables, tables.engine, window
+        tables.begin_writing()
         tables.fit(tables.repairs)
 
     def repair(self, choice: Choice, values: Mapping[str, str | None], why: str) -> Fixed:
@@ -112,9 +113,8 @@ class Fixes:
         }
         tables.insert(tables.repairs, ours, chosen)
         if tables.queue in tables.present:
-            self.engine.run(f"""
-                update {tables.queue} set _gate_state = 'rejected'
-                where _gate_state = 'open' and _gate_row_hash in (select _gate_row_hash from {chosen})""")
+            is_chosen = f"_gate_row_hash in (select _gate_row_hash from {chosen})"
+            self.engine.update(tables.queue, {"_gate_state": "'rejected'"}, f"_gate_state = 'open' and {is_chosen}")
         return self.summary(chosen)
 
     def withdraw(self, choice: Choice, why: str) -> Fixed:
@@ -189,9 +189,8 @@ class Fixes:
 
 def end_repairs(engine: Engine, repairs: Table, names: str, why: str) -> None:
     note = engine.literal({"by": actor(), "at": real_now(), "why": why})
-    engine.run(f"""
-        update {repairs} set _gate_state = 'withdrawn', _gate_withdrawn = {note}
-        where {IN_FORCE} and _gate_action = 'repair' and _gate_row_hash in ({names})""")
+    ending = f"{IN_FORCE} and _gate_action = 'repair' and _gate_row_hash in ({names})"
+    engine.update(repairs, {"_gate_state": "'withdrawn'", "_gate_withdrawn": note}, ending)
 
 
 def _names(listed: str | None) -> list[str]:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -134,9 +133,8 @@ class Intake:
     def _settle_repairs(self, run_id: int, had_queue: bool) -> None:
         tables = self.tables
         still_bad = f"select _gate_row_hash from {tables.quarantine}"
-        self.engine.run(f"""
-            update {tables.repairs} as kept set _gate_state = 'published', _gate_published_by = {run_id}
-            where _gate_state = 'pending' and {laid_by_last_build(tables)} and {is_absent("kept", still_bad)}""")
+        is_accepted = f"_gate_state = 'pending' and {laid_by_last_build(tables)} and {is_absent('kept', still_bad)}"
+        self.engine.update(tables.repairs, {"_gate_state": "'published'", "_gate_published_by": run_id}, is_accepted)
         settle_retractions(tables, run_id)
         overtaken = [laid_by_last_build(tables, lapsed=True)]
         if had_queue and tables.stamp.traits.carries:
@@ -144,17 +142,12 @@ class Intake:
             unrepaired = is_absent("kept", outcomes(tables, lapsed=False))
             overtaken.append(f"_gate_state = 'pending' and _gate_row_hash in ({self._released}) and {unrepaired}")
         for which in overtaken:
-            self.engine.run(f"""
-                update {tables.repairs} as kept set _gate_state = 'lapsed', _gate_lapsed_by = {run_id}
-                where {IN_FORCE} and {which}""")
+            self.engine.update(tables.repairs, {"_gate_state": "'lapsed'", "_gate_lapsed_by": run_id}, f"{IN_FORCE} and {which}")
 
     def _turn(self, old: str, new: str, names: str, run_id: int) -> None:
-        self.engine.run(f"""
-            update {self.tables.queue}
-            set _gate_state = '{new}',
-                _gate_changed_by = {run_id},
-                _gate_changed_before = coalesce(cast(_gate_changed_by as text), '') || ',' || coalesce(_gate_changed_before, '')
-            where {self.mine} and _gate_state = '{old}' and _gate_row_hash in ({names})""")
+        earlier = "coalesce(cast(_gate_changed_by as text), '') || ',' || coalesce(_gate_changed_before, '')"
+        values = {"_gate_state": f"'{new}'", "_gate_changed_by": run_id, "_gate_changed_before": earlier}
+        self.engine.update(self.tables.queue, values, f"{self.mine} and _gate_state = '{old}' and _gate_row_hash in ({names})")
 
     def _update(self, left_out: str, run_id: int) -> None:
         """An open row takes the values of its newest delivery. It keeps its name and its age, and a rollback needs what it had."""
@@ -171,11 +164,10 @@ class Intake:
             return
         tables.fit(tables.queue_before, like=tables.queue)
         names = ", ".join([column_list(tables.copies.payload_of(tables.queue)), *QUEUE])
-        engine.run(f"""
-            insert into {tables.queue_before} ({names}, _gate_updated_by, _gate_updated_at)
-            select {names}, {engine.literals([run_id, tables.stamp.now])} from {tables.queue} as kept where {outdated}""")
+        earlier = f"select {names}, {engine.literals([run_id, tables.stamp.now])} from {tables.queue} as kept where {outdated}"
+        engine.write(tables.queue_before, f"insert into {tables.queue_before} ({names}, _gate_updated_by, _gate_updated_at) {earlier}")
         values = tables.storing(tables.queue, "new_row") | {name: f"new_row.{name}" for name in DELIVERED}
-        engine.run(f"update {tables.queue} as kept set {_settings(values)} from {left_out} as new_row where {changed}")
+        engine.update(tables.queue, values, changed, f"{left_out} as new_row")
 
     def _add(self, left_out: str, run_id: int) -> None:
         tables, literal = self.tables, self.engine.literal
@@ -205,11 +197,7 @@ def _give_rejections_their_rows(tables: ModelTables) -> None:
         "_gate_about": "kept._gate_hashed",
         "_gate_telling": "case when new_row._gate_reason in ('rejected', 'conflicting key') then kept._gate_hashed end",
     }
-    tables.engine.run(f"update {tables.repairs} as kept set {_settings(values)} from {rows} as new_row where {bare} and {same_row}")
-
-
-def _settings(values: Mapping[str, str]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in values.items())
+    tables.engine.update(tables.repairs, values, f"{bare} and {same_row}", f"{rows} as new_row")
 
 
 def take_back(tables: ModelTables, run_id: int) -> None:
@@ -220,24 +208,22 @@ def take_back(tables: ModelTables, run_id: int) -> None:
     if tables.queue_before in tables.present:
         _restore_values(tables, run_id)
     if tables.queue in tables.present:
-        engine.run(f"""
-            update {tables.queue}
-            set _gate_state = case _gate_state when 'open' then 'released' else 'open' end,
-                _gate_changed_by = cast(nullif(split_part(_gate_changed_before, ',', 1), '') as bigint),
-                _gate_changed_before = nullif(substr(_gate_changed_before, position(',' in _gate_changed_before) + 1), '')
-            where _gate_changed_by = {run_id} and _gate_state <> 'rejected'""")
-        engine.run(f"delete from {tables.queue} where _gate_queued_by = {run_id} and _gate_state <> 'rejected'")
+        turned_back = {
+            "_gate_state": "case _gate_state when 'open' then 'released' else 'open' end",
+            "_gate_changed_by": "cast(nullif(split_part(_gate_changed_before, ',', 1), '') as bigint)",
+            "_gate_changed_before": "nullif(substr(_gate_changed_before, position(',' in _gate_changed_before) + 1), '')",
+        }
+        engine.update(tables.queue, turned_back, f"_gate_changed_by = {run_id} and _gate_state <> 'rejected'")
+        engine.delete(tables.queue, f"_gate_queued_by = {run_id} and _gate_state <> 'rejected'")
     if tables.repairs in tables.present:
         take_back_retractions(tables, run_id)
         # An owner who has mended the row again has replaced the repair that lapsed.
         replaced = f"select _gate_row_hash from {tables.repairs} where {IN_FORCE}"
-        engine.run(f"""
-            update {tables.repairs} as kept
-            set _gate_state = case when _gate_published_by is null then 'pending' else 'published' end, _gate_lapsed_by = null
-            where _gate_lapsed_by = {run_id} and _gate_state = 'lapsed' and {is_absent("kept", replaced)}""")
-        engine.run(f"""
-            update {tables.repairs} set _gate_state = 'pending', _gate_published_by = null
-            where _gate_published_by = {run_id} and _gate_state = 'published'""")
+        lapsed = f"_gate_lapsed_by = {run_id} and _gate_state = 'lapsed' and {is_absent('kept', replaced)}"
+        state_before = "case when _gate_published_by is null then 'pending' else 'published' end"
+        engine.update(tables.repairs, {"_gate_state": state_before, "_gate_lapsed_by": "null"}, lapsed)
+        published = f"_gate_published_by = {run_id} and _gate_state = 'published'"
+        engine.update(tables.repairs, {"_gate_state": "'pending'", "_gate_published_by": "null"}, published)
 
 
 def _restore_values(tables: ModelTables, run_id: int) -> None:
@@ -247,10 +233,6 @@ def _restore_values(tables: ModelTables, run_id: int) -> None:
     types = {column.name: column.type for column in tables.copies.payload_of(tables.queue)}
     values = {column.sql: f"cast(earlier.{column.sql} as {types[column.name]})" for column in tables.copies.payload_of(tables.queue_before)}
     values |= {name: f"earlier.{name}" for name in DELIVERED}
-    engine.run(f"""
-        update {tables.queue} as kept set {_settings(values)}
-        from {tables.queue_before} as earlier
-        where {of_this_run} and kept._gate_purged_at is null""")
-    engine.run(f"""
-        delete from {tables.queue_before} as kept
-        where _gate_updated_by >= {run_id} and exists (select 1 from {tables.queue_before} as earlier where {of_this_run})""")
+    engine.update(tables.queue, values, f"{of_this_run} and kept._gate_purged_at is null", f"{tables.queue_before} as earlier")
+    was_restored = f"exists (select 1 from {tables.queue_before} as earlier where {of_this_run})"
+    engine.delete(tables.queue_before, f"_gate_updated_by >= {run_id} and {was_restored}")

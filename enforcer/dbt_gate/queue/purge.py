@@ -108,7 +108,7 @@ class Purge:
         except DatabaseError as error:
             raise BadConditionError(self.holding.label, error) from None
 
-        self._remember(erased_rows, stamp)
+        remembered = self._remember(erased_rows, stamp)
         erased = {}
         for purpose, table in trails.items():
             erased[table.label] = engine.count(f"{table} where {named} and not {is_blank(self.copies.payload_of(table))}")
@@ -116,12 +116,13 @@ class Purge:
                 self._end_fixes(table, names, why)
             self.copies.blank(table, named, engine.literal(real_now()))
         # Readers could be given these rows. So an erased one leaves whole, or it would be published as a row of NULLs.
+        steps = [each.table for each in undo_tables_among(versions)]
         for table in versions:
-            erased[table.label] = self._delete(table)
-        # An older step may lack a column that the condition names, and still have the row.
-        if model := self.holding.model:
-            for each in undo_tables_among(versions):
-                erased[each.table.label] += drop_erased(self.copies, model, each.table)
+            is_meeting = self._is_meeting(table)
+            erased[table.label] = delete_rows(engine, table, is_meeting)
+            # An older step may lack a column that the condition names, and still have the row.
+            if remembered and table in steps:
+                erased[table.label] += drop_erased(self.copies, remembered, table, f"not {is_meeting}")
         return erased
 
     def _rows(self, table: Table) -> str:
@@ -130,27 +131,33 @@ class Purge:
         trimmed = "_gate_purged_at is not null" if "_gate_purged_at" in stored else "false"
         return f"(select {self.copies.typed(table, self._columns)}, {', '.join(ours)}, {trimmed} as _gate_is_trimmed from {table} as kept)"
 
-    def _delete(self, table: Table) -> int:
+    def _is_meeting(self, table: Table) -> str:
+        """SQL: a row of the table, called `kept`, meets the condition."""
         stored = names_of(self.copies.columns_of(table))
         ours = ", ".join(name if name in stored else f"cast(null as {kind}) as {name}" for name, kind in OURS.items())
         text = self.engine.dialect.row_text(self.copies.payload_of(table), "kept")
         rows = f"select {self.copies.typed(table, self._columns)}, {ours}, {text} as _gate_text from {table} as kept"
         meeting = self.engine.scratch("meeting", f"select _gate_text from ({rows}) as typed where ({self.where}\n)")
-        if not self.engine.has_rows(meeting):
-            return 0
-        return delete_rows(self.engine, table, f"exists (select 1 from {meeting} as meeting where meeting._gate_text = {text})")
+        return f"exists (select 1 from {meeting} as meeting where meeting._gate_text = {text})"
 
     def _end_fixes(self, repairs: Table, names: str, why: str) -> None:
         """A rejection stays in force, by its hash."""
         end_repairs(self.engine, repairs, names, f"purged: {why}")
         if "_gate_about" in names_of(self.copies.columns_of(repairs)):
-            self.engine.run(f"update {repairs} set _gate_about = null, _gate_telling = null where _gate_row_hash in ({names})")
+            self.engine.update(repairs, {"_gate_about": "null", "_gate_telling": "null"}, f"_gate_row_hash in ({names})")
 
-    def _remember(self, rows: str, stamp: Stamp | None) -> None:
-        """A later version of a row is erased too, if it has the same values in the columns that the condition names."""
+    def _remember(self, rows: str, stamp: Stamp | None) -> Table | None:
+        """Give the model's table of erased rows, if it has one.
+
+        A later version of a row is erased too, if it has the same values in the columns that the condition names.
+        """
         engine, model = self.engine, self.holding.model
-        if model is None or not engine.count(rows):
-            return
+        if model is None:
+            return None
+        table = engine.dialect.gate_table("erased", model)
+        present = engine.existing([table])
+        if not engine.count(rows):
+            return table if present else None
         traits = stamp.traits if stamp else None
         key = only(self._columns, traits.key) if traits and traits.unique else []
         current = self.copies.payload_of(next(iter(self.holding.copies.values())))
@@ -158,16 +165,16 @@ class Purge:
         named = _columns_named(self.where, self._columns)
         has_key = " and ".join(f"{column.sql} is not null" for column in key) if key and named else "false"
 
-        table = engine.dialect.gate_table("erased", model)
-        if not engine.exists(table):
+        (table,) = engine.working_copies([table], present)
+        if not present:
             engine.create(table, ERASED)
         for hashed, keyed, which in (([*key, *without(named, names_of(key))], key, has_key), (every, [], f"not ({has_key})")):
             lists = [engine.literal(json.dumps(sorted(names_of(columns)))) for columns in (hashed, keyed)]
             hashes = [engine.dialect.row_hash(columns, "kept") for columns in (hashed, keyed)]
-            engine.run(f"""
-                insert into {table} (_gate_hashed, _gate_key, _gate_hash, _gate_key_hash)
-                select {", ".join(lists + hashes)} from {rows} as kept where {which} and not {is_blank(self._columns)}
-                except select _gate_hashed, _gate_key, _gate_hash, _gate_key_hash from {table}""")
+            new = f"select {', '.join(lists + hashes)} from {rows} as kept where {which} and not {is_blank(self._columns)}"
+            names = "_gate_hashed, _gate_key, _gate_hash, _gate_key_hash"
+            engine.write(table, f"insert into {table} ({names}) {new} except select {names} from {table}")
+        return table
 
 
 def inherit_erasures(store: Store, model: Model, table: Table) -> None:
@@ -181,23 +188,19 @@ def inherit_erasures(store: Store, model: Model, table: Table) -> None:
     for former in engine.existing(formers):
         if not engine.exists(own):
             engine.create(own, ERASED)
-        engine.run(f"insert into {own} select * from {former} except select * from {own}")
+        engine.write(own, f"insert into {own} select * from {former} except select * from {own}")
 
 
-def drop_erased(copies: Copies, model: Model, table: Table) -> int:
-    """Delete the rows that earlier purges have erased, and give their number."""
-    engine = copies.engine
-    erased = engine.dialect.gate_table("erased", model)
-    if not engine.exists(erased):
-        return 0
-    conditions = engine.dialect.call("erased_conditions", erased.sql, list(map(vars, copies.payload_of(table))), "kept")
-    return sum(delete_rows(engine, table, condition) for condition in conditions)
+def drop_erased(copies: Copies, erased: Table, table: Table, among: str = "true") -> int:
+    """Delete the rows that purges have erased, and give their number."""
+    conditions = copies.engine.dialect.call("erased_conditions", erased.sql, list(map(vars, copies.payload_of(table))), "kept")
+    return delete_rows(copies.engine, table, f"{among} and ({' or '.join(conditions)})") if conditions else 0
 
 
 def delete_rows(engine: TransactionalEngine, table: Table, where: str) -> int:
     count = engine.count(f"{table} as kept where {where}")
     if count:
-        engine.run(f"delete from {table} as kept where {where}")
+        engine.delete(table, where)
     return count
 
 

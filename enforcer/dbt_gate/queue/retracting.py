@@ -13,7 +13,7 @@ def owe_retractions(tables: ModelTables, which: str) -> None:
     published = f"_gate_state = 'published' and {which}"
     if not tables.key:
         _refuse_unknowable(tables, published)
-    tables.engine.run(f"update {tables.repairs} set _gate_retracted_by = 0 where {published}")
+    tables.engine.update(tables.repairs, {"_gate_retracted_by": 0}, published)
 
 
 def _refuse_unknowable(tables: ModelTables, which: str) -> None:
@@ -43,21 +43,19 @@ def _refuse_unknowable(tables: ModelTables, which: str) -> None:
 def settle_retractions(tables: ModelTables, run_id: int) -> None:
     """Call it before the table changes, and after the repairs that this run publishes are marked."""
     engine, repairs = tables.engine, tables.stamp.repairs
+    retracted = {"_gate_retracted_by": run_id}
     if repairs.retracted:
         same = "done._gate_fix_id = kept._gate_fix_id and done._gate_row_hash = kept._gate_row_hash"
-        engine.run(f"""
-            update {tables.repairs} as kept set _gate_retracted_by = {run_id}
-            where _gate_retracted_by = 0 and exists (select 1 from {repairs.exceptions} as done where {same})""")
+        is_done = f"exists (select 1 from {repairs.exceptions} as done where {same})"
+        engine.update(tables.repairs, retracted, f"_gate_retracted_by = 0 and {is_done}")
     # A repair that ended since the build, whose row this build replaces, has nothing left to retract.
-    overtaken = laid_by_last_build(tables, lapsed=True)
-    engine.run(f"update {tables.repairs} as kept set _gate_retracted_by = {run_id} where _gate_retracted_by = 0 and {overtaken}")
+    engine.update(tables.repairs, retracted, f"_gate_retracted_by = 0 and {laid_by_last_build(tables, lapsed=True)}")
     if not tables.grows or not repairs.applied:
         return
     # A repair that ended between the build and now is published all the same.
-    engine.run(f"""
-        update {tables.repairs} as kept set _gate_published_by = {run_id}, _gate_retracted_by = 0
-        where _gate_state = 'withdrawn' and _gate_published_by is null and _gate_purged_at is null and {laid_by_last_build(tables)}
-            and {is_absent("kept", f"select _gate_row_hash from {tables.quarantine}")}""")
+    ended = "_gate_state = 'withdrawn' and _gate_published_by is null and _gate_purged_at is null"
+    is_accepted = f"{laid_by_last_build(tables)} and {is_absent('kept', f'select _gate_row_hash from {tables.quarantine}')}"
+    engine.update(tables.repairs, {"_gate_published_by": run_id, "_gate_retracted_by": 0}, f"{ended} and {is_accepted}")
     _keep_displaced(tables, run_id)
 
 
@@ -85,11 +83,10 @@ def _keep_displaced(tables: ModelTables, run_id: int) -> None:
 
 def take_back_retractions(tables: ModelTables, run_id: int) -> None:
     engine = tables.engine
-    engine.run(f"delete from {tables.repairs} where _gate_side = 'displaced' and _gate_published_by = {run_id}")
-    engine.run(f"update {tables.repairs} set _gate_retracted_by = 0 where _gate_retracted_by = {run_id}")
-    engine.run(f"""
-        update {tables.repairs} set _gate_published_by = null, _gate_retracted_by = null
-        where _gate_state = 'withdrawn' and _gate_published_by = {run_id}""")
+    engine.delete(tables.repairs, f"_gate_side = 'displaced' and _gate_published_by = {run_id}")
+    engine.update(tables.repairs, {"_gate_retracted_by": 0}, f"_gate_retracted_by = {run_id}")
+    unpublished = {"_gate_published_by": "null", "_gate_retracted_by": "null"}
+    engine.update(tables.repairs, unpublished, f"_gate_state = 'withdrawn' and _gate_published_by = {run_id}")
 
 
 def reopened(tables: ModelTables) -> str:

@@ -28,7 +28,7 @@ def discount(engine: Engine, model: Model, rows: int) -> None:
     stamp = json.loads(engine.rows(f"select stamp from {table}")[0][0])
     for name in ("input", "accepted"):
         stamp["counts"][name] -= rows
-    engine.run(f"update {table} set stamp = {engine.literal(stamp)}")
+    engine.update(table, {"stamp": engine.literal(stamp)}, "true")
 
 
 def screening_rules(model: Model) -> list[Rule]:
@@ -37,12 +37,6 @@ def screening_rules(model: Model) -> list[Rule]:
     if any(test.mistakes for test in tests):
         return []
     return [test.rule for test in tests if test.rule and test.rule.asserts == "privacy"]
-
-
-def screen_rollback_store(store: Store, tables: ModelTables) -> None:
-    """For a rollback, which may be the first command to meet a new rule."""
-    for table in rollback_store(tables) if screening_rules(tables.model) else ():
-        blank_prohibited(store, tables, table)
 
 
 def blank_prohibited(store: Store, tables: ModelTables, table: Table) -> None:
@@ -61,7 +55,7 @@ def blank_prohibited(store: Store, tables: ModelTables, table: Table) -> None:
                 continue
             for each in undo_tables_among([table]):
                 _rehash_older_steps(store, tables, each, column, is_forbidden)
-            engine.run(f"update {table} as kept set {column.sql} = null where {is_forbidden}")
+            engine.update(table, {column.sql: "null"}, is_forbidden)
 
 
 def _rehash_older_steps(store: Store, tables: ModelTables, replaced: UndoTable, blanked: Column, which: str) -> None:
@@ -76,7 +70,5 @@ def _rehash_older_steps(store: Store, tables: ModelTables, replaced: UndoTable, 
         if blanked.name in names_of(identity):
             old, new = (engine.dialect.row_hash(columns, "typed") for columns in (identity, without(identity, [blanked.name])))
             rows = f"select {tables.copies.typed(replaced.table, identity)} from {replaced.table} as kept where {which}"
-            engine.run(f"""
-                update {hashes} as listed set _gate_row_hash = changed.new_hash
-                from (select distinct {old} as old_hash, {new} as new_hash from ({rows}) as typed) as changed
-                where listed._gate_row_hash = changed.old_hash""")
+            changed = f"(select distinct {old} as old_hash, {new} as new_hash from ({rows}) as typed) as changed"
+            engine.update(hashes, {"_gate_row_hash": "changed.new_hash"}, "kept._gate_row_hash = changed.old_hash", changed)

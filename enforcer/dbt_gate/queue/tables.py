@@ -79,7 +79,17 @@ class ModelTables:
         kept = [engine.dialect.gate_table(name, model) for name in names]
         self.quarantine, self.queue, self.queue_before, self.repairs, self.applied, self.erased = kept
         self.present = engine.existing(kept)
-        self._layouts = {self.queue: QUEUE, self.queue_before: QUEUE_BEFORE, self.repairs: REPAIRS}
+
+    @property
+    def _layouts(self) -> dict[Table, dict[str, str]]:
+        return {self.queue: QUEUE, self.queue_before: QUEUE_BEFORE, self.repairs: REPAIRS}
+
+    def begin_writing(self) -> None:
+        """Call it once, before the queue or the repairs change. Queries then see each change."""
+        own = list(self._layouts)
+        copies = self.engine.working_copies(own, self.present)
+        self.present |= {copy for table, copy in zip(own, copies, strict=True) if table in self.present}
+        self.queue, self.queue_before, self.repairs = copies
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -165,9 +175,8 @@ class ModelTables:
     def insert(self, table: Table, ours: Mapping[str, str], rows: str, where: str = "true") -> None:
         """Store `rows`, which have the model's columns and are called `new_row`, with SQL for the values of ours."""
         values = self.storing(table, "new_row") | dict(ours)
-        self.engine.run(
-            f"insert into {table} ({', '.join(values)}) select {', '.join(values.values())} from {rows} as new_row where {where}"
-        )
+        select = f"select {', '.join(values.values())} from {rows} as new_row where {where}"
+        self.engine.write(table, f"insert into {table} ({', '.join(values)}) {select}")
 
 
 def belongs_to(engine: Engine, product: Product, model: Model) -> str:

@@ -69,6 +69,7 @@ class Queues:
 
     def update(self, run_id: int, publishing: bool) -> None:
         for intake in self.intakes:
+            intake.tables.begin_writing()
             if publishing:
                 intake.publish(run_id)
             expire(intake.tables, intake.mine, self.now, self.limit, run_id)
@@ -78,9 +79,9 @@ class Queues:
         for tables in (intake.tables for intake in self.intakes):
             if published and tables.erased in tables.present:
                 for table in rollback_store(tables, run_id):
-                    drop_erased(tables.copies, tables.model, table)
+                    drop_erased(tables.copies, tables.erased, table)
                 if tables.candidate and tables.model in (model for model, _ in self.product.published):
-                    discount(tables.engine, tables.model, drop_erased(tables.copies, tables.model, tables.candidate))
+                    discount(tables.engine, tables.model, drop_erased(tables.copies, tables.erased, tables.candidate))
             if screening_rules(tables.model):
                 self._screen(store, tables, run_id, published)
 

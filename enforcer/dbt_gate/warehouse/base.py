@@ -181,19 +181,47 @@ class Engine:
         """`columns` gives each name a key of `types`, and each of `indexes` lists columns that rows are looked up by."""
         self.ensure_schema(table)
         typed = [(column.sql, column.type) for column in payload] + [(name, self.types[kind]) for name, kind in columns.items()]
-        self.run(f"create table {table} ({', '.join(map(' '.join, typed))})")
+        self.ddl_before(table, f"create table {table} ({', '.join(map(' '.join, typed))})")
 
     def comment_as_personal(self, table: Table) -> None:
-        self.run(f"comment on table {table} is {self.literal(self.dialect.call('personal_data_notice'))}")
+        self.ddl_before(table, f"comment on table {table} is {self.literal(self.dialect.call('personal_data_notice'))}")
+
+    # Changes. Each says which part of a commit plan it is in. Where one transaction can hold them all, each runs at once.
+
+    def ddl_before(self, table: Table, sql: str) -> None:
+        """DDL that the transaction's writes need, and that readers do not mind."""
+        self.write(table, sql)
+
+    def write(self, table: Table, sql: str) -> None:
+        """A later write sees it. A later query may not, unless the table is one of `working_copies`."""
+        self.run(sql)
+
+    def ddl_after(self, table: Table, sql: str) -> None:
+        """DDL that may follow the commit. It must do no harm when it runs twice in a row."""
+        self.write(table, sql)
 
     def insert(self, table: Table, rows: Sequence[Mapping[str, object]]) -> None:
         if rows:
-            values = ",\n".join(f"({self.literals(row.values())})" for row in rows)
-            self.run(f"insert into {table} ({', '.join(rows[0])}) values\n{values}")
+            self.write(table, self.insert_sql(table, rows))
+
+    def insert_sql(self, table: Table, rows: Sequence[Mapping[str, object]]) -> str:
+        values = ",\n".join(f"({self.literals(row.values())})" for row in rows)
+        return f"insert into {table} ({', '.join(rows[0])}) values\n{values}"
+
+    def update(self, table: Table, values: Mapping[str, object], where: str, others: str | None = None) -> None:
+        """`values` has SQL for each column. It calls the table `kept`, and can read `others`, which follow `from`."""
+        settings = ", ".join(f"{column} = {value}" for column, value in values.items())
+        self.write(table, f"update {table} as kept set {settings}{f' from {others}' if others else ''} where {where}")
+
+    def delete(self, table: Table, where: str, alias: str = "kept") -> None:
+        self.write(table, f"delete from {table} as {alias} where {where}")
 
     def replace_rows(self, table: Table, where: str, rows: Sequence[Mapping[str, object]]) -> None:
-        self.run(f"delete from {table} where {where}")
+        self.delete(table, where)
         self.insert(table, rows)
+
+    def drop_table(self, table: Table) -> None:
+        self.ddl_after(table, f"drop table if exists {table}")
 
     # Publishing
 
@@ -249,10 +277,10 @@ class Engine:
         return []
 
     def drop_view(self, view: Table) -> None:
-        self.run(f"drop view {view}")
+        self.ddl_after(view, f"drop view if exists {view}")
 
     def drop_published(self, table: Table) -> None:
-        self.run(f"drop table {table}")
+        self.drop_table(table)
 
     def generated_columns(self, table: Table) -> list[str]:
         """Those whose values the database computes, and refuses to be given."""
@@ -275,7 +303,7 @@ class Engine:
         if self.dialect.occupant_of(view.table).kind == "table":
             self.drop_published(view.table)
         self.ensure_schema(view.table)
-        self.run(view.statement)
+        self.ddl_after(view.table, view.statement)
         return []
 
     def view_at(self, table: Table) -> View | None:

@@ -3,30 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from dbt_gate.dbt.connection import Connection
 from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts.tables import Column, Index, Table, View, column_list, names_of
-from dbt_gate.warehouse.attached import SpanningHandle
-from dbt_gate.warehouse.transactional import HOOK_MADE, TransactionalEngine, views_naming
+from dbt_gate.warehouse.attached import AttachedDatabases
+from dbt_gate.warehouse.transactional import HOOK_MADE, views_naming
 
-SEAL = re.compile(r", CHECK\(\('dbt_gate_\w+' IS NOT NULL\)\)")
+SEAL = re.compile(r", CHECK\(\('(dbt_gate_\w+)' IS NOT NULL\)\)")
 
 
-class DuckDB(TransactionalEngine):
+class DuckDB(AttachedDatabases):
     def prepare(self) -> None:
         [(self._profiles_zone,)] = self.rows("select current_setting('TimeZone')")
-        self.run(self.dialect.set_text_settings())
-        self.dialect.ask_catalog_through(self.rows)
-        journal = self.dialect.gate_table("unfinished")
-        databases = {name for (name,) in self.rows("select lower(database_name) from duckdb_databases() where not internal")}
-        if attached := databases - {self.catalog_of(journal)}:
-            self.handle = SpanningHandle(self.handle, self._another_handle, attached, journal)
-            self.connection.use_handle(self.handle)
-            # Beginning a transaction finishes one that was cut short.
-            with self.transaction():
-                pass
+        super().prepare()
 
     @contextmanager
     def with_profiles_settings(self) -> Iterator[None]:
@@ -41,19 +31,11 @@ class DuckDB(TransactionalEngine):
         finally:
             self.run(self.dialect.set_text_settings())
 
-    def _another_handle(self) -> Any:
-        handle = self.connection.another_handle()
-        handle.cursor().execute(self.dialect.set_text_settings())
-        return handle
-
     @staticmethod
     def release(connection: Connection) -> None:
         """dbt-duckdb keeps the file open until exit, and prints a traceback if it still is then."""
         connection.close()
         connection.close_file()
-
-    def catalog_of(self, table: Table) -> str:
-        return str(self.dialect.call("duckdb_catalog", table.database))
 
     def where_is(self, table: Table, name_column: str | None = "table_name") -> str:
         parts = {"database_name": self.catalog_of(table), "schema_name": table.schema, name_column: table.name}
@@ -70,11 +52,9 @@ class DuckDB(TransactionalEngine):
     def has_schema(self, table: Table) -> bool:
         return self.count(f"duckdb_schemas() where {self.where_is(table, None)}") > 0
 
-    def scratch(self, name: str, select: str) -> str:
-        table = f"temp.main.dbt_gate_{name}_{len(self.scratch_tables)}"
-        self.run(f"create temporary table {table} as {select}")
-        self.scratch_tables.append(table)
-        return table
+    def ensure_schema(self, table: Table) -> None:
+        if not self.has_schema(table):
+            self.write(table, f"create schema if not exists {self.schema_sql(table)}")
 
     def unmatched(self, rows: str, others: str, match: str) -> str:
         """A subquery that names a column twice takes three times as long."""
@@ -96,9 +76,9 @@ class DuckDB(TransactionalEngine):
             with super().deleting(table, alias, where):
                 yield
             return
-        ids = self.scratch("deleting", f"select {alias}.rowid as id from {table} as {alias} where {where}")
-        yield
-        self.run(f"delete from {table} where rowid in (select id from {ids})")
+        with self.snapshot(table, f"select {alias}.rowid as id from {table} as {alias} where {where}") as ids:
+            yield
+            self.delete(table, f"rowid in (select id from {ids})")
 
     def add_column(self, table: Table, column: Column) -> None:
         for old in self.dialect.columns_of(table):
@@ -121,42 +101,49 @@ class DuckDB(TransactionalEngine):
 
     @contextmanager
     def vacating(self, table: Table) -> Iterator[None]:
-        self.run(f"drop {self.dialect.occupant_of(table).kind} {table}")
+        self.write(table, f"drop {self.dialect.occupant_of(table).kind} {table}")
         yield
 
     def move(self, table: Table, destination: Table) -> None:
         self.ensure_schema(destination)
-        self._make_again(table, destination, self.seal_on(table))
-        self.run(f"create view {table} as select * from {destination}")
+        self._make_again(table, destination)
+        self.replace_view(table, f"select * from {destination}")
 
     def reorder_columns(self, table: Table, order: Sequence[Column]) -> None:
-        self._make_again(table, table, self.seal_on(table), order)
+        self._make_again(table, table, order=order)
 
-    def _make_again(self, table: Table, destination: Table, seal: str | None, order: Sequence[Column] = (), keys: bool = True) -> None:
-        """With its rows, indexes and comments, and its constraints if `keys`."""
+    def _make_again(
+        self, table: Table, destination: Table, seal: str | None = None, order: Sequence[Column] = (), keys: bool = True
+    ) -> None:
+        """With its rows, indexes and comments, its constraints if `keys`, and its own seal unless another is given."""
         where = self.where_is(table)
-        ((definition, comment),) = self.rows(f"select sql, comment from duckdb_tables() where {where}")
-        columns = self.dialect.collated_columns_of(table)
+        with self.as_planned(table):
+            ((definition, comment),) = self.rows(f"select sql, comment from duckdb_tables() where {where}")
+            columns = self.dialect.collated_columns_of(table)
+            indexes = self.rows(f"select index_name, is_unique, sql, comment from duckdb_indexes() where {where}")
+            comments = self.rows(f"select column_name, comment from duckdb_columns() where {where} and comment is not null")
         entries = _entries_of(SEAL.sub("", _in_brackets(definition)))
         defined = dict(zip(names_of(columns), entries if keys else [f"{each.sql} {each.collated_type}" for each in columns], strict=False))
         layout = [*(defined[name] for name in names_of(order or columns)), *(entries[len(columns) :] if keys else ())]
-        indexes = self.rows(f"select index_name, is_unique, sql, comment from duckdb_indexes() where {where}")
-        comments = self.rows(f"select column_name, comment from duckdb_columns() where {where} and comment is not null")
-        rows = self.scratch("copied", f"select * from {table}")
+        layout += [f"check ('{each}' is not null)" for each in (SEAL.findall(definition) if seal is None else [seal]) if each]
 
-        self.run(f"drop table {table}")
-        check = f", check ('{seal}' is not null)" if seal else ""
-        self.run(f"create table {destination} ({', '.join(layout)}{check})")
-        self.run(f"insert into {destination} select {column_list(order or columns)} from {rows}")
+        with self.snapshot(destination, f"select {column_list(order or columns)} from {table}") as rows:
+            self.write(destination, f"drop table if exists {destination}")
+            self.write(destination, f"create table {destination} ({', '.join(layout)})")
+            self.write(destination, f"insert into {destination} select * from {rows}")
+        # An index keeps its name, which a move within one schema has to free first.
+        if destination != table:
+            self.drop_published(table)
+        then = self.write if destination == table else self.ddl_after
         for name, unique, sql, text in indexes:
             index = self.dialect.call("quoted", name)
-            self.run(f"create {'unique ' if unique else ''}index {index} on {destination} ({_in_brackets(sql)})")
+            then(destination, f"create {'unique ' if unique else ''}index if not exists {index} on {destination} ({_in_brackets(sql)})")
             if text:
-                self.run(f"comment on index {self.schema_sql(destination)}.{index} is {self.literal(text)}")
+                then(destination, f"comment on index {self.schema_sql(destination)}.{index} is {self.literal(text)}")
         if comment:
-            self.run(f"comment on table {destination} is {self.literal(comment)}")
+            self.write(destination, f"comment on table {destination} is {self.literal(comment)}")
         for name, text in comments:
-            self.run(f"comment on column {destination}.{self.dialect.call('quoted', name)} is {self.literal(text)}")
+            self.write(destination, f"comment on column {destination}.{self.dialect.call('quoted', name)} is {self.literal(text)}")
 
     def sync_indexes(self, table: Table, indexes: Sequence[Index], create: bool) -> None:
         """Only those that the model asks for: scans need none, and an index slows every insert."""
@@ -164,20 +151,17 @@ class DuckDB(TransactionalEngine):
         listed = self.rows(f"select index_name from duckdb_indexes() where {self.where_is(table)}")
         present = {name for (name,) in listed if name.startswith("dbt_gate_")}
         for name in present - wanted.keys():
-            self.run(f"drop index {self.schema_sql(table)}.{name}")
-        for name in wanted.keys() - present if create else ():
-            index = wanted[name]
-            self.run(f"create {'unique ' if index.unique else ''}index {name} on {table} ({', '.join(index.columns)})")
+            self.write(table, f"drop index if exists {self.schema_sql(table)}.{name}")
+        for name, index in wanted.items() if create else ():
+            self.write(
+                table, f"create {'unique ' if index.unique else ''}index if not exists {name} on {table} ({', '.join(index.columns)})"
+            )
 
     def view_at(self, table: Table) -> View | None:
         """DuckDB prints a view's name without its database."""
         ((sql,),) = self.rows(f"select sql from duckdb_views() where {self.where_is(table, 'view_name')}")
         query = re.split(r'^(?:"[^"]*"|[^"])*? AS ', sql, maxsplit=1)[-1]
         return View(table, f"create or replace view {table} as {query}")
-
-    def commits_hooks_with(self, tables: Sequence[Table]) -> bool:
-        ledger = self.catalog_of(self.dialect.gate_table("runs"))
-        return all(self.catalog_of(table) == ledger for table in tables)
 
     def _indexes_of(self, table: Table) -> dict[str, str | None]:
         """Those that are not ours, each with its comment."""
@@ -200,9 +184,9 @@ class DuckDB(TransactionalEngine):
         for table in (*tables, *taken_over):
             for index, comment in self._indexes_of(table).items():
                 if comment == HOOK_MADE or table in taken_over:
-                    self.run(f"drop index {index}")
+                    self.write(table, f"drop index {index}")
             if self.has_rows(f"duckdb_constraints() where {self.where_is(table)} and constraint_type in ('PRIMARY KEY', 'UNIQUE')"):
-                self._make_again(table, table, self.seal_on(table), keys=False)
+                self._make_again(table, table, keys=False)
 
 
 def _entries_of(definitions: str) -> list[str]:

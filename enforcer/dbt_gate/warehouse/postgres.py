@@ -87,7 +87,7 @@ class Postgres(PostgresAttachments):
     def retype_column(self, table: Table, column: Column) -> None:
         """`alter type` rewrites the table, and a repeatable-read reader would then find it empty."""
         self.run(f"alter table {table} add column _gate_retyped {column.type}")
-        self.run(f"update {table} set _gate_retyped = cast({column.sql} as {column.type}) where {column.sql} is not null")
+        self.update(table, {"_gate_retyped": f"cast({column.sql} as {column.type})"}, f"{column.sql} is not null")
         self.drop_column(table, column)
         self.run(f"alter table {table} rename column _gate_retyped to {column.sql}")
 

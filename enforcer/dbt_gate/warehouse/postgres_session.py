@@ -1,11 +1,10 @@
 """A connection to PostgreSQL, and how it gets on with the server's other sessions."""
 
 import math
-import re
 import time
 from abc import ABC
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -33,7 +32,6 @@ ADVICE = {
     "23505": " A unique index or constraint of the table would have a value twice.",
     "23514": " A row breaks a check constraint of the table, or no partition of the table takes it.",
 }
-CHANGES_ROWS = re.compile(r'\s*(?:update|delete\s+from)\s+((?:"[^"]*"|[\w.])+)')
 #: In a query for `rows_about`.
 ASKED = "cast(:table as regclass)"
 
@@ -101,10 +99,13 @@ class PostgresSession(TransactionalEngine, ABC):
         is_alone = self.handle.get_transaction_status() == IDLE and not sql.startswith(("begin", "vacuum"))
         return super().fetch(f"{self._settings};\n{sql}" if is_alone else sql)
 
-    def run(self, sql: str) -> None:
-        if (changed := CHANGES_ROWS.match(sql)) and self._replicates:
-            self._give_replica_identity(changed[1])
-        super().run(sql)
+    def update(self, table: Table, values: Mapping[str, object], where: str, others: str | None = None) -> None:
+        self._give_replica_identity(table)
+        super().update(table, values, where, others)
+
+    def delete(self, table: Table, where: str, alias: str = "kept") -> None:
+        self._give_replica_identity(table)
+        super().delete(table, where, alias)
 
     def attempt(self, sql: str, *sqlstates: str) -> bool:
         """Give False, and go on with the transaction, if the statement fails in one of these ways, or in any if none is named."""
@@ -271,8 +272,10 @@ class PostgresSession(TransactionalEngine, ABC):
     def _replicates(self) -> bool:
         return self.has_rows("pg_publication")
 
-    def _give_replica_identity(self, table: str) -> None:
+    def _give_replica_identity(self, table: Table) -> None:
         """No row of a replicated table can be updated or deleted until subscribers have a way to tell which it is."""
+        if not self._replicates:
+            return
         for (name,) in self.rows(f"""
             select cast(cast(oid as regclass) as text)
             from pg_class

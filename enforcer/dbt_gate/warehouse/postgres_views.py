@@ -144,5 +144,5 @@ class PostgresViews(PostgresTableConfig, ABC):
     def forget_noted_views(self) -> list[str]:
         noted = self.dialect.gate_table("gate_views")
         missing = self.rows(f"select label from {noted} where {self.dialect.call('postgres_is_missing', 'label')}")
-        self.run(f"delete from {noted}")
+        self.delete(noted, "true")
         return [label for (label,) in missing]

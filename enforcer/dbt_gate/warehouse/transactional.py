@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
@@ -80,8 +80,20 @@ class TransactionalEngine(Engine, ABC):
     @contextmanager
     def deleting(self, table: Table, alias: str, where: str) -> Iterator[None]:
         """Delete the rows that meet a condition now, by the end of a block that may change the table's columns."""
-        self.run(f"delete from {table} as {alias} where {where}")
+        self.delete(table, where, alias)
         yield
+
+    def working_copies(self, tables: Sequence[Table], present: Container[Table]) -> list[Table]:
+        """Names to use for our own tables until the commit, where queries must see earlier writes. Only those `present` exist yet."""
+        return list(tables)
+
+    def copy_to_convert(self, table: Table, conversions: Sequence[Conversion]) -> Table:
+        """The name to use for a published table while its rows change and its columns are retyped."""
+        return table
+
+    def keep_rows(self, table: Table, select: str) -> None:
+        """In a new table of our own, which queries can read at once."""
+        self.run(f"create table {table} as {select}")
 
     def tables_beside(self, table: Table) -> list[Table]:
         """Those of the table's schema, without its views."""
@@ -91,10 +103,10 @@ class TransactionalEngine(Engine, ABC):
         return [self.dialect.table(table.database, table.schema, name) for (name,) in names]
 
     def add_column(self, table: Table, column: Column) -> None:
-        self.run(f"alter table {table} add column {column.sql} {column.collated_type}")
+        self.write(table, f"alter table {table} add column {column.sql} {column.collated_type}")
 
     def drop_column(self, table: Table, column: Column) -> None:
-        self.run(f"alter table {table} drop column {column.sql}")
+        self.write(table, f"alter table {table} drop column {column.sql}")
 
     def unfit_texts(self, select: str, column: Column) -> list[str]:
         """Those of the texts, in the one column `value` of `select`, that cannot be cast to the column's type."""
@@ -108,10 +120,10 @@ class TransactionalEngine(Engine, ABC):
     def prepare_to_convert(self, table: Table, conversions: Sequence[Conversion]) -> None:
         """Called before `convert_columns`, while readers are not yet locked out."""
 
-    def convert_columns(self, table: Table | str, conversions: Sequence[Conversion]) -> None:
+    def convert_columns(self, table: Table, conversions: Sequence[Conversion]) -> None:
         """Retype columns of a published table."""
         for column, value in conversions:
-            self.run(f"alter table {table} alter column {column.sql} type {column.collated_type} using {value}")
+            self.write(table, f"alter table {table} alter column {column.sql} type {column.collated_type} using {value}")
 
     @abstractmethod
     def prepare_to_alter(self, table: Table) -> None:
@@ -119,16 +131,19 @@ class TransactionalEngine(Engine, ABC):
 
     def create_owned(self, table: Table, columns: Sequence[Column], seal: str, table_config: TableConfig) -> None:
         self.ensure_schema(table)
-        self.run(self.dialect.create_sealed_sql(table, columns, seal))
+        self.write(table, self.dialect.create_sealed_sql(table, columns, seal))
 
     def replace_by_table(self, view: Table, columns: Sequence[Column], rows: str, seal: str, table_config: TableConfig) -> None:
         """Put a table of `rows` in the place of a view."""
         with self.vacating(view):
             self.create_owned(view, columns, seal, table_config)
-            self.run(f"insert into {view} select * from {rows}")
+            self.write(view, f"insert into {view} select * from {rows}")
 
     def describe_table(self, table: Table, description: str) -> None:
-        self.run(f"comment on table {table} is {self.literal(description)}")
+        self.ddl_after(table, f"comment on table {table} is {self.literal(description)}")
+
+    def describe_column(self, table: Table, column: Column, description: str) -> None:
+        self.ddl_after(table, f"comment on column {table}.{column.sql} is {self.literal(description)}")
 
     @abstractmethod
     def set_seal(self, table: Table, seal: str) -> None:
@@ -162,7 +177,7 @@ class TransactionalEngine(Engine, ABC):
 
     def replace_view(self, view: Table, select: str) -> list[str]:
         """Give the views on it that had to be dropped, as `schema.name`."""
-        self.run(f"create or replace view {view} as {select}")
+        self.ddl_after(view, f"create or replace view {view} as {select}")
         return []
 
     @abstractmethod

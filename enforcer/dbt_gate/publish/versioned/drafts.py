@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from dbt_gate.errors import DatabaseError
 from dbt_gate.facts.product import Model
-from dbt_gate.facts.tables import Column, Table, column_list, names_of, only, without
+from dbt_gate.facts.tables import Column, Table, column_list, only
 from dbt_gate.ledger import status
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.versioned.catalog import Version, digest
@@ -81,7 +81,7 @@ class Drafting:
 
 def draft_of(change: ChangeSet, engine: VersioningEngine, old: Version | None, id: str, seal: str) -> PendingVersion:
     stamp = change.stamp
-    columns = columns_after(change) if old and not change.plan.sets_columns else change.columns
+    columns = change.schema.applied_to(change.old_columns) if old and not change.plan.sets_columns else change.columns
     drafting = Drafting(engine, change.model, change.table, columns, stamp.traits.window_column, stamp.window.zone, id, seal)
     if old is None or change.plan.covers_table:
         return drafting.pending([drafting.as_parts(change.arriving, change.columns)], change.arriving_count, {})
@@ -98,12 +98,6 @@ def draft_of(change: ChangeSet, engine: VersioningEngine, old: Version | None, i
             present.append(after)
         selects.append(drafting.as_parts(stay, present, f"split_part({PART}, '_', 1)"))
     return drafting.pending(selects, sum(sizes.values()) - change.removed_count + change.added_count, shared)
-
-
-def columns_after(change: ChangeSet) -> list[Column]:
-    now = {column.name: column for column in change.columns}
-    stay = without(change.old_columns, names_of(change.schema.removed))
-    return [now.get(column.name, column) for column in stay] + without(change.columns, names_of(stay))
 
 
 def is_removed(change: ChangeSet) -> str:
