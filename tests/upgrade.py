@@ -92,6 +92,7 @@ def play_upgrade(shop, folder, has_queue=True):
             assert shop.night(day).code == 0
         if has_queue:
             assert shop.gate("quarantine", "repair", "log", "--where", "id = 2", "--set", "amount=7", *WHY).code == 0
+            assert shop.gate("quarantine", "reject", "state", "--where", "id = 2", *WHY).code == 0
     assert served(shop) == {name: [1, 3, 4, 5] for name in MODELS}
 
     # Until it has taken the steps, the project stops and changes nothing.
@@ -121,6 +122,7 @@ def play_upgrade(shop, folder, has_queue=True):
     assert shop.ids("tonight") == [2]
     assert [day for day, published, _ in shop.rows("main_dw.gate_status", "day, published_at is not null, 1") if published] == [MON, TUE]
     if has_queue:
+        assert shop.kept("state__repairs", "id, amount, _gate_about is not null") == [(2, 0, True)]
         assert (shop.kept("log__queue", "id, _gate_state"), shop.kept("daily__queue", "id, _gate_state")) == (
             [(2, "released")],
             [(2, "open")],

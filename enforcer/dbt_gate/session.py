@@ -10,6 +10,7 @@ from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.project import Project
 from dbt_gate.errors import GateError
 from dbt_gate.ledger.store import Store
+from dbt_gate.migration import MigratingStore, upgrade_mistakes
 from dbt_gate.warehouse import engine_class, has_module
 from dbt_gate.warehouse.base import Engine
 
@@ -37,7 +38,7 @@ def connected(project: Project, lock_timeout: timedelta = LOCK_TIMEOUT) -> Itera
     project.dialect.call("refuse_other_adapter", has_module(name))
     engine = engine_class(name)(project.connection, project.dialect, lock_timeout)
     with engine.connected():
-        store = Store(engine)
+        store = MigratingStore(engine)
         store.open()
         yield Session(project, engine, store)
 
@@ -47,12 +48,7 @@ def check_setup(session: Session) -> None:
     project = session.project
     check_vars(project)
     mistakes = list(project.setup_mistakes)
-    if session.store.format == 1:
-        published = [project.model(node.id) for node in project.graph.nodes.values() if node.published]
-        for model in published:
-            if elsewhere := project.dialect.history_elsewhere(model):
-                mistakes.append(f"The history of {model.label} is in {elsewhere.label}.")
-        mistakes += [project.dialect.call("upgrade_steps")] if mistakes else []
+    mistakes += upgrade_mistakes(project, session.store, mistakes)
     if mistakes:
         raise GateError("\n".join(dict.fromkeys(mistakes)))
 

@@ -69,17 +69,6 @@
 {% endmacro %}
 
 
-{% macro upgrade_steps() %}
-    {{ return(
-        "A model's own name is now its published table. To upgrade from dbt_gate 0.1: "
-        ~ '(1) Add macros/dbt_gate.sql, which `dbt-gate init` writes. '
-        ~ "(2) Give each published model dbt's own `schema: curated`, or the schema that its `gate_publish.schema` named, and remove that key. "
-        ~ 'Its readers and rows then stay where they are. Or else move each with ' ~ dbt_gate.command('adopt MODEL') ~ '. '
-        ~ "(3) Where a model read a published parent's batch through ref(), write `dbt_gate.batch(ref(...))`."
-    ) }}
-{% endmacro %}
-
-
 {#- On a direct target the build itself puts the next version at the model's name. -#}
 {% macro is_direct_target() %}
     {% set given = var('gate_direct_targets', none) or [] %}

@@ -4,7 +4,7 @@
     {% if node.unique_id in known %}{{ return(known[node.unique_id]) }}{% endif %}
 
     {% set table, is_built_here = dbt_gate.table_for(node, 'stamp'), dbt_gate.is_built_here(node) %}
-    {% set exists = dbt_gate.occupant_at_start(table).kind if is_built_here else dbt_gate.table_exists(table) %}
+    {% set exists = dbt_gate.relation_at_start(table).kind if is_built_here else dbt_gate.table_exists(table) %}
     {% set rows = dbt_gate.catalog_rows('select format, stamp from ' ~ table) if exists else [] %}
     {% if rows %}{% do dbt_gate.refuse_newer_format(rows[0][0], table) %}{% endif %}
     {% set stamp = fromjson(rows[0][1]) if rows else none %}

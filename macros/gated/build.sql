@@ -46,7 +46,7 @@
 {#- Whether rules that the model has since lost have left rows or repairs behind. -#}
 {% macro has_queue(node, last_stamp) %}
     {% if last_stamp and last_stamp.get('splits') is false %}{{ return(false) }}{% endif %}
-    {% for purpose in ('queue', 'repairs') if dbt_gate.occupant_at_start(dbt_gate.table_for(node, purpose)).kind %}{{ return(true) }}{% endfor %}
+    {% for purpose in ('queue', 'repairs') if dbt_gate.relation_at_start(dbt_gate.table_for(node, purpose)).kind %}{{ return(true) }}{% endfor %}
     {{ return(false) }}
 {% endmacro %}
 

@@ -7,10 +7,10 @@
 -#}
 {% macro note_retractions(build, repairs, stored) %}
     {% if not dbt_gate.grows_by_batch(build) or '_gate_retracted_by' not in stored | map(attribute='name') | list %}{{ return(none) }}{% endif %}
-    {% set owed = dbt_gate.in_model_types(
+    {% set ended = dbt_gate.in_model_types(
         build, repairs ~ " where _gate_retracted_by = 0 and _gate_side = 'after'", stored, ['_gate_fix_id', '_gate_row_hash'],
     ) %}
-    {% set count = dbt_gate.count_rows(owed) %}
+    {% set count = dbt_gate.count_rows(ended) %}
     {% if not count %}{{ return(none) }}{% endif %}
 
     {% do dbt_gate.learn_identity(build) %}
@@ -24,8 +24,8 @@ select
     _gate_row_hash,
     {#- Its raw row waits again, unless the owner has mended it anew or the input has a version of it. #}
     _gate_row_hash not in (select _gate_row_hash from {{ repairs }} where _gate_state not in ('withdrawn', 'lapsed'))
-        and not {{ dbt_gate.has_key_in(build, build.subject.rows, owed, 'typed') }}
-from {{ owed }} as typed
+        and not {{ dbt_gate.has_key_in(build, build.subject.rows, ended, 'typed') }}
+from {{ ended }} as typed
     {%- endset %}
     {% do dbt_gate.note_exceptions(build, 'The published rows of repairs that have ended', rows) %}
     {% do build.repairs.update({'retracted': count, 'retracted_by': names}) %}
@@ -102,7 +102,7 @@ where not {{ dbt_gate.has_key_in(build, build.candidate, displaced, 'displaced')
 
 {#-
     SQL on a row of `few`, called `alias`: one of `rows` has its publish key. Both have the model's columns.
-    The keys are narrowed to those of `few` first, so that no engine reads `rows` again for each.
+    The keys are narrended to those of `few` first, so that no engine reads `rows` again for each.
 -#}
 {% macro has_key_in(build, rows, few, alias) -%}
     {%- if not build.plan.key %}{{ return('false') }}{% endif -%}

@@ -34,7 +34,7 @@
 {% endmacro %}
 
 
-{#- The row of each fix that has the raw values, with the way to know it. Fixes of one `_gate_shape` are matched by the same SQL. -#}
+{#- The row of each fix that has the raw values, with the way to know it. Repairer of one `_gate_shape` are matched by the same SQL. -#}
 {% macro known_fixes_sql(build, fixes, stored) -%}
 {%- set key = build.traits.key if build.traits.get('unique') else [] -%}
 {%- set stored_key = stored | selectattr('name', 'in', key) | list -%}
@@ -43,7 +43,7 @@ from (
     select
         *,
         case
-            {#- Format 1 kept nothing but the hash of a rejected row. An erasure leaves no more. #}
+            {#- An erasure leaves nothing but the hash of a rejected row. #}
             when _gate_about is null and _gate_action = 'reject' then 'hash'
             {%- if key and stored_key | length == key | length %}
             when {{ stored_key | map(attribute='sql') | join(' is not null and ') }} is not null

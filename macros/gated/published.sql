@@ -4,18 +4,18 @@
 {% macro plan_build(node, marks) %}
     {% set label, direct = dbt_gate.label_of(node), dbt_gate.is_direct_target() %}
     {% set state, mistakes = dbt_gate.state_of(node), dbt_gate.mistakes_in_reading(node, marks) %}
-    {% set upgrading = state.publication and state.publication.format == 1 %}
+    {% set upgrade_steps = dbt_gate.upgrade_steps_for(node) %}
 
     {#- dbt counts the `to` of a foreign key among the refs, and never calls ref() for it. -#}
     {% set foreign_keys = dbt_gate.take_foreign_keys(node) %}
-    {% do dbt_gate.refuse_unrouted(node, foreign_keys | length, [dbt_gate.upgrade_steps()] if upgrading else []) %}
+    {% do dbt_gate.refuse_unrouted(node, foreign_keys | length, upgrade_steps) %}
 
     {% set plan = dbt_gate.plan_of(node) %}
     {% set elsewhere = dbt_gate.history_elsewhere(node) if state.publication and state.publication.relation != node.relation_name else none %}
     {% if elsewhere %}
         {% do mistakes.append(
             'its history is in ' ~ elsewhere.include(database=false) ~ ', and its name is now ' ~ this.include(database=false) ~ '. '
-            ~ (dbt_gate.upgrade_steps() if upgrading else 'Change the name back, or move the history with ' ~ dbt_gate.command('adopt ' ~ label) ~ '.')
+            ~ (upgrade_steps | join or 'Change the name back, or move the history with ' ~ dbt_gate.command('adopt ' ~ label) ~ '.')
         ) %}
     {% endif %}
     {% if direct and dbt_gate.is_ledger_seal(state.seal) %}
@@ -90,7 +90,7 @@
 {% macro refuse_to_replace_published(node, stamp) %}
     {% if stamp and stamp.candidate == node.relation_name %}{{ return(none) }}{% endif %}
     {% if should_full_refresh() or (stamp and stamp.publish and stamp.publish.mode == 'replace') %}{{ return(none) }}{% endif %}
-    {% if dbt_gate.is_ledger_seal(dbt_gate.occupant_of(this).seal) %}
+    {% if dbt_gate.is_ledger_seal(dbt_gate.relation_at(this).seal) %}
         {% do dbt_gate.refuse([
             dbt_gate.label_of(node) ~ ': ' ~ this.include(database=false) ~ ' holds published history, and without `gate_publish` this build would '
             ~ 'replace it with one batch. To leave the gate, write `materialized: incremental`. To replace it, pass --full-refresh.'

@@ -42,7 +42,7 @@
 {%- set one_window = build.traits.by_day and (build.traits.get('window_column') or build.subject.reads_window) -%}
 select
     *
-    {#- A table from format 1 lacks these until its next repair. #}
+    {#- A table that has not been migrated yet lacks these. #}
     {%- for name in ['_gate_last_hash', '_gate_about', '_gate_telling', '_gate_deliveries'] if name not in stored %},
     cast(null as {{ 'bigint' if name == '_gate_deliveries' else 'text' }}) as {{ name }}
     {%- endfor %}

@@ -5,10 +5,8 @@
 {% macro note_undated_rows(build, sql) %}
     {% set found = [] %}
     {% for filter, column in (dbt_gate.shared().get('window_filters', {}).items() | list) if filter in sql and not build.subject.trial %}
-        {% set undated = '(\n' ~ sql | replace(filter, dbt_gate.undated_filter(column)) ~ '\n)' %}
+        {% set undated, anyway = dbt_gate.undated_queries(sql, filter, column) %}
         {% set rows = dbt_gate.count_rows(undated) %}
-        {#- A total, or the other half of a union, is there whatever the filter says. -#}
-        {% set anyway = '(\n' ~ sql | replace(filter, '(1 = 0)') ~ '\n)' %}
         {% if rows and rows > dbt_gate.count_rows(anyway) %}
             {% do found.append({'column': column, 'sql': dbt_gate.undated_hashes_sql(build, undated, anyway)}) %}
         {% endif %}

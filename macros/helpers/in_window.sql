@@ -16,5 +16,11 @@
 {% endmacro %}
 
 
-{#- What takes its place, on that same line, to find the rows that are in no window. -#}
-{% macro undated_filter(column) %}{{ return('((' ~ column.split('\n') | map('trim') | join(' ') ~ ') is null)') }}{% endmacro %}
+{#-
+    Two subqueries of a model's SQL: with the filter asking for NULL, and with it asking for nothing. The first less the second
+    are the rows in no window, since a total, or the other half of a union, is there whatever the filter says.
+-#}
+{% macro undated_queries(sql, filter, column) %}
+    {% set is_undated = '((' ~ column.split('\n') | map('trim') | join(' ') ~ ') is null)' %}
+    {{ return(['(\n' ~ sql | replace(filter, is_undated) ~ '\n)', '(\n' ~ sql | replace(filter, '(1 = 0)') ~ '\n)']) }}
+{% endmacro %}

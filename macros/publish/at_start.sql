@@ -10,12 +10,12 @@
 {% endmacro %}
 
 
-{% macro occupant_at_start(relation) %}
-    {{ return(dbt_gate.listed_occupant_of(relation, dbt_gate.shared().setdefault('listings', {}))) }}
+{% macro relation_at_start(relation) %}
+    {{ return(dbt_gate.listed_relation_at(relation, dbt_gate.shared().setdefault('listings', {}))) }}
 {% endmacro %}
 
 
-{#- {publication, occupant} for a model that is built here, the first time that it is asked for. Else none. -#}
+{#- {publication, existing} for a model that is built here, the first time that it is asked for. Else none. -#}
 {% macro take_state_at_start(node) %}
     {% set shared = dbt_gate.shared() %}
     {% set taken = shared.setdefault('taken', {}) %}
@@ -24,13 +24,13 @@
 
     {% if 'publications' not in shared %}
         {#- The ledger comes before the listing of any table, so that a publish in between makes the build look older. -#}
-        {% set has_ledger = dbt_gate.occupant_at_start(dbt_gate.gate_table('publications')).kind %}
+        {% set has_ledger = dbt_gate.relation_at_start(dbt_gate.gate_table('publications')).kind %}
         {% set models = selected_resources | select('in', dbt_gate.project_index().below_gated) | list %}
         {% do shared.setdefault('publications', dbt_gate.newest_publications(models) if has_ledger else {}) %}
     {% endif %}
     {{ return({
         'publication': dbt_gate.publication_from(shared.publications.get(node.unique_id)),
-        'occupant': dbt_gate.occupant_at_start(dbt_gate.own_table_of(node)),
+        'existing': dbt_gate.relation_at_start(dbt_gate.own_table_of(node)),
     }) }}
 {% endmacro %}
 

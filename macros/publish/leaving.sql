@@ -8,7 +8,7 @@
 
     {% set table, existing = this.incorporate(type='table'), load_relation(this) %}
     {% set copy = table.incorporate(path={'identifier': dbt_gate.fitted(this.identifier, '__gate_left')}) %}
-    {% if existing and existing.is_view and dbt_gate.is_ledger_seal(dbt_gate.occupant_of(this).seal) %}
+    {% if existing and existing.is_view and dbt_gate.is_ledger_seal(dbt_gate.relation_at(this).seal) %}
         {% call statement('dbt_gate_hand_back') %}drop table if exists {{ copy }}{% endcall %}
         {% call statement('dbt_gate_hand_back') %}{{ create_table_as(false, copy, 'select * from ' ~ this) }}{% endcall %}
         {% do adapter.drop_relation(existing) %}

@@ -1,6 +1,6 @@
 {#-
     What stands at a published model's own name. It is read once an invocation, so that the SQL and its build agree.
-      kind, seal      see `occupant_of`
+      kind, seal      see `relation_at`
       old_candidate_rows  see below
       is_leftover     an empty table of ours that no standing publish has made
       has_table       a table that dbt would add to
@@ -14,15 +14,15 @@
     {#- The version is read before the rows, so that a publish in between makes the build look older and not newer. -#}
     {% set table, at_start = dbt_gate.own_table_of(node), dbt_gate.take_state_at_start(node) %}
     {% set publication = at_start.publication if at_start else dbt_gate.publication_of(node) %}
-    {% set occupant = at_start.occupant if at_start else dbt_gate.occupant_of(table) %}
-    {% set old_candidate_rows = dbt_gate.old_candidate_rows(node) if occupant.kind == 'table' and not dbt_gate.is_ledger_seal(occupant.seal) else none %}
-    {% set is_rolled_back = publication and not publication.version and dbt_gate.is_ledger_seal(occupant.seal) %}
-    {% set is_leftover = true if (is_rolled_back or occupant.seal == dbt_gate.placeholder_seal()) and not dbt_gate.has_rows(table) else false %}
+    {% set existing = at_start.existing if at_start else dbt_gate.relation_at(table) %}
+    {% set old_candidate_rows = dbt_gate.old_candidate_rows(node) if existing.kind == 'table' and not dbt_gate.is_ledger_seal(existing.seal) else none %}
+    {% set is_rolled_back = publication and not publication.version and dbt_gate.is_ledger_seal(existing.seal) %}
+    {% set is_leftover = true if (is_rolled_back or existing.seal == dbt_gate.placeholder_seal()) and not dbt_gate.has_rows(table) else false %}
     {{ return(known.setdefault(node.unique_id, dict(
-        occupant,
+        existing,
         old_candidate_rows=old_candidate_rows,
         is_leftover=is_leftover,
-        has_table=occupant.kind == 'table' and not is_leftover and old_candidate_rows is none,
+        has_table=existing.kind == 'table' and not is_leftover and old_candidate_rows is none,
         publication=publication,
         version=publication.version if publication else 0,
     ))) }}
@@ -52,7 +52,7 @@
 
 
 {% macro is_placeholder(table) %}
-    {{ return(dbt_gate.occupant_at_start(table).seal == dbt_gate.placeholder_seal() and not dbt_gate.has_rows(table)) }}
+    {{ return(dbt_gate.relation_at_start(table).seal == dbt_gate.placeholder_seal() and not dbt_gate.has_rows(table)) }}
 {% endmacro %}
 
 
@@ -115,8 +115,8 @@
     {% set table = dbt_gate.relation_from(publication.relation) %}
     {#- Where names ignore letter case, or the database was renamed, the two may be one table. -#}
     {% set is_same = (table.schema ~ '.' ~ table.identifier) | lower == (own.schema ~ '.' ~ own.identifier) | lower
-        and dbt_gate.is_ledger_seal(dbt_gate.occupant_of(own).seal) %}
-    {{ return(table if not is_same and dbt_gate.occupant_of(table).kind == 'table' else none) }}
+        and dbt_gate.is_ledger_seal(dbt_gate.relation_at(own).seal) %}
+    {{ return(table if not is_same and dbt_gate.relation_at(table).kind == 'table' else none) }}
 {% endmacro %}
 
 

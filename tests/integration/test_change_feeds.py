@@ -1,4 +1,4 @@
-"""Change feeds as connectors write them, on PostgreSQL. The example runs on DuckDB, and test_other_rows.py has the rules of order."""
+"""Change feeds as connectors write them, on PostgreSQL. The example runs on DuckDB."""
 
 from datetime import datetime
 

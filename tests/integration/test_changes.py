@@ -70,9 +70,6 @@ def nights(new_workshop, engine):
     for name, (*_, by_hand, _) in REPLACED.items():
         if by_hand:
             shop.sql("; ".join(f"insert into main_dw_curated.{table} values {by_hand}" for table in (name, f"{name}_long")))
-    shop.sql("""
-        update main_dw_gate.publications set checksum = 'v1:' || substr(checksum, 4)
-        where model_id in ('model.shop.reloaded', 'model.shop.revised')""")
     if engine == "postgres":
         shop.sql("""
             alter table main_dw_curated.rewritten set (autovacuum_enabled = false);
@@ -115,7 +112,7 @@ def test_a_checksum_follows_the_values_and_not_their_order(nights):
     assert same == ["shuffled"]
 
 
-def test_a_rerun_is_known_after_a_checksum_of_the_older_recipe(nights):
+def test_a_rerun_that_changes_ignored_columns_alone_is_unchanged(nights):
     _, _, second = nights
     assert [name for name in ("shuffled", "reloaded", "revised") if "unchanged" in second[name]["message"]] == ["shuffled", "reloaded"]
 

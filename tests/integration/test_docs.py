@@ -46,10 +46,10 @@ def test_every_model_in_the_manual_has_valid_gate_config(duck, dbt_utils_if_any)
     assert (reply.code, reply.json.get("mistakes")) == (0, []), reply.out
 
 
-def test_the_micro_batch_page(shop):
-    page = ROOT / "docs/micro-batches.md"
-    shop.write("models/clicks.sql", blocks(page, "sql")[0])
-    shop.write("models/clicks.yml", blocks(page, "yaml")[0])
+def test_the_micro_batch_example(shop):
+    page = ROOT / "docs/incremental.md"
+    shop.write("models/clicks.sql", blocks(page, "sql")[-1])
+    shop.write("models/clicks.yml", blocks(page, "yaml")[-1])
     landed = []
 
     def land(*clicks):
@@ -76,16 +76,11 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings], f"{path}#{anchor}"
 
 
-def test_every_guarantee_names_a_test_that_exists():
-    written = {name for file in ROOT.glob("tests/**/test_*.py") for name in re.findall(r"def (test_\w+)", file.read_text(encoding="utf-8"))}
-    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/guarantees.md").read_text(encoding="utf-8")))
-    assert named and named <= written
-
-
 def test_every_test_and_helper_is_described():
     described = {macro["name"] for macro in yaml.safe_load((ROOT / "macros/macros.yml").read_text())["macros"]}
+    manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/tests/*.md"))
     for file in ROOT.glob("macros/tests/*.sql"):
-        assert f"test_{file.stem}" in described and (ROOT / f"docs/tests/{file.stem}.md").exists()
+        assert f"test_{file.stem}" in described and f"# `{file.stem}`\n" in manual
     assert {"in_window", "pin", "published", "as_published", "watermark"} <= described
 
 

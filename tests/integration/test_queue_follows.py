@@ -105,6 +105,7 @@ def test_what_format_1_stored_keeps_working(duck):
             {shared}, _gate_fix_id bigint, _gate_action text, _gate_side text, _gate_set text, _gate_state text, _gate_by text,
             _gate_at timestamptz, _gate_why text, _gate_published_by bigint, _gate_withdrawn text, _gate_purged_at timestamptz
         );
+        update main_dw_gate.ledger_format set format = 1;
         insert into main_dw_gate.old__queue values {", ".join(queued)};
         insert into main_dw_gate.old__repairs values {", ".join(fixes)}""")
     assert duck.gate("quarantine", "export", "old", "--output", "old.csv").json["rows"] == 2

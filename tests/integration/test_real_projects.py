@@ -182,7 +182,7 @@ def test_dbt_utils_tests_count(duck, dbt_utils):
 
 
 def test_a_role_that_owns_its_schemas_and_can_create_no_more(pg):
-    """The grants of docs/permissions.md."""
+    """The grants of docs/tables.md."""
     database = pg.warehouse.login["dbname"]
     pg.table("a", numbered(2, day=MON) + one(3, day=MON, amount=0), KEY, must("amount > 0"), ANY_SHARE, publish=DAILY)
     pg.sql(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dbt_gate.features.contracts import NotCarried
+from dbt_gate.features.contracts import NotImported
 from dbt_gate.features.contracts.columns import Field, Names
 from dbt_gate.features.contracts.conditions import condition_of
 from dbt_gate.features.contracts.importing import Importer
@@ -20,6 +20,8 @@ NAMES = Names({"orders"}, {"amount": AMOUNT, "Total": AMOUNT, "Date": DATE})
         ('select count(*) from shop."Orders"\nwhere orders."{column}" < 0', "amount < 0"),
         ("select count(*) filter (where abs(`total`) > 9) from {object}", "abs(amount) > 9"),
         ("select count_if(lower('{field} -- Total') = 'x') from {object}", "lower('{field} -- Total') = 'x'"),
+        ("select count(*) from {object} where '{field}' is not null /* or */ and total != 1", "amount is not null and amount != 1"),
+        ("select count(*) from {object} where extract(year from date) not in (1, 2.5)", f"extract(year from {DATE.sql}) not in (1, 2.5)"),
         ("select count(*) from {object} where date::date < date '2020-01-01'", f"{DATE.sql}::date < date '2020-01-01'"),
     ],
 )
@@ -47,12 +49,16 @@ def test_a_condition_that_might_not_run_says_why(condition, doubt):
         "select count(*) from orders join others on true where amount < 0",
         "select count(*) from orders where amount > (select 1)",
         "select count(*) from orders where amount < 0) or (true",
+        "select count(*) from orders where amount < 0 group by id",
+        "select count(*) from orders where amount < 0; drop table orders",
+        "select count(*) from orders where rank() over (order by amount) > 1",
+        "select count(*) from orders where amount = 'open",
         "select count_if(amount < 0) / count_if(true) from orders",
         "select count(*) from orders where amount < {{ var('least') }}",
     ],
 )
 def test_other_queries_are_refused(query):
-    with pytest.raises(NotCarried):
+    with pytest.raises(NotImported):
         condition_of(query, NAMES, None)
 
 
@@ -78,7 +84,7 @@ def test_a_pattern_is_written_as_every_engine_reads_it(pattern, written):
     "pattern", ["(?=a)", r"(a)\1", r"\p{L}", r"\Aa", "[[:alpha:]]", "(a", "a)", "[a", "*", "a++", "[z-a]", "a{3,2}", "(a{40}){40}", "[]"]
 )
 def test_a_pattern_that_cannot_be_is_refused(pattern):
-    with pytest.raises(NotCarried):
+    with pytest.raises(NotImported):
         portable(pattern)
 
 

@@ -1,4 +1,4 @@
-"""Which followers are owed a build, and which of them can have it now?"""
+"""Which followers are stale, and which of them can have it now?"""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import pytest
 from night import TONIGHT, at, dbt_test, during, model, night
 
 from dbt_gate.facts.evidence import Result
-from dbt_gate.followers.stale import Debt, Sighting, TableState, debt_after, failures_in, owed_among, ready_and_waiting
+from dbt_gate.followers.stale import FollowerState, SeenInRuns, TableState, failures_in, ready_and_waiting, stale_among, state_after
 
 REPORT = night(model("report", "table", "orders", follower=True)).models["report"].node
 INCREMENTAL = replace(REPORT, materialized="incremental")
@@ -17,49 +17,55 @@ def ran(start, status="success", name="report"):
     return Result(name, TONIGHT, status, **during(start, start + 1))
 
 
-def owed(since, built=None, full_refresh=False, failed=False):
-    return Debt(at(since), built and at(built), full_refresh, failed)
+def stale(since, built=None, full_refresh=False, failed=False):
+    return FollowerState(at(since), built and at(built), full_refresh, failed)
 
 
-def paid(built):
-    return Debt(built_at=at(built))
+def current(built):
+    return FollowerState(built_at=at(built))
 
 
 PUBLISHED = TableState(changed_at=at(-30))
 PENDING = TableState(pending_since=at(-60))
-#: The follower, its debt, what was seen of it and the tables that it reads; and its debt then.
+#: The follower, its state, what was seen of it and the tables that it reads; and its state then.
 DEBTS = {
-    "nothing seen": ((REPORT, Debt(), Sighting(), [PUBLISHED]), Debt()),
-    "nothing seen of a debt": ((REPORT, owed(-50, -99), Sighting(), [PUBLISHED]), owed(-50, -99)),
-    "left out": ((REPORT, Debt(), Sighting(left_out_at=at(-60)), [PUBLISHED]), owed(-60)),
-    "left out of a full refresh": ((REPORT, Debt(), Sighting(left_out_at=at(-60), full_refresh=True), []), owed(-60, None, True)),
-    "a debt keeps its full refresh": ((REPORT, owed(-60, None, True), Sighting(), []), owed(-60, None, True)),
-    "a newer debt keeps that": ((REPORT, owed(-99, None, True), Sighting(left_out_at=at(-60)), []), owed(-60, None, True)),
-    "selected with a pending build": ((REPORT, Debt(), Sighting(), [replace(PENDING, selected_followers=("report",))]), owed(-60)),
-    "not selected with it": ((REPORT, Debt(), Sighting(), [PENDING]), Debt()),
-    "ran while a build was pending": ((REPORT, Debt(), Sighting(ran(-50)), [PENDING]), owed(-50, -50)),
-    "ran before the publish": ((REPORT, Debt(), Sighting(ran(-50)), [PUBLISHED]), owed(-50, -50)),
-    "failed before the publish": ((REPORT, Debt(), Sighting(ran(-50, "error")), [PUBLISHED]), owed(-50, failed=True)),
-    "ran at the publish": ((REPORT, owed(-60), Sighting(ran(-30)), [PUBLISHED]), paid(-30)),
-    "failed at the publish": ((REPORT, Debt(), Sighting(ran(-30, "error")), [PUBLISHED]), Debt()),
-    "ran, below a table that never changed": ((REPORT, Debt(), Sighting(ran(-50)), [TableState()]), paid(-50)),
-    "failed when it was owed": ((REPORT, owed(-60), Sighting(ran(-20, "error")), [PUBLISHED]), owed(-60, failed=True)),
-    "built by a run that was killed": ((REPORT, owed(-60), Sighting(built_at=at(-20)), [PUBLISHED]), paid(-20)),
-    "built before it was asked for": ((REPORT, paid(-20), Sighting(left_out_at=at(-10)), [PUBLISHED]), owed(-10, -20)),
-    "built while another table is pending": ((REPORT, owed(-60), Sighting(built_at=at(-20)), [PUBLISHED, PENDING]), owed(-60, -20)),
-    "an incremental one is never built twice": ((INCREMENTAL, Debt(), Sighting(ran(-50)), [PUBLISHED]), paid(-50)),
-    "unless it failed": ((INCREMENTAL, Debt(), Sighting(ran(-50, "error")), [PUBLISHED]), owed(-50, failed=True)),
-    "a dropped view waits for no batch": ((NO_FOLLOWER, owed(-60), Sighting(ran(-20)), [PENDING]), paid(-20)),
-    "and its own run asks for nothing": ((NO_FOLLOWER, Debt(), Sighting(ran(-50)), [PUBLISHED]), paid(-50)),
+    "nothing seen": ((REPORT, FollowerState(), SeenInRuns(), [PUBLISHED]), FollowerState()),
+    "nothing seen of a stale one": ((REPORT, stale(-50, -99), SeenInRuns(), [PUBLISHED]), stale(-50, -99)),
+    "left out": ((REPORT, FollowerState(), SeenInRuns(left_out_at=at(-60)), [PUBLISHED]), stale(-60)),
+    "left out of a full refresh": (
+        (REPORT, FollowerState(), SeenInRuns(left_out_at=at(-60), full_refresh=True), []),
+        stale(-60, None, True),
+    ),
+    "a stale one keeps its full refresh": ((REPORT, stale(-60, None, True), SeenInRuns(), []), stale(-60, None, True)),
+    "a newer request keeps that": ((REPORT, stale(-99, None, True), SeenInRuns(left_out_at=at(-60)), []), stale(-60, None, True)),
+    "selected with a pending build": (
+        (REPORT, FollowerState(), SeenInRuns(), [replace(PENDING, selected_followers=("report",))]),
+        stale(-60),
+    ),
+    "not selected with it": ((REPORT, FollowerState(), SeenInRuns(), [PENDING]), FollowerState()),
+    "ran while a build was pending": ((REPORT, FollowerState(), SeenInRuns(ran(-50)), [PENDING]), stale(-50, -50)),
+    "ran before the publish": ((REPORT, FollowerState(), SeenInRuns(ran(-50)), [PUBLISHED]), stale(-50, -50)),
+    "failed before the publish": ((REPORT, FollowerState(), SeenInRuns(ran(-50, "error")), [PUBLISHED]), stale(-50, failed=True)),
+    "ran at the publish": ((REPORT, stale(-60), SeenInRuns(ran(-30)), [PUBLISHED]), current(-30)),
+    "failed at the publish": ((REPORT, FollowerState(), SeenInRuns(ran(-30, "error")), [PUBLISHED]), FollowerState()),
+    "ran, below a table that never changed": ((REPORT, FollowerState(), SeenInRuns(ran(-50)), [TableState()]), current(-50)),
+    "failed when it was stale": ((REPORT, stale(-60), SeenInRuns(ran(-20, "error")), [PUBLISHED]), stale(-60, failed=True)),
+    "built by a run that was killed": ((REPORT, stale(-60), SeenInRuns(built_at=at(-20)), [PUBLISHED]), current(-20)),
+    "built before it was asked for": ((REPORT, current(-20), SeenInRuns(left_out_at=at(-10)), [PUBLISHED]), stale(-10, -20)),
+    "built while another table is pending": ((REPORT, stale(-60), SeenInRuns(built_at=at(-20)), [PUBLISHED, PENDING]), stale(-60, -20)),
+    "an incremental one is never built twice": ((INCREMENTAL, FollowerState(), SeenInRuns(ran(-50)), [PUBLISHED]), current(-50)),
+    "unless it failed": ((INCREMENTAL, FollowerState(), SeenInRuns(ran(-50, "error")), [PUBLISHED]), stale(-50, failed=True)),
+    "a dropped view waits for no batch": ((NO_FOLLOWER, stale(-60), SeenInRuns(ran(-20)), [PENDING]), current(-20)),
+    "and its own run asks for nothing": ((NO_FOLLOWER, FollowerState(), SeenInRuns(ran(-50)), [PUBLISHED]), current(-50)),
 }
 
 
 @pytest.mark.parametrize(("known", "expected"), DEBTS.values(), ids=DEBTS)
-def test_a_follower_s_debt(known, expected):
-    node, debt, seen, tables = known
-    assert debt_after(node, debt, seen, tables) == expected
-    assert debt_after(node, expected, seen, tables) == expected
-    assert owed_among({"report": expected}) == ({"report"} if expected.owed_since else set())
+def test_a_follower_s_state(known, expected):
+    node, state, seen, tables = known
+    assert state_after(node, state, seen, tables) == expected
+    assert state_after(node, expected, seen, tables) == expected
+    assert stale_among({"report": expected}) == ({"report"} if expected.owed_since else set())
 
 
 GRAPH = (

@@ -95,7 +95,7 @@ alerts = click.option("--alerts/--no-alerts", default=True, help="Whether to ale
 followers = click.option(
     "--followers/--no-followers",
     default=True,
-    help="Whether to build the followers that are owed a build, or print the dbt command. Default: build.",
+    help="Whether to build the followers that are stale, or print the dbt command. Default: build.",
 )
 results = click.option(
     "--results",

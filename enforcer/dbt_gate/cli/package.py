@@ -1,6 +1,6 @@
 import click
 
-from dbt_gate.dbt.carried import package_folder
+from dbt_gate.dbt.bundled import package_folder
 
 
 @click.command()

@@ -79,14 +79,11 @@ class _Adoption:
         return message
 
     def _holds_rows_of_its_own(self) -> bool:
-        is_table = self.engine.dialect.occupant_of(self.table).kind == "table"
+        is_table = self.engine.dialect.relation_at(self.table).kind == "table"
         return is_table and self.engine.has_rows(self.table) and not self._is_old_candidate()
 
     def _is_old_candidate(self) -> bool:
-        dialect = self.engine.dialect
-        return (
-            not self.engine.seal_on(self.table) and dialect.call("old_candidate_rows", dialect.call("node_of", self.model.id)) is not None
-        )
+        return not self.engine.seal_on(self.table) and self.engine.dialect.is_old_candidate(self.model)
 
     def _drop_old_next_version(self) -> None:
         """It has the old alias. The next build makes one under the new."""

@@ -14,7 +14,7 @@ import yaml
 
 from dbt_gate.commands.build import build, day_vars
 from dbt_gate.commands.judge import Job
-from dbt_gate.dbt.carried import example_folder, package_folder
+from dbt_gate.dbt.bundled import example_folder, package_folder
 from dbt_gate.dbt.invoke import invoke
 from dbt_gate.dbt.location import Location
 from dbt_gate.errors import GateError

@@ -14,7 +14,7 @@ from dbt_gate.facts.graph import Graph
 from dbt_gate.facts.verdict import Followers, Outcome, Policy
 from dbt_gate.followers.building import Due, follow, labels_of, name_followers
 from dbt_gate.followers.ledger import note_followers, states_of
-from dbt_gate.followers.stale import failures_in, next_turn, owed_among, ready_and_waiting
+from dbt_gate.followers.stale import failures_in, next_turn, ready_and_waiting, stale_among
 from dbt_gate.ledger.results import merged_results
 from dbt_gate.session import LOCK_TIMEOUT, Session, connected
 
@@ -61,7 +61,7 @@ class _Judging:
                     return self._finished(session, outcome, due, failed)
             followers, run = follow(project, due, judged, job.lock_timeout, job.progress)
             self.followers = self.followers.then(followers)
-            self.tried |= next_turn(project.graph, due.ready, due.debts)[0]
+            self.tried |= next_turn(project.graph, due.ready, due.states)[0]
             self.runs += [run] if run else []
 
     @property
@@ -91,7 +91,7 @@ class _Judging:
                 self.troubles |= make_views(session)
             return _what_is_left(session, self.runs, outcome, self.tried)
         except DatabaseError:
-            # A verdict has said that the warehouse is in trouble, and the ledger keeps what is owed.
+            # A verdict has said that the warehouse is in trouble, and the ledger keeps what is stale.
             if outcome.publish:
                 raise
             return Due(), set()
@@ -120,7 +120,7 @@ def _succeeded(graph: Graph, runs: Sequence[Invocation]) -> tuple[str, ...]:
 
 
 def _withheld(graph: Graph, runs: Sequence[Invocation], outcome: Outcome, behind: Set[str]) -> tuple[str, ...]:
-    """`behind` are the followers that are still owed a build, and what failed."""
+    """`behind` are the followers that are still stale, and what failed."""
     ran = {node for run in runs for node in run.results if node in graph.nodes}
     served = {node for each in outcome.verdicts if (each.publish or each.repeated) and not outcome.dry_run for node in each.unique_ids}
     unpublished = {node for node in ran - served if graph.nodes[node].published}
@@ -129,11 +129,11 @@ def _withheld(graph: Graph, runs: Sequence[Invocation], outcome: Outcome, behind
 
 
 def _what_is_left(session: Session, runs: Sequence[Invocation], outcome: Outcome, tried: Set[str]) -> tuple[Due, set[str]]:
-    """The job's followers that are owed a build and have not been `tried`, and the nodes that failed."""
+    """The job's followers that are stale and have not been `tried`, and the nodes that failed."""
     graph, target = session.project.graph, session.project.target
-    debts = note_followers(session, runs, record=False)
+    states = note_followers(session, runs, record=False)
     results = [result for run in runs if run.args.get("target", target) == target for result in run.results.values()]
-    failed = failures_in(graph, results, owed_among(debts))
+    failed = failures_in(graph, results, stale_among(states))
     # An invocation that was enforced before may have mended one since.
     newest = merged_results(session.store, {result.id: result for result in results}, failed)
     allowed = {finding.test for verdict in outcome.verdicts for finding in verdict.findings if finding.allowed}
@@ -141,14 +141,14 @@ def _what_is_left(session: Session, runs: Sequence[Invocation], outcome: Outcome
 
     decided = {node for verdict in outcome.verdicts for node in graph.scopes[verdict.product].own}
     awaited = {node for name in outcome.deferred for node in graph.scopes[name].lineage}
-    owed = {node for node in owed_among(debts) if node in awaited or graph.awaited_by(node) & decided}
-    states = states_of(session, {table for node in owed for table in graph.awaited_by(node)})
-    unsettled = {table for table, state in states.items() if state.pending_since}
+    stale = {node for node in stale_among(states) if node in awaited or graph.awaited_by(node) & decided}
+    tables_now = states_of(session, {table for node in stale for table in graph.awaited_by(node)})
+    unsettled = {table for table, state in tables_now.items() if state.pending_since}
     for verdict in outcome.verdicts:
         if not verdict.publish and not verdict.repeated:
             unsettled |= graph.scopes[verdict.product].own
-    ready, waiting = ready_and_waiting(graph, owed, unsettled, failed | (owed & tried))
-    return Due(ready, waiting - tried, debts), failed
+    ready, waiting = ready_and_waiting(graph, stale, unsettled, failed | (stale & tried))
+    return Due(ready, waiting - tried, states), failed
 
 
 def _accounted_for(graph: Graph, outcome: Outcome, job: Job, answers_for_all: bool) -> set[str]:

@@ -18,7 +18,7 @@ from dbt_gate.facts.verdict import Finding, Policy
 from dbt_gate.ledger.allowances import with_allowances
 from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.publications import publication_of
-from dbt_gate.ledger.store import Store
+from dbt_gate.migration import MigratingStore
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.measure import outline, with_row_counts
 from dbt_gate.publish.preview import with_preview
@@ -27,7 +27,7 @@ from dbt_gate.session import Session
 from dbt_gate.warehouse.base import Engine
 
 
-class _OtherLedger(Store):
+class _OtherLedger(MigratingStore):
     def __init__(self, engine: Engine, database: str | None, schema: str) -> None:
         super().__init__(engine)
         self.database, self.schema = database, schema
@@ -83,13 +83,13 @@ def _change_in_production(
     """With the ledger that published the table. None where production has no table to compare with."""
     engine = session.engine
     table = engine.dialect.table(place.database, place.schema, place.alias)
-    occupant = engine.dialect.occupant_of(table)
-    if occupant.kind is None:
+    existing = engine.dialect.relation_at(table)
+    if existing.kind is None:
         raise GateError(f"This target cannot see {table.label}.")
-    if occupant.kind != "table" or (occupant.seal == engine.dialect.call("placeholder_seal") and not engine.has_rows(table)):
+    if existing.kind != "table" or (existing.seal == engine.dialect.call("placeholder_seal") and not engine.has_rows(table)):
         return None
 
-    ledger, last = _ledger_behind(engine, table, occupant.seal), None
+    ledger, last = _ledger_behind(engine, table, existing.seal), None
     # CI's role is often kept out of the ledger. The table can still be compared.
     with suppress(DatabaseError):
         if ledger:

@@ -14,8 +14,8 @@ from dbt_gate.ledger.days import has_window
 from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.readers import read_readers
 from dbt_gate.queue import edits
-from dbt_gate.queue.fixes import Fixed, Fixes
 from dbt_gate.queue.recognising import unqueued
+from dbt_gate.queue.repairing import Repaired, Repairer
 from dbt_gate.queue.tables import ModelTables, with_queue
 from dbt_gate.session import Session
 
@@ -84,11 +84,13 @@ def list_repairs(session: Session, name: str, limit: int) -> Json:
     return {"model": tables.model.label, "repairs": list(fixes.values())[:limit]}
 
 
-def fix(session: Session, name: str, done: str, action: Callable[[Fixes], Fixed], dry_run: bool = False) -> Json:
+def fix(session: Session, name: str, done: str, action: Callable[[Repairer], Repaired], dry_run: bool = False) -> Json:
     with_queue(session.engine)
     with session.store.locked(keep=not dry_run):
+        if not dry_run:
+            session.store.create()
         tables = tables_for(session, name)
-        fixed = action(Fixes(tables, window_of(session, tables)))
+        fixed = action(Repairer(tables, window_of(session, tables)))
     subject = f"{_rows(fixed.rows)} of {tables.model.label}"
     said = f"{subject} would be {done}. This was a dry run." if dry_run else f"{subject} {done}. It takes effect at the next build."
     return {

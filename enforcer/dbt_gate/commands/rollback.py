@@ -15,8 +15,8 @@ from dbt_gate.facts.publication import by_model
 from dbt_gate.facts.verdict import Followers
 from dbt_gate.facts.window import moment, real_now
 from dbt_gate.followers.building import Due, follow, labels_of, name_followers
-from dbt_gate.followers.ledger import buildable, owe, owe_cleared_views, read_debts
-from dbt_gate.followers.stale import owed_among
+from dbt_gate.followers.ledger import buildable, mark_cleared_views_stale, mark_stale, read_follower_states
+from dbt_gate.followers.stale import stale_among
 from dbt_gate.followers.with_dbt import command_for
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.evidence import read_stamps
@@ -52,12 +52,12 @@ def rollback(
         if request.dry_run:
             return result, Followers()
         failed = make_views(session)
-        debts = read_debts(session.store)
+        states = read_follower_states(session.store)
     # They hold rows that are gone, so they do not wait for another product that they also read.
     own = graph.scopes[name].own
-    below = {node for node in owed_among(debts) & (graph.nodes.keys() - graph.late) if graph.published_above(node) & own}
+    below = {node for node in stale_among(states) & (graph.nodes.keys() - graph.late) if graph.published_above(node) & own}
     incremental = {node for node in keeping if graph.nodes[node].incremental}
-    due = Due({node for node in below - keeping if not graph.nodes[node].incremental}, debts=debts)
+    due = Due({node for node in below - keeping if not graph.nodes[node].incremental}, states=states)
     followers = follow(project, due, None, lock_timeout, progress)[0] if due.ready and with_followers else name_followers(project, due)
     if incremental:
         command = command_for(project, [f"{graph.nodes[node].selector}+" for node in incremental], full_refresh=True)
@@ -68,14 +68,14 @@ def rollback(
     return result, replace(followers, failed=(*followers.failed, *sorted(failed)), stuck=labels_of(graph, keeping - incremental))
 
 
-def _owe_followers(session: Session, publishes: Sequence[Published]) -> set[str]:
+def _mark_followers_stale(session: Session, publishes: Sequence[Published]) -> set[str]:
     """Those that have been built hold what is taken back. Give those that another build would not mend."""
     project, graph = session.project, session.project.graph
     followers = buildable(graph, graph.followers_of(_changed_by(publishes).keys() & graph.nodes.keys()))
     tables = {project.own_table(node): node for node in followers if graph.nodes[node].materialized != "function"}
     built = {tables[table] for table in session.engine.existing(tables)}
     keeping = {node for node in built if graph.nodes[node].incremental or graph.nodes[node].only_moves_on}
-    owe(session.store, built - keeping)
+    mark_stale(session.store, built - keeping)
     return keeping
 
 
@@ -117,18 +117,19 @@ def _take_back(session: Session, request: RollbackRequest) -> tuple[Json, set[st
             strategy.rehearse(reversals, views)
             return result, set()
 
+        store.create()
         for tables in tables_of(engine, product, read_stamps(engine, product.gated)):
             tables.begin_writing()
             for published in publishes:
                 take_back(tables, published.entry.run_id)
-        keeping = _owe_followers(session, publishes)
+        keeping = _mark_followers_stale(session, publishes)
         entries = [_entry(run_id, each.entry, message, request.reason) for run_id, each in enumerate(publishes, first_run_id)]
         *earlier, last = (replace(entry, details={"problems": [happened]}) for entry in entries)
         last = replace(last, details=last.details | {"built_on": below})
         status = StatusUpdate(status_tables(engine, product), product.name, _published_before(publishes), "rollback", message)
         with engine.surveying([each.table for each in reversals]):
             strategy.take_back(reversals, views, Record(last, status=status, earlier=earlier))
-        owe_cleared_views(strategy, product.graph)
+        mark_cleared_views_stale(strategy, product.graph)
         finishing = Hooks(engine, [Finishing(engine, each.model, each.view.table, None, is_view=True) for each in views.changes])
         finishing.before_commit()
     strategy.tidy_up()

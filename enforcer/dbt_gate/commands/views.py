@@ -5,8 +5,8 @@ from dbt_gate.facts.product import Model
 from dbt_gate.facts.stamp import Stamp
 from dbt_gate.facts.tables import View
 from dbt_gate.facts.window import real_now
-from dbt_gate.followers.ledger import at_own_name, owe_cleared_views, read_debts, states_of, write_debts
-from dbt_gate.followers.stale import Debt
+from dbt_gate.followers.ledger import at_own_name, mark_cleared_views_stale, read_follower_states, states_of, write_follower_states
+from dbt_gate.followers.stale import FollowerState
 from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.publications import publication_of
 from dbt_gate.publish import strategy_for
@@ -22,23 +22,23 @@ def make_views(session: Session) -> set[str]:
         return set()
     models = [project.model(node) for node in graph.in_build_order(graph.staged_views)]
     between = [model for model in models if not model.node.published]
-    stamps, debts = read_stamps(session.engine, between), read_debts(session.store)
-    states = states_of(session, {table for model in between for table in graph.published_above(model.id)})
+    stamps, states = read_stamps(session.engine, between), read_follower_states(session.store)
+    tables_now = states_of(session, {table for model in between for table in graph.published_above(model.id)})
     present = session.engine.existing(project.own_table(model.id) for model in models)
 
     failed = set()
     for model in models:
-        debt = debts.get(at_own_name(model.id), Debt())
-        is_gone = project.own_table(model.id) not in present or debt.owed_since is not None
+        state = states.get(at_own_name(model.id), FollowerState())
+        is_gone = project.own_table(model.id) not in present or state.owed_since is not None
         stamp = stamps[model.id].real if model.id in stamps else None
         if model.node.published:
             last = publication_of(session.store, model.id) if is_gone else None
             view = last.view if last and last.relation == project.own_table(model.id).sql else None
             failed |= _make(session, model, view, None) if view else set()
         elif stamp and stamp.publish and stamp.plan.view and not stamp.trial:
-            is_new = debt.built_at is None or debt.built_at < stamp.finished_at
-            waits = any(states[table].pending_since or not states[table].changed_at for table in graph.published_above(model.id))
-            if (is_new and not waits) or (is_gone and debt.built_at):
+            is_new = state.built_at is None or state.built_at < stamp.finished_at
+            waits = any(tables_now[table].pending_since or not tables_now[table].changed_at for table in graph.published_above(model.id))
+            if (is_new and not waits) or (is_gone and state.built_at):
                 failed |= _make(session, model, stamp.plan.view, stamp if is_new and not waits else None)
     return failed
 
@@ -50,9 +50,9 @@ def _make(session: Session, model: Model, view: View, stamp: Stamp | None) -> se
     try:
         with store.locked():
             strategy.put_views(Views([ViewChange(model, view)], graph.rebuildable_views))
-            owe_cleared_views(strategy, graph)
-            built_at = stamp.finished_at if stamp else read_debts(store).get(at_own_name(model.id), Debt()).built_at
-            write_debts(store, {at_own_name(model.id): Debt(built_at=built_at or real_now())})
+            mark_cleared_views_stale(strategy, graph)
+            built_at = stamp.finished_at if stamp else read_follower_states(store).get(at_own_name(model.id), FollowerState()).built_at
+            write_follower_states(store, {at_own_name(model.id): FollowerState(built_at=built_at or real_now())})
             hooks.before_commit()
     except GateError:
         return {no_longer_compiles(model.label)}

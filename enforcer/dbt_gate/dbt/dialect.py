@@ -1,6 +1,6 @@
 """The warehouse's names and SQL, as the dbt package's macros spell them. So each is written once, in Jinja."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -13,8 +13,7 @@ from dbt_gate.facts import Json
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.stamp import Stamp
 from dbt_gate.facts.stored import FORMAT
-from dbt_gate.facts.tables import Column, Occupant, Table
-from dbt_gate.facts.window import Window
+from dbt_gate.facts.tables import Column, ExistingRelation, Table
 
 INTERFACE = 3
 
@@ -67,7 +66,7 @@ class Dialect:
         from jinja2 import TemplateError
 
         try:
-            return self._context_in(package or self._config.project_name)["dbt_gate"][name](*arguments)
+            return self._context_in(package or self._config.project_name)["dbt_gate"][name](*map(_for_jinja, arguments))
         except TemplateError as error:
             raise GateError(f"The gate's config cannot be rendered: {error}.") from None
         except private.any_error() as error:
@@ -112,53 +111,61 @@ class Dialect:
 
     def converted(self, old: Column, new: Column, zone: str) -> str:
         """SQL for the value of `old` in the type of `new`. A date is a day of `zone`."""
-        return str(self.call("converted", vars(old), vars(new), zone))
+        return str(self.call("converted", old, new, zone))
 
     def set_text_settings(self) -> str:
         """SQL that gives a connection the settings under which `row_text` is exact, and is hashed."""
         return str(self.call("set_for", "session", self.call("text_settings")))
 
     def row_text(self, columns: Iterable[Column], alias: str) -> str:
-        return str(self.call("row_text", list(map(vars, columns)), alias))
+        return str(self.call("row_text", list(columns), alias))
 
     def row_hash(self, columns: Iterable[Column], alias: str) -> str:
-        return str(self.call("row_hash", list(map(vars, columns)), alias))
+        return str(self.call("row_hash", list(columns), alias))
 
     def payload(self, columns: Iterable[Column]) -> list[str]:
-        return list(self.call("payload", list(map(vars, columns))))
+        return list(self.call("payload", list(columns)))
 
     def digest_of(self, values: Sequence[str]) -> str:
         return str(self.call("digest_of", values))
 
     def comparable(self, column: Column, alias: str) -> str:
-        return str(self.call("comparable", vars(column), alias))
+        return str(self.call("comparable", column, alias))
 
     def canonical_text(self, column: Column, alias: str) -> str:
-        return str(self.call("canonical_text", vars(column.of(alias))))
+        return str(self.call("canonical_text", column.of(alias)))
 
     def same_key(self, key: Sequence[str], old_columns: Iterable[Column], new_columns: Iterable[Column]) -> str:
         """SQL: `old_row` and `new_row` have one key, though its columns may since have been retyped."""
-        return str(self.call("same_key", key, list(map(vars, old_columns)), list(map(vars, new_columns))))
+        return str(self.call("same_key", key, list(old_columns), list(new_columns)))
 
     def sum_of_rows(self, table: Table) -> object:
         """It changes with any of the table's values."""
         return self.call("sum_of_rows", self._relation(table))
 
-    def occupant_of(self, table: Table) -> Occupant:
-        return Occupant(**self.call("occupant_of", self._relation(table)))
+    def relation_at(self, table: Table) -> ExistingRelation:
+        return ExistingRelation(**self.call("relation_at", self._relation(table)))
 
-    def occupants_of(self, tables: Iterable[Table]) -> dict[Table, Occupant]:
+    def relations_at(self, tables: Iterable[Table]) -> dict[Table, ExistingRelation]:
         """With one query for each schema."""
         listings: Json = {}
-        return {table: Occupant(**self.call("listed_occupant_of", self._relation(table), listings)) for table in tables}
+        return {table: ExistingRelation(**self.call("listed_relation_at", self._relation(table), listings)) for table in tables}
 
     def history_elsewhere(self, model: Model) -> Table | None:
         """The table that holds a model's history under another name than its own."""
         relation = self.call("history_elsewhere", self.call("node_of", model.id))
         return table_of(relation) if relation else None
 
+    def converted_columns(self, wanted: Sequence[Column], present: Sequence[Column], zones: Mapping[str, str]) -> str:
+        """A select list of `wanted`, from rows that may lack a column or have it in another type. `zones` say where dates begin."""
+        return str(self.call("converted_columns", wanted, present, zones))
+
+    def is_old_candidate(self, model: Model) -> bool:
+        """Whether the table at its name is only an unjudged batch, from when the model was built there."""
+        return self.call("old_candidate_rows", self.call("node_of", model.id)) is not None
+
     def create_sealed_sql(self, table: Table, columns: Iterable[Column], seal: str) -> str:
-        return str(self.call("create_sealed_sql", self._relation(table), list(map(vars, columns)), seal))
+        return str(self.call("create_sealed_sql", self._relation(table), list(columns), seal))
 
     def _relation(self, table: Table) -> Any:
         if table not in self._relations:
@@ -166,11 +173,15 @@ class Dialect:
             self._relations[table] = create(database=table.database, schema=table.schema, identifier=table.name)
         return self._relations[table]
 
-    def window_filter(self, sql: str, window: Window) -> str:
-        return f"({self.call('window_filter', sql, window.to_json())})"
-
     def day_of(self, column: Column, zone: str) -> str:
-        return str(self.call("day_of", vars(column), zone))
+        return str(self.call("day_of", column, zone))
+
+
+def _for_jinja(value: Any) -> Any:
+    """The package's macros take a column as a mapping."""
+    if isinstance(value, list | tuple) and value and isinstance(value[0], Column):
+        return list(map(vars, value))
+    return vars(value) if isinstance(value, Column) else value
 
 
 def table_of(relation: Any) -> Table:

@@ -12,7 +12,6 @@ from dbt_gate.decide.rebuilding import options_to_rebuild
 from dbt_gate.decide.settled import without_settled
 from dbt_gate.decide.tests import judge_tests
 from dbt_gate.decide.undated import undated_findings
-from dbt_gate.decide.upgrade import upgrade_objections
 from dbt_gate.decide.windows import inherited_window, window_objections, window_of
 from dbt_gate.facts.evidence import Evidence
 from dbt_gate.facts.product import Product
@@ -31,7 +30,6 @@ def decide(whole: Product, gathered: Evidence, policy: Policy, now: datetime, as
         *read_objections(product, evidence, as_if_published),
         *comparison_objections(product, evidence, as_if_published),
         *window_objections(product, evidence),
-        *upgrade_objections(product, evidence, policy),
     )
     window = window_of(product, evidence) or inherited_window(whole, gathered)
     options = (*options_to_rebuild(product, evidence, findings), *options_to_repeat(product, findings, policy))

@@ -1,4 +1,4 @@
-"""What a person may let through for one build, and what the record says of a run that was bent."""
+"""What a person may let through for one build, and what the record says of a run with --allow, or with a moved clock."""
 
 from collections.abc import Iterable
 from dataclasses import replace

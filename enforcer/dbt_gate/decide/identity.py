@@ -35,7 +35,6 @@ def identity_harms(impact: Impact, last: Publication | None, whole: bool) -> Ite
         yield "rewrite", f"go by a grain with {', '.join(names)}, which published rows lack, and so miss a key that one of those has"
     if before and before.column and now.column and before.column != now.column and not impact.renamed_from and not impact.blank:
         yield "rewrite", _other_days(f"by {now.column}", f"by {before.column}")
-    # Format 1 has no identity, but it has the window.
     zone = before.zone if before else last.window.zone if last and last.window else None
     if zone and now.zone and zone != now.zone:
         yield "rewrite", _other_days(f"in {now.zone}", f"in {zone}")

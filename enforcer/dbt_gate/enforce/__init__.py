@@ -8,7 +8,7 @@ from dbt_gate.dbt.artifacts import Invocation, results_of
 from dbt_gate.dbt.selection import left_out_by
 from dbt_gate.decide import decide
 from dbt_gate.decide.allowances import names_to_allow
-from dbt_gate.decide.headline import Served, headline, notes_on, notes_on_hold, notes_on_lacking
+from dbt_gate.decide.headline import headline, notes_on, notes_on_hold, notes_on_lacking
 from dbt_gate.decide.order import in_order
 from dbt_gate.decide.privacy import privacy_findings
 from dbt_gate.decide.related import with_causes
@@ -21,20 +21,21 @@ from dbt_gate.facts.product import Product
 from dbt_gate.facts.tables import Table
 from dbt_gate.facts.verdict import ALLOWABLE, Decision, Objection, Outcome, Policy, Verdict, doubt, hold
 from dbt_gate.facts.window import real_now
-from dbt_gate.followers.ledger import note_followers, owe_cleared_views
-from dbt_gate.followers.stale import owed_among
+from dbt_gate.followers.ledger import mark_cleared_views_stale, note_followers
+from dbt_gate.followers.stale import stale_among
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.allowances import with_allowances
 from dbt_gate.ledger.evidence import gather, read_stamps, unpublished_builds
 from dbt_gate.ledger.leftovers import drop_scratch_of
 from dbt_gate.ledger.readers import read_readers
 from dbt_gate.ledger.results import record_results
+from dbt_gate.migration import upgrade_objections
 from dbt_gate.publish import strategy_for
 from dbt_gate.publish.days import with_other_days
 from dbt_gate.publish.hooks import Hooks, hooks_of
 from dbt_gate.publish.plan import Plan, plan
 from dbt_gate.publish.record import keeping, record_of
-from dbt_gate.publish.strategy import Strategy
+from dbt_gate.publish.strategy import Record, Strategy
 from dbt_gate.publish.views import views_to_publish
 from dbt_gate.queue.upkeep import Queues
 from dbt_gate.session import Session, check_setup
@@ -48,7 +49,7 @@ def enforce(
     progress: Callable[[str], None] = lambda _: None,
     tried: Set[str] = frozenset(),
 ) -> Outcome:
-    """A product that needs a follower which is owed a build is left for later, in `Outcome.deferred`. The job has `tried` to build some."""
+    """A product that needs a stale follower is left for later, in `Outcome.deferred`. The job has `tried` to build some."""
     project, graph = session.project, session.project.graph
     check_setup(session)
     given, foreign = results_of(dbt_runs, graph, project.target)
@@ -67,10 +68,10 @@ def enforce(
         if project.on_dbt_2:
             failed = [node for node, result in given.items() if result.status == "error" and node in graph.nodes]
             drop_scratch_of(session.engine, [project.model(node) for node in failed if graph.nodes[node].gated])
-        owed = owed_among(note_followers(session, dbt_runs, record=not policy.dry_run)) & (graph.followers | (graph.late - tried))
+        stale = stale_among(note_followers(session, dbt_runs, record=not policy.dry_run)) & (graph.followers | (graph.late - tried))
     if not products and graph.followers.isdisjoint(given):
         raise GateError("There is nothing to decide: the run has no model or test of any product. Check its --select.")
-    deferred = [product.name for product in products if not owed.isdisjoint(product.scope.lineage) and not _has_mistakes(product)]
+    deferred = [product.name for product in products if not stale.isdisjoint(product.scope.lineage) and not _has_mistakes(product)]
 
     compiled = {node: sql for run in dbt_runs for node, sql in run.compiled.items()}
     enforcer = Enforcer(session, dbt_runs[-1], given, compiled, policy, progress, frozenset(in_the_run))
@@ -141,11 +142,9 @@ class Enforcer:
     would_publish: set[str] = field(default_factory=set)
     #: The products that it would have held.
     would_hold: set[str] = field(default_factory=set)
-    strategy: Strategy = field(init=False)
 
     def settle(self, product: Product) -> Verdict:
         """Trouble with one product undoes all of its transaction, and leaves the others to be decided."""
-        self.strategy = strategy_for(self.session.store)
         try:
             return self.transact(product)
         except DatabaseError as error:
@@ -155,8 +154,6 @@ class Enforcer:
             refusal = hold(str(error))
         except GateError as error:
             return unrecorded(product, doubt(str(error), rebuild=False))
-        # The one that has failed has noted work which is undone.
-        self.strategy = strategy_for(self.session.store)
         with suppress(GateError):
             return self.transact(product, refusal)
         return unrecorded(product, refusal)
@@ -164,6 +161,7 @@ class Enforcer:
     def transact(self, product: Product, *known: Objection) -> Verdict:
         """With objections that are `known` beforehand, it only records them."""
         store, engine = self.session.store, self.session.engine
+        strategy = strategy_for(store)
         causes = causes_of(self.session, product, self.given)
         undated = undated_in_plain_models(self.session, product, self.given, self.compiled)
         if not self.policy.dry_run:
@@ -171,10 +169,11 @@ class Enforcer:
         with engine.computing_for(product), store.locked(keep=not self.policy.dry_run), ExitStack() as survey:
             policy = with_allowances(store, product.name, self.policy.of(product.name))
             if not policy.dry_run:
-                self.strategy.recover(product.name)
+                strategy.recover(product.name)
             evidence = gather(store, product, self.session.project.clock, self.run.invocation_id, self.given, self.run.results)
             evidence = self.with_other_products(product, replace(evidence, undated=undated))
-            verdict = decide(product, evidence, policy, real_now(), self.would_publish).objecting(*known)
+            verdict = decide(product, evidence, policy, real_now(), self.would_publish)
+            verdict = verdict.objecting(*upgrade_objections(store, product, evidence, policy), *known)
             verdict = with_causes(verdict, product, causes)
 
             queues = Queues(engine, product, evidence, verdict.window, self.session.project.queue_limit)
@@ -185,7 +184,10 @@ class Enforcer:
                 verdict = verdict.finding(*queues.overdue(publishing=verdict.publish))
 
             survey.enter_context(engine.surveying(_tables_changed_by(product) if verdict.publish else []))
-            planned = self.planned(product, evidence, verdict, policy)
+            planned = Plan()
+            if verdict.publish and product.publishes:
+                self.progress(f"{product.name}: comparing with what readers have")
+                planned = plan(strategy, product, evidence, verdict.window, policy)
             verdict = replace(verdict.objecting(*planned.objections), impacts=tuple(planned.impacts))
             verdict = verdict.finding(*privacy_findings(product, store.table("runs").schema, engine.heirs_of_gate_schema()))
             readers = read_readers(store, product)
@@ -201,10 +203,12 @@ class Enforcer:
 
             hooks = Hooks(engine)
             if not policy.dry_run:
-                verdict, hooks = self.carry_out(product, evidence, verdict, policy, planned, queues, served)
+                verdict = replace(verdict, run_id=runs.next_run_id(store))
+                record = record_of(store, strategy, product, evidence, verdict, policy, served)
+                hooks = self.carry_out(strategy, product, evidence, verdict, planned, queues, record)
                 survey.close()
                 hooks.before_commit()
-        self.strategy.tidy_up()
+        strategy.tidy_up()
         if policy.dry_run and verdict.publish:
             self.would_publish |= {stamp.build_id for stamp in evidence.all_stamps.values()}
         elif policy.dry_run and verdict.decision is Decision.hold:
@@ -223,21 +227,13 @@ class Enforcer:
             held_products=frozenset(name for name in read if name in self.would_hold or runs.is_held(store, name)),
         )
 
-    def planned(self, product: Product, evidence: Evidence, verdict: Verdict, policy: Policy) -> Plan:
-        if not verdict.publish or not product.publishes:
-            return Plan()
-        self.progress(f"{product.name}: comparing with what readers have")
-        return plan(self.strategy, product, evidence, verdict.window, policy)
-
     def carry_out(
-        self, product: Product, evidence: Evidence, verdict: Verdict, policy: Policy, planned: Plan, queues: Queues, served: Served | None
-    ) -> tuple[Verdict, Hooks]:
+        self, strategy: Strategy, product: Product, evidence: Evidence, verdict: Verdict, planned: Plan, queues: Queues, record: Record
+    ) -> Hooks:
         """Give the hooks that are to run."""
-        store, engine = self.session.store, self.session.engine
+        store, engine, run_id = self.session.store, self.session.engine, record.entry.run_id
+        store.create()
         hooks = Hooks(engine)
-        run_id = runs.next_run_id(store)
-        verdict = replace(verdict, run_id=run_id)
-        record = record_of(store, self.strategy, product, evidence, verdict, policy, served)
         queues.update(run_id, publishing=verdict.publish)
         if verdict.publish:
             self.progress(f"{product.name}: publishing")
@@ -245,10 +241,10 @@ class Enforcer:
             views = views_to_publish(engine, product, evidence, planned.views, run_id)
             publications = [*(publication for _, publication in changes), *views.publications]
             record = keeping(store, product, record, publications, self.session.project.steps_kept)
-            self.strategy.publish(changes, views, with_other_days(record, [change for change, _ in changes]))
+            strategy.publish(changes, views, with_other_days(record, [change for change, _ in changes]))
             hooks = hooks_of(engine, product, evidence, [change for change, _ in changes], views)
-            owe_cleared_views(self.strategy, product.graph)
+            mark_cleared_views_stale(strategy, product.graph)
         else:
-            self.strategy.note(record)
+            strategy.note(record)
         queues.scrub(store, run_id, published=verdict.publish)
-        return verdict, hooks
+        return hooks

@@ -33,9 +33,7 @@ def undated_in_plain_models(
 
 
 def _count(engine: Engine, sql: str, filter: str, column: str) -> int:
-    """A total, or the other half of a union, is there whatever the filter says."""
-    filters = engine.dialect.call("undated_filter", column), "(1 = 0)"
-    undated, anyway = (f"(\n{sql.replace(filter, instead)}\n) as counted" for instead in filters)
+    undated, anyway = (f"{rows} as counted" for rows in engine.dialect.call("undated_queries", sql, filter, column))
     rows = engine.count(undated)
     return max(0, rows - engine.count(anyway)) if rows else 0
 

@@ -85,8 +85,6 @@ class Evidence:
     ran: frozenset[str] = frozenset()
     #: Whether the invocation's vars name its window.
     names_window: bool = False
-    #: Whether the product was decided under format 1, and has not been published since.
-    awaits_upgrade: bool = False
     #: Whether `now` is not the real time of the invocation.
     clock_moved: bool = False
     #: For the plain models that have any, the rows that are in no window. A gated model's are in its stamp.

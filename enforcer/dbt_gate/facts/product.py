@@ -229,7 +229,7 @@ class Product:
         return sorted([*(f"+{nodes[node].selector}" for node in tops), *(nodes[node].selector for node in cut)])
 
     def rebuild_command(self, window: Window | None, options: Sequence[str] = ()) -> str:
-        """A full refresh leaves the followers out: those that were asked for one are still owed it."""
+        """A full refresh leaves the followers out: those that were asked for one still get it after the publish."""
         words = ["build", "--select", *(self._selection_of_needed if "--full-refresh" in options else self.selection), *options]
         if window and len(window.days) == 1:
             return self.command([*words, "--day", str(window.start)])

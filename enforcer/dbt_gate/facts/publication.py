@@ -20,9 +20,9 @@ class RowsUndo:
     removed: int
     #: The table's columns before the change.
     columns: tuple[Column, ...]
-    #: The run that its tables are named after. Format 1 kept one pair, with no number.
+    #: The run that its tables are named after. None where they have no number.
     step: int | None = None
-    #: The columns that the hashes are over. In format 1 they are the publication's.
+    #: The columns that the hashes are over. Where it is empty, they are the publication's.
     identity: tuple[Column, ...] = ()
     #: The grain's columns, if no two rows share them.
     key: tuple[str, ...] = ()
@@ -88,7 +88,7 @@ class Publication:
     #: The model's columns. The table may have more, which the model once had.
     columns: tuple[str, ...] = ()
     checksum: str | None = None
-    #: None after an adoption, and in format 1.
+    #: None where it is not known, as after an adoption.
     identity: Identity | None = None
     #: Those of the model's contract.
     constraints: tuple[Constraint, ...] = ()

@@ -30,7 +30,7 @@ class View:
 
 
 @dataclass(frozen=True)
-class Occupant:
+class ExistingRelation:
     """What has a table's name."""
 
     #: `table`, `view`, `materialized view`, or None if nothing has.
@@ -111,6 +111,11 @@ class ForeignKey:
 
 def column_list(columns: Iterable[Column]) -> str:
     return ", ".join(column.sql for column in columns)
+
+
+def definitions_of(columns: Iterable[Column]) -> str:
+    """As `create table` lists them."""
+    return ", ".join(f"{column.sql} {column.collated_type}" for column in columns)
 
 
 def only(columns: Iterable[Column], names: Iterable[str | None]) -> list[Column]:

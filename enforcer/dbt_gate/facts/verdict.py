@@ -35,7 +35,7 @@ class Policy:
     dry_run: bool = False
     #: Names the backfill that this run is a day of.
     backfill: str | None = None
-    #: Whether to build the followers that are owed a build, or only to name them.
+    #: Whether to build the followers that are stale, or only to name them.
     followers: bool = True
     #: Whether a build adds the rows of unpublished batches to its input.
     keep_held_rows: bool = False
@@ -169,7 +169,7 @@ class Followers:
     failed: tuple[str, ...] = ()
     #: Those that wait for a product that is not published, or for a node that failed.
     skipped: tuple[str, ...] = ()
-    #: Those that could be built now and were not, and the dbt command that builds them.
+    #: The stale ones that could be built now and were not, and the dbt command that builds them.
     owed: tuple[str, ...] = ()
     command: str | None = None
     #: Incremental ones that keep rows which a rollback took back, and the dbt command that mends them.
@@ -196,7 +196,7 @@ class Followers:
         if self.skipped:
             sentences.append(f"Followers skipped until all that they read is published and built: {', '.join(self.skipped)}.")
         if self.owed:
-            sentences.append(f"Followers that are owed a build: {', '.join(self.owed)}. Run: {self.command}")
+            sentences.append(f"Stale followers, which need a build: {', '.join(self.owed)}. Run: {self.command}")
         if self.outdated:
             sentences.append(f"Incremental followers keep what was rolled back: {', '.join(self.outdated)}. Run: {self.refresh_command}")
         if self.stuck:

@@ -10,25 +10,25 @@ from dbt_gate.errors import GateError
 from dbt_gate.facts.graph import Graph
 from dbt_gate.facts.verdict import Followers
 from dbt_gate.followers.ledger import note_followers
-from dbt_gate.followers.stale import Debt, next_turn
+from dbt_gate.followers.stale import FollowerState, next_turn
 from dbt_gate.followers.with_dbt import build_followers, command_for
 from dbt_gate.session import connected
 
 
 @dataclass(frozen=True)
 class Due:
-    """One job's followers that are owed a build."""
+    """One job's followers that are stale."""
 
     ready: Set[str] = frozenset()
     #: Those that read a table which is not published, or a node that failed.
     waiting: Set[str] = frozenset()
-    debts: Mapping[str, Debt] = field(default_factory=dict)
+    states: Mapping[str, FollowerState] = field(default_factory=dict)
 
 
 def name_followers(project: Project, due: Due) -> Followers:
     graph, left, commands = project.graph, set(due.ready), []
     while left:
-        turn, full_refresh = next_turn(graph, left, due.debts)
+        turn, full_refresh = next_turn(graph, left, due.states)
         commands.append(command_for(project, [graph.nodes[node].selector for node in turn], full_refresh))
         left -= turn
     return Followers(skipped=labels_of(graph, due.waiting), owed=labels_of(graph, due.ready), command=" && ".join(commands) or None)
@@ -39,11 +39,11 @@ def follow(
 ) -> tuple[Followers, Invocation | None]:
     """Build those of the next turn. Call it with no session open, since dbt closes every connection. Trouble here never hides a verdict."""
     graph = project.graph
-    turn, full_refresh = next_turn(graph, due.ready, due.debts)
+    turn, full_refresh = next_turn(graph, due.ready, due.states)
     progress("Building the followers")
     try:
         run = build_followers(project, turn, due.waiting | (due.ready - turn), full_refresh, judged, progress)
-        # The flag paid a debt, and asks nothing of the followers that the run left out.
+        # The flag was for these followers, and not for those that the run left out.
         run = replace(run, args=run.args | {"full_refresh": False})
         with connected(project, lock_timeout) as session, session.store.locked():
             note_followers(session, [run], record=True)

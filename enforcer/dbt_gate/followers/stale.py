@@ -10,14 +10,14 @@ from dbt_gate.facts.window import Moment
 
 
 @dataclass(frozen=True)
-class Debt:
+class FollowerState:
     """The ledger's memory of one follower, or of a view that a change of columns dropped."""
 
-    #: Since when it is owed a build. None if it is not.
+    #: Since when it is stale, and so needs a build. None if it is not.
     owed_since: Moment | None = None
     #: When its last good build began.
     built_at: Moment | None = None
-    #: Whether a run that left it owed was a --full-refresh.
+    #: Whether a run that left it stale was a --full-refresh.
     full_refresh: bool = False
     #: Whether its last build ended in an error.
     failed: bool = False
@@ -35,7 +35,7 @@ class TableState:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class SeenInRuns:
     """What the runs at hand show of one follower."""
 
     result: Result | None = None
@@ -46,10 +46,10 @@ class Sighting:
     full_refresh: bool = False
 
 
-def debt_after(node: Node, debt: Debt, seen: Sighting, tables: Sequence[TableState]) -> Debt:
+def state_after(node: Node, state: FollowerState, seen: SeenInRuns, tables: Sequence[TableState]) -> FollowerState:
     """`tables` are the published tables that it reads. Seeing the same again changes nothing."""
     succeeded = seen.result if seen.result and not seen.result.broke else None
-    built_at = _latest([debt.built_at, seen.built_at, succeeded.started_at if succeeded else None])
+    built_at = _latest([state.built_at, seen.built_at, succeeded.started_at if succeeded else None])
     changed_at = _latest(table.changed_at for table in tables)
     waits = node.follower or node.late
     pending = waits and any(table.pending_since for table in tables)
@@ -59,45 +59,45 @@ def debt_after(node: Node, debt: Debt, seen: Sighting, tables: Sequence[TableSta
     if seen.result and waits and not (succeeded and node.incremental and not node.gated):
         read_too_early = pending or (changed_at is not None and seen.result.started_at < changed_at)
         asked.append(seen.result.started_at if read_too_early else None)
-    owed_since = _latest([debt.owed_since, *asked])
+    owed_since = _latest([state.owed_since, *asked])
 
     needed_after = _latest([owed_since, changed_at])
     is_current = built_at is not None and needed_after is not None and built_at >= needed_after
     if owed_since is None or (is_current and not pending):
-        return Debt(built_at=built_at)
-    full_refresh = debt.full_refresh or (owed_since != debt.owed_since and seen.full_refresh)
-    return Debt(owed_since, built_at, full_refresh, failed=seen.result.status == "error" if seen.result else debt.failed)
+        return FollowerState(built_at=built_at)
+    full_refresh = state.full_refresh or (owed_since != state.owed_since and seen.full_refresh)
+    return FollowerState(owed_since, built_at, full_refresh, failed=seen.result.status == "error" if seen.result else state.failed)
 
 
-def next_turn(graph: Graph, ready: Set[str], debts: Mapping[str, Debt]) -> tuple[set[str], bool]:
+def next_turn(graph: Graph, ready: Set[str], states: Mapping[str, FollowerState]) -> tuple[set[str], bool]:
     """The followers that one command can build next, and whether it has --full-refresh, which is for all of them."""
     incremental = {node for node in ready if graph.nodes[node].incremental}
-    refreshed = {node for node in incremental if debts[node].full_refresh}
+    refreshed = {node for node in incremental if states[node].full_refresh}
     if refreshed and (first := set(ready) - graph.with_descendants(incremental - refreshed, graph.nodes.keys())) & refreshed:
         return first, True
     return set(ready) - graph.with_descendants(refreshed, graph.nodes.keys()), False
 
 
-def ready_and_waiting(graph: Graph, owed: Set[str], unsettled: Set[str], failed: Set[str]) -> tuple[set[str], set[str]]:
+def ready_and_waiting(graph: Graph, stale: Set[str], unsettled: Set[str], failed: Set[str]) -> tuple[set[str], set[str]]:
     """`unsettled` are the published models whose batches are held or undecided, and `failed` the nodes and tests that failed in dbt."""
     broken = set(failed)
     for test in filter(None, map(graph.any_test, failed)):
         broken.update(test.subjects)
-    unsettled = {*unsettled, *(node for node in owed if graph.nodes[node].published)}
-    waiting = {node for node in owed if graph.awaited_by(node) & unsettled or graph.with_ancestors([node]) & broken}
-    return set(owed) - waiting, waiting
+    unsettled = {*unsettled, *(node for node in stale if graph.nodes[node].published)}
+    waiting = {node for node in stale if graph.awaited_by(node) & unsettled or graph.with_ancestors([node]) & broken}
+    return set(stale) - waiting, waiting
 
 
-def failures_in(graph: Graph, results: Iterable[Result], owed: Set[str]) -> set[str]:
-    """What failed in dbt. A follower that is owed a build, or a test of one, ran too early to count."""
+def failures_in(graph: Graph, results: Iterable[Result], stale: Set[str]) -> set[str]:
+    """What failed in dbt. A follower that is stale, or a test of one, ran too early to count."""
     newest: dict[str, Result] = {}
     for result in results:
         newest[result.id] = result.merged(newest.get(result.id))
-    return {id for id, result in newest.items() if result.failed and owed.isdisjoint(_nodes_of(graph, id))}
+    return {id for id, result in newest.items() if result.failed and stale.isdisjoint(_nodes_of(graph, id))}
 
 
-def owed_among(debts: Mapping[str, Debt]) -> set[str]:
-    return {node for node, debt in debts.items() if debt.owed_since}
+def stale_among(states: Mapping[str, FollowerState]) -> set[str]:
+    return {node for node, state in states.items() if state.owed_since}
 
 
 def _nodes_of(graph: Graph, id: str) -> tuple[str, ...]:

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dbt_gate.decide.upgrade import readers_of_history
 from dbt_gate.errors import DatabaseError
 from dbt_gate.facts.evidence import Evidence, EvidenceRow, Result
 from dbt_gate.facts.product import Model, Product, Test
@@ -52,7 +51,6 @@ def gather(store: Store, product: Product, clock: Clock, invocation_id: str, giv
         ran=frozenset(ran),
         names_window=clock.names_window,
         clock_moved=clock.moved,
-        awaits_upgrade=bool(readers_of_history(product)) and runs.awaits_upgrade(store, product.name),
         views={node: stamp for node, stamp in stamps.items() if node in views},
         overwritten=frozenset(overwritten),
         held_builds=frozenset(last_hold.details["builds"].values() if last_hold else ()),

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from dbt_gate.decide.headline import Served
 from dbt_gate.facts.product import Model, Product, Publish
 from dbt_gate.facts.publication import Publication
-from dbt_gate.facts.tables import Occupant
+from dbt_gate.facts.tables import ExistingRelation
 from dbt_gate.facts.window import Window, moment
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.publications import current_publications
@@ -69,9 +69,9 @@ def read_readers(store: Store, product: Product) -> Readers:
     publications = current_publications(store, [model.id for model, _ in product.published])
     versions = store.engine.literals({publication.version for publication in publications.values()})
     changed_at = {int(run_id): moment(at) for run_id, at in store.select("runs", "run_id, decided_at", f"where run_id in ({versions})")}
-    occupants = store.engine.dialect.occupants_of(publish.table for _, publish in product.published)
+    existing = store.engine.dialect.relations_at(publish.table for _, publish in product.published)
     tables = tuple(
-        _table_now(store, model, publish, occupants[publish.table], publications.get(model.id), changed_at)
+        _table_now(store, model, publish, existing[publish.table], publications.get(model.id), changed_at)
         for model, publish in product.published
     )
     rows = read_status(store.engine, product)
@@ -82,19 +82,18 @@ def read_readers(store: Store, product: Product) -> Readers:
 
 
 def _table_now(
-    store: Store, model: Model, publish: Publish, occupant: Occupant, last: Publication | None, changed_at: Mapping[int, datetime]
+    store: Store, model: Model, publish: Publish, existing: ExistingRelation, last: Publication | None, changed_at: Mapping[int, datetime]
 ) -> TableNow:
     dialect, table = store.engine.dialect, publish.table
-    is_absent = not occupant.kind or occupant.seal == dialect.call("placeholder_seal")
+    is_absent = not existing.kind or existing.seal == dialect.call("placeholder_seal")
     since = changed_at.get(last.version) if last else None
     if since and last:
         # Under another name, it waits for `adopt`.
         dropped = is_absent and last.relation == table.sql
         return TableNow(table.label, publish.mode, None if dropped else since, has_history=not dropped, dropped=dropped)
-    if is_absent or occupant.kind == "view":
+    if is_absent or existing.kind == "view":
         return TableNow(table.label, publish.mode, has_history=not is_absent)
-    is_old_candidate = dialect.call("old_candidate_rows", dialect.call("node_of", model.id)) is not None
-    return TableNow(table.label, publish.mode, has_history=store.engine.has_rows(table) and not is_old_candidate)
+    return TableNow(table.label, publish.mode, has_history=store.engine.has_rows(table) and not dialect.is_old_candidate(model))
 
 
 def _rows_from_ledger(store: Store, product: str) -> dict[date | None, StatusRow]:

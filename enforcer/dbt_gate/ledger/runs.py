@@ -58,7 +58,7 @@ class Entry:
 
     @property
     def notes(self) -> list[str]:
-        """How a person bent this decision, and why."""
+        """Who allowed what or moved the clock, and why."""
         clock = [clock_note(moment(moved_to))] if (moved_to := self.details.get("moved_clock")) else []
         if self.allowed:
             return [f"Allowed by {self.actor}: {self.allowed}. Reason: {self.reason}", *clock]
@@ -107,12 +107,6 @@ def newest(store: Store, product: str, decision: str, where: str = "1 = 1") -> E
 def is_held(store: Store, product: str) -> bool:
     """Whether the last verdict on a product that said anything new was a hold."""
     return any(last.decision == "hold" for last in entries(store, product, "decision in ('publish', 'hold', 'rollback')", limit=1))
-
-
-def awaits_upgrade(store: Store, product: str) -> bool:
-    """Whether a product was decided under format 1, and has not been published since."""
-    published_since = newest(store, product, "publish", "format > 1")
-    return published_since is None and bool(entries(store, product, "format = 1", limit=1))
 
 
 def publish_of(store: Store, product: str, publish_id: str) -> Entry | None:

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dbt_gate.dbt.connection import Row
 from dbt_gate.facts.stored import FORMAT, refuse_newer
 from dbt_gate.facts.tables import Table
-from dbt_gate.ledger.migration import finish_old_journal, migrate
 from dbt_gate.warehouse.base import Engine
 
 
@@ -37,7 +36,6 @@ LAYOUTS = {
     # Last, so that it only exists once all the others do.
     "ledger_format": layout(""),
 }
-IN_FORMAT_1 = ("runs", "findings", "publications", "results", "ledger_format")
 INDEXES = {
     "runs": ["run_id", "product, decision, run_id", "publish_id"],
     "findings": ["run_id", "slot, run_id"],
@@ -69,12 +67,10 @@ class Store:
         self.exists = self.engine.exists(self.table("ledger_format"))
         self.format = max((int(stored) for (stored,) in self.select("ledger_format", "format")), default=0)
         refuse_newer(self.format, self.table("ledger_format").label)
-        if self.format == 2 and self.engine.name == "duckdb":
-            finish_old_journal(self.engine)
 
     def select(self, name: str, columns: str, rest: str = "") -> list[Row]:
-        """A ledger that nothing was written to yet reads as empty, and so does a table that its format lacks."""
-        if not self.exists or (name not in IN_FORMAT_1 and self.format == 1):
+        """A ledger that nothing was written to yet reads as empty."""
+        if not self.exists:
             return []
         return self.engine.rows(f"select {columns} from {self.table(name)} as {name} {rest}")
 
@@ -83,7 +79,7 @@ class Store:
         self.engine.insert(self.table(name), [{"format": FORMAT, **row} for row in rows])
 
     def create(self) -> None:
-        """Make the ledger, or bring it up to this format. Each only adds tables, and fields within JSON."""
+        """Make the ledger, or bring it up to this format. Call it before any table of the gate schema is written."""
         if self.format == FORMAT:
             return
         present = self.engine.existing(map(self.table, LAYOUTS))
@@ -91,7 +87,6 @@ class Store:
             if self.table(name) not in present:
                 self.engine.create(self.table(name), columns, INDEXES.get(name, ()))
                 self.engine.comment_as_personal(self.table(name))
-        migrate(self.engine, self.format)
         self.engine.close_gate_schema()
         self.engine.insert(self.table("ledger_format"), [{"format": FORMAT}])
         self.exists = True

@@ -127,7 +127,7 @@ def restored_after(store: Store, taken_back: Sequence[Publication], relation: st
 
 
 def _first_kept_run(store: Store, product: str) -> int | None:
-    """Format 1 kept its newest publish alone."""
+    """A publish that does not say keeps itself alone."""
     newest = runs.newest(store, product, "publish")
     return int(newest.details.get("kept_from") or newest.run_id) if newest else None
 

@@ -22,7 +22,6 @@ _ENDING = re.compile(rf"__({REPLACED}|{ADDED})(?:_(\d+))?$")
 class UndoTable:
     table: Table
     kind: str
-    #: None for the one step that format 1 kept.
     step: int | None
 
     @property
@@ -57,7 +56,7 @@ def undo_tables_of(engine: TransactionalEngine, models: Iterable[Model]) -> dict
 
 
 def identity_of(published: Publication, columns: Iterable[Column]) -> list[Column]:
-    """The columns that a step's hashes are over. Format 1 kept only their names, so `columns` gives their types."""
+    """The columns that a step's hashes are over. Where it has only their names, `columns` gives their types."""
     assert isinstance(published.undo, RowsUndo)
     return list(published.undo.identity) or only(columns, published.columns)
 

@@ -134,8 +134,8 @@ class ChangeSet:
         before = self.identity_before
         if before is None or self.plan.whole:
             return self.old_columns
-        old, new = (list(map(vars, columns)) for columns in (self.old_columns, self.columns))
-        return [Column(**each) for each in self.engine.dialect.call("with_renamed", old, new, before.column, self.identity.column)]
+        matched = self.engine.dialect.call("with_renamed", self.old_columns, self.columns, before.column, self.identity.column)
+        return [Column(**each) for each in matched]
 
     @cached_property
     def schema(self) -> SchemaChange:
@@ -271,7 +271,7 @@ class ChangeSet:
         return self.difference.added.count
 
     @cached_property
-    def exchange(self) -> RowChange:
+    def row_change(self) -> RowChange:
         difference = self.difference
         removed, added = difference.removed, difference.added if self.added_count else None
         return RowChange(self.engine, self.table, removed, self.old_columns, added, self.columns, self.schema, difference.swaps_all)

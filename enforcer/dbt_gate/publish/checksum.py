@@ -13,11 +13,6 @@ RECIPE = "v2:"
 def checksum_of(engine: Engine, table: Table, columns: Sequence[Column]) -> str:
     """A sum does not depend on row order."""
     columns = sorted(columns, key=lambda column: column.name)
-    term = engine.dialect.call("checksum_term", [vars(column.of("new_row")) for column in columns]) if columns else "0"
+    term = engine.dialect.call("checksum_term", [column.of("new_row") for column in columns]) if columns else "0"
     ((count, total),) = engine.rows(f"select count(*), coalesce(sum({term}), 0) from {table} as new_row")
     return RECIPE + hashlib.sha256(json.dumps([names_of(columns), int(count), int(total)]).encode()).hexdigest()[:32]
-
-
-def may_be_one_batch(earlier: str | None, checksum: str | None) -> bool:
-    """A checksum of an older recipe cannot say that they differ."""
-    return earlier is not None and (earlier == checksum or not earlier.startswith(RECIPE))

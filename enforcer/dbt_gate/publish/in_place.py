@@ -53,7 +53,7 @@ class InPlace(Undoing):
         with ExitStack() as to_finish:
             for (change, _), publication in zip(changes, publications, strict=True):
                 self.clear_views(change.views_to_clear)
-                to_finish.enter_context(self.changing(change.model, change.exchange))
+                to_finish.enter_context(self.changing(change.model, change.row_change))
                 to_finish.enter_context(self.owning(change))
                 self.apply(change, publication.constraints)
             # A foreign key between two of the tables holds only once both have their rows.
@@ -94,7 +94,7 @@ class InPlace(Undoing):
         ]
         engine.drop_constraints(table, outdated_constraints(change, constraints))
         engine.sync_indexes(table, indexes_of(change), create=False)
-        change.exchange.apply(going)
+        change.row_change.apply(going)
 
     def fit(self, change: ChangeSet, constraints: Sequence[Constraint]) -> None:
         engine, table = self.engine, change.table
@@ -127,8 +127,7 @@ class InPlace(Undoing):
         if change.schema.breaks_views:
             engine.detach_view(view)
         yield
-        columns = change.schema.applied_to(change.old_columns or change.columns)
-        self.cleared_views.update(engine.replace_view(view, f"select {column_list(columns)} from {change.table}"))
+        self.cleared_views.update(engine.replace_view(view, f"select {column_list(change.columns_after)} from {change.table}"))
 
     def clear_views(self, labels: Sequence[str]) -> None:
         if labels:

@@ -44,7 +44,7 @@ def measure(change: ChangeSet, dbt_views: Container[str], beside: Container[str]
         moved=sum(count for scope, count in change.scopes.items() if scope.name == "moved"),
         rewritten=rewritten(change),
         collapsed=collapsed(change),
-        orphans=change.exchange.orphans(beside),
+        orphans=change.row_change.orphans(beside),
         lossy=lossy(change),
         checksum=checksum_of(change.engine, change.candidate, without(change.batch_columns, change.stamp.traits.ignore)),
     )

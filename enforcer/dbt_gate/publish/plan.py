@@ -13,7 +13,6 @@ from dbt_gate.facts.tables import names_of
 from dbt_gate.facts.verdict import Objection, Policy, doubt
 from dbt_gate.facts.window import Window
 from dbt_gate.publish.changes import ChangeSet
-from dbt_gate.publish.checksum import may_be_one_batch
 from dbt_gate.publish.measure import measure
 from dbt_gate.publish.preview import with_preview
 from dbt_gate.publish.strategy import Strategy
@@ -83,7 +82,7 @@ def _replays(change: ChangeSet, impact: Impact, window: Window | None) -> bool:
     if not change.changes_table:
         return True
     previous = change.previous
-    same_batch = previous is not None and previous.window == window and may_be_one_batch(previous.checksum, impact.checksum)
+    same_batch = previous is not None and previous.window == window and previous.checksum == impact.checksum
     return same_batch and not change.schema and not impact.added and not impact.removed and change.differs_in_ignored_alone
 
 

@@ -21,7 +21,7 @@ from dbt_gate.warehouse.transactional import FEW_ROWS, TransactionalEngine
 
 @dataclass(frozen=True)
 class Rewind:
-    exchange: RowChange
+    row_change: RowChange
     going: Sequence[DeleteFilter] = ()
     views_to_clear: Sequence[str] = ()
     #: What was kept for these steps.
@@ -61,7 +61,7 @@ def rewind_of(engine: TransactionalEngine, reversal: Reversal, replaced_views: S
     schema = SchemaChange.between(columns, before.columns, (), True, reversal.current.identity)
     within = " or ".join(dict.fromkeys(step.undo.scope for step in steps)) if touched else "1 = 1"
     return Rewind(
-        exchange=RowChange(engine, table, removed, columns, added, before.columns, schema),
+        row_change=RowChange(engine, table, removed, columns, added, before.columns, schema),
         going=[DeleteFilter(f"({within}) and {_is_among(engine, _Relation(removed.sql, columns), keep)}", "new_row")] if removed else [],
         views_to_clear=schema.views_in_the_way(engine, table, [*filter(None, [reversal.model.node.next_version]), *replaced_views]),
         used_up=needed,
@@ -123,7 +123,7 @@ class _Step:
         """A select list that gives the wanted columns from rows that have the present ones."""
         identity = self._published.identity
         zones = {column.name: identity.zone_of(column.name) for column in wanted} if identity else {}
-        return str(self._engine.dialect.call("converted_columns", list(map(vars, wanted)), list(map(vars, present)), zones))
+        return self._engine.dialect.converted_columns(wanted, present, zones)
 
     def _row_hash(self, columns: Sequence[Column]) -> str:
         identity = identity_of(self._published, columns)

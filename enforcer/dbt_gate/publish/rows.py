@@ -38,6 +38,12 @@ class RowChange:
     #: Whether to spare the pairing of rows by key. Only for a table that nothing refers to.
     swaps_all: bool = False
 
+    @property
+    def columns_after(self) -> list[Column]:
+        """Those that the table then has."""
+        staying = without(self.old_columns, names_of(self.schema.removed))
+        return list(self.schema.order) or [Column(**each) for each in self.engine.dialect.call("columns_after", staying, self.columns)]
+
     def orphans(self, beside: Container[str] = ()) -> dict[str, int | None]:
         """For each table, its rows that would be deleted or would lose what they refer to. None where we may not count them.
 

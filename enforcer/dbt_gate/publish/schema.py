@@ -32,12 +32,6 @@ class SchemaChange:
         """SQL for the value of `old` in the type of `new`. A row stays in its day."""
         return engine.dialect.converted(old, new, self.identity.zone_of(new.name) if self.identity else "UTC")
 
-    def applied_to(self, old: Sequence[Column]) -> list[Column]:
-        """The table's columns after this change."""
-        retyped = {new.name: new for _, new in self.retyped}
-        staying = [retyped.get(column.name, column) for column in without(old, names_of(self.removed))]
-        return list(self.order) or [*staying, *self.new]
-
     @property
     def breaks_views(self) -> bool:
         return bool(self.removed or self.retyped)

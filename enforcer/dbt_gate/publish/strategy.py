@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from dbt_gate.facts.impact import Ownership
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication
-from dbt_gate.facts.tables import Occupant, Table, View
+from dbt_gate.facts.tables import ExistingRelation, Table, View
 from dbt_gate.facts.verdict import Finding
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.publications import record_publications
@@ -105,22 +105,22 @@ class Strategy(ABC):
         return self.ownerships({table: model})[table]
 
     def ownerships(self, models: Mapping[Table, Model]) -> dict[Table, Ownership]:
-        occupants = self.store.engine.dialect.occupants_of(models)
-        return {table: self.ownership_by_seal(model, table, occupants[table]) for table, model in models.items()}
+        existing = self.store.engine.dialect.relations_at(models)
+        return {table: self.ownership_by_seal(model, table, existing[table]) for table, model in models.items()}
 
-    def ownership_by_seal(self, model: Model, table: Table, occupant: Occupant) -> Ownership:
+    def ownership_by_seal(self, model: Model, table: Table, existing: ExistingRelation) -> Ownership:
         engine, ours = self.store.engine, self.seal_for(model)
-        if occupant.kind != "table":
-            return "view" if occupant.kind else "none"
-        if occupant.hides_rows:
+        if existing.kind != "table":
+            return "view" if existing.kind else "none"
+        if existing.hides_rows:
             return "filtered"
-        if occupant.seal == engine.dialect.call("placeholder_seal"):
+        if existing.seal == engine.dialect.call("placeholder_seal"):
             return "unclaimed" if engine.has_rows(table) else "placeholder"
-        if occupant.seal is None:
+        if existing.seal is None:
             return "unclaimed"
-        if occupant.seal == ours:
+        if existing.seal == ours:
             return "ours"
-        return "other_model" if occupant.seal.startswith(f"{self.ledger_seal}_") else "other_ledger"
+        return "other_model" if existing.seal.startswith(f"{self.ledger_seal}_") else "other_ledger"
 
     def write_ledger(self, record: Record, publications: Sequence[Publication] = ()) -> None:
         record_publications(self.store, publications)

@@ -103,7 +103,7 @@ class Undoing(Strategy):
     def take_back(self, reversals: Sequence[Reversal], views: Views, record: Record) -> None:
         # All is worked out first, so that an altered table is locked for as short a time as can be.
         rewinds = self._prepare(reversals, views)
-        self.detach(views, [rewind.exchange.schema for rewind in rewinds])
+        self.detach(views, [rewind.row_change.schema for rewind in rewinds])
         self.note_next_versions(reversal.model for reversal in reversals)
         for reversal in reversals:
             self._loosen(reversal)
@@ -129,7 +129,7 @@ class Undoing(Strategy):
         for rewind in rewinds:
             if theirs := ", ".join(view for view in rewind.views_to_clear if view.lower() not in views.rebuildable):
                 raise GateError(f"The rollback would drop, move or retype a column that these views read: {theirs}. Nothing was changed.")
-            for other, count in rewind.exchange.orphans(beside).items():
+            for other, count in rewind.row_change.orphans(beside).items():
                 raise GateError(f"The rollback {orphaning(other, count)} Nothing was changed.")
         return rewinds
 
@@ -142,8 +142,8 @@ class Undoing(Strategy):
 
     def _apply(self, reversal: Reversal, rewind: Rewind) -> None:
         self.clear_views(rewind.views_to_clear)
-        with self.changing(reversal.model, rewind.exchange):
-            rewind.exchange.apply(rewind.going)
+        with self.changing(reversal.model, rewind.row_change):
+            rewind.row_change.apply(rewind.going)
         self.unwanted += rewind.used_up
 
     def _indexes_after(self, reversal: Reversal) -> Sequence[Index]:

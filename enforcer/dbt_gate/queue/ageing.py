@@ -21,13 +21,12 @@ def expire(tables: ModelTables, mine: str, now: datetime, limit: timedelta, run_
     if not engine.count(f"{tables.queue} where {due}"):
         return
     if tables.repairs in tables.present:
-        _trim_fixes(tables, f"_gate_state <> 'pending' and _gate_purged_at is null and {is_due}", at)
+        _trim_repairs(tables, f"_gate_state <> 'pending' and _gate_purged_at is null and {is_due}", at)
     tables.copies.blank(tables.queue, due, at)
 
 
-def _trim_fixes(tables: ModelTables, which: str, at: str) -> None:
+def _trim_repairs(tables: ModelTables, which: str, at: str) -> None:
     """A fix must outlive its queue row, to be laid over every rerun. For that it needs only the key and the values at issue."""
-    tables.complete(tables.repairs)
     needs = "concat_ws('|', _gate_set, coalesce(_gate_about, ''), coalesce(_gate_telling, ''))"
     shapes = tables.engine.rows(f"select distinct {needs}, _gate_set, _gate_about, _gate_telling from {tables.repairs} where {which}")
     for shape, *lists in shapes:

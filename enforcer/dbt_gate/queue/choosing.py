@@ -67,7 +67,7 @@ def repaired(tables: ModelTables) -> str:
     return f"({' union all '.join(sources)})"
 
 
-def as_mended(tables: ModelTables, rows: str) -> str:
+def as_repaired(tables: ModelTables, rows: str) -> str:
     """For a `from`: raw rows, as their repairs would have them."""
     return overlaid(tables, rows, standing(tables, "after"), DETAILS)
 
@@ -84,7 +84,7 @@ def choose(tables: ModelTables, choice: Choice, rows: str, among: str) -> str:
     rows = engine.scratch("choices", f"select * from {rows} as choices")
     if choice.where:
         names = " union all ".join(
-            f"select _gate_row_hash from {version} as bad where ({choice.where}\n)" for version in (rows, as_mended(tables, rows))
+            f"select _gate_row_hash from {version} as bad where ({choice.where}\n)" for version in (rows, as_repaired(tables, rows))
         )
     else:
         names = engine.literals(_name_of(tables, start, rows, among) for start in choice.hashes)

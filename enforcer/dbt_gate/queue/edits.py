@@ -11,7 +11,7 @@ from dbt_gate.facts.tables import Column, names_of, without
 from dbt_gate.facts.window import Window
 from dbt_gate.queue import choosing
 from dbt_gate.queue.cells import NULL, UnclearCellError, value_of
-from dbt_gate.queue.fixes import Fixed, Fixes
+from dbt_gate.queue.repairing import Repaired, Repairer
 from dbt_gate.queue.sheet import LIMITS, MAX_ROWS, SET, Line, Sheet, read_sheet, write_sheet
 from dbt_gate.queue.tables import ModelTables
 from dbt_gate.queue.values import fitting, misfit, shown_text
@@ -34,7 +34,7 @@ class Edit:
 def export(tables: ModelTables, window: Window | None, where: str, path: Path) -> int:
     """Rows are shown with the repairs that they already have."""
     columns = _exported_columns(tables)
-    rows = choosing.as_mended(tables, f"({choosing.newest(choosing.waiting(tables, window), 'not _gate_is_blank')})")
+    rows = choosing.as_repaired(tables, f"({choosing.newest(choosing.waiting(tables, window), 'not _gate_is_blank')})")
     order = ", ".join(["_gate_day", "_gate_reason", *(tables.engine.dialect.comparable(column, "shown") for column in tables.key)])
     try:
         found = tables.engine.rows(f"""
@@ -52,9 +52,9 @@ def export(tables: ModelTables, window: Window | None, where: str, path: Path) -
     return len(found)
 
 
-def repair_from(fixes: Fixes, path: Path, why: str) -> Fixed:
+def repair_from(repairer: Repairer, path: Path, why: str) -> Repaired:
     """All of the file's edits, or none."""
-    tables, engine = fixes.tables, fixes.engine
+    tables, engine = repairer.tables, repairer.engine
     sheet = read_sheet(path, names_of(_exported_columns(tables)))
     lines = [line for line in sheet.lines if line.cells]
     if not lines:
@@ -62,11 +62,11 @@ def repair_from(fixes: Fixes, path: Path, why: str) -> Fixed:
             f"{sheet.label} has no {SET} value, so nothing was changed. Edits in other columns are not read. {WHERE_REPAIRS_GO}"
         )
     mendable = f"""(
-        select * from {choosing.waiting(tables, fixes.window)} as waiting
+        select * from {choosing.waiting(tables, repairer.window)} as waiting
         union all select * from {choosing.repaired(tables)} as repaired
     )"""
     named = engine.scratch("named", choosing.newest(mendable, f"_gate_row_hash in ({engine.literals(line.name for line in lines)})"))
-    shown = f"select _gate_row_hash, {_texts(tables, tables.columns)} from {choosing.as_mended(tables, named)} as shown"
+    shown = f"select _gate_row_hash, {_texts(tables, tables.columns)} from {choosing.as_repaired(tables, named)} as shown"
     current = {name: dict(zip(tables.columns, texts, strict=True)) for name, *texts in engine.rows(f"{shown} where not _gate_is_blank")}
 
     typed, unclear = _read_edits(sheet, current)
@@ -79,13 +79,13 @@ def repair_from(fixes: Fixes, path: Path, why: str) -> Fixed:
 
     edited = engine.scratch("sheet", _edits_sql(tables, edits))
     chosen = engine.scratch("chosen", f"select * from {named} where _gate_row_hash in (select _gate_row_hash from {edited})")
-    fixes.record_repairs(chosen, f"select * from {edited}", why)
+    repairer.record_repairs(chosen, f"select * from {edited}", why)
     changes = tuple(
         {"row": edit.line.number, "_gate_row_hash": edit.line.name, "column": edit.column.name, "before": edit.before, "after": edit.after}
         for edit in edits
     )
     titles = ", ".join(sorted({SET + edit.column.name for edit in typed}))
-    return replace(fixes.summary(chosen, f"Repairs were read from {titles} alone."), changes=changes)
+    return replace(repairer.summary(chosen, f"Repairs were read from {titles} alone."), changes=changes)
 
 
 def _read_edits(sheet: Sheet, current: Mapping[str, Mapping[Column, str | None]]) -> tuple[list[Edit], list[str]]:

@@ -45,12 +45,8 @@ class Intake:
         had_queue = tables.queue in tables.present
         if tables.stamp.counts.quarantined:
             tables.fit(tables.queue)
-        elif had_queue:
-            tables.complete(tables.queue)
         if tables.repairs in tables.present:
             tables.fit(tables.repairs)
-            if had_queue:
-                _give_rejections_their_rows(tables)
             self._settle_repairs(run_id, had_queue)
         if had_queue:
             self._turn("open", "released", self._released, run_id)
@@ -186,25 +182,9 @@ class Intake:
         tables.insert(tables.queue, ours, left_out, is_absent("new_row", f"select _gate_row_hash from {tables.queue} where {self.mine}"))
 
 
-def _give_rejections_their_rows(tables: ModelTables) -> None:
-    """Format 1 knew a rejected row by its hash alone. While the queue has its values, the rejection can follow it like any other."""
-    rows = tables.rows_of(tables.queue, "_gate_state = 'rejected' and _gate_purged_at is null")
-    bare = "kept._gate_action = 'reject' and kept._gate_about is null and kept._gate_purged_at is null"
-    same_row = "kept._gate_row_hash = new_row._gate_row_hash"
-    if not tables.engine.count(f"{tables.repairs} as kept join {tables.queue} as new_row on {same_row} where {bare}"):
-        return
-    values = tables.storing(tables.repairs, "new_row") | {
-        "_gate_about": "kept._gate_hashed",
-        "_gate_telling": "case when new_row._gate_reason in ('rejected', 'conflicting key') then kept._gate_hashed end",
-    }
-    tables.engine.update(tables.repairs, values, f"{bare} and {same_row}", f"{rows} as new_row")
-
-
 def take_back(tables: ModelTables, run_id: int) -> None:
     """Undo what one publish did to the queue and to repairs. For several, go from the newest. What an owner has closed stays closed."""
     engine = tables.engine
-    for table in tables.present & {tables.queue, tables.repairs}:
-        tables.complete(table)
     if tables.queue_before in tables.present:
         _restore_values(tables, run_id)
     if tables.queue in tables.present:

@@ -16,7 +16,7 @@ from dbt_gate.ledger.store import Store
 from dbt_gate.ledger.undo_tables import REPLACED, undo_tables_among
 from dbt_gate.queue.choosing import BadConditionError
 from dbt_gate.queue.copies import Copies, is_blank
-from dbt_gate.queue.fixes import end_repairs
+from dbt_gate.queue.repairing import end_repairs
 from dbt_gate.warehouse.transactional import TransactionalEngine
 
 #: The copies whose rows have a name and a trail, and lose only their payloads.
@@ -113,7 +113,7 @@ class Purge:
         for purpose, table in trails.items():
             erased[table.label] = engine.count(f"{table} where {named} and not {is_blank(self.copies.payload_of(table))}")
             if purpose == "repairs":
-                self._end_fixes(table, names, why)
+                self._end_repairs(table, names, why)
             self.copies.blank(table, named, engine.literal(real_now()))
         # Readers could be given these rows. So an erased one leaves whole, or it would be published as a row of NULLs.
         steps = [each.table for each in undo_tables_among(versions)]
@@ -140,7 +140,7 @@ class Purge:
         meeting = self.engine.scratch("meeting", f"select _gate_text from ({rows}) as typed where ({self.where}\n)")
         return f"exists (select 1 from {meeting} as meeting where meeting._gate_text = {text})"
 
-    def _end_fixes(self, repairs: Table, names: str, why: str) -> None:
+    def _end_repairs(self, repairs: Table, names: str, why: str) -> None:
         """A rejection stays in force, by its hash."""
         end_repairs(self.engine, repairs, names, f"purged: {why}")
         if "_gate_about" in names_of(self.copies.columns_of(repairs)):
@@ -193,7 +193,7 @@ def inherit_erasures(store: Store, model: Model, table: Table) -> None:
 
 def drop_erased(copies: Copies, erased: Table, table: Table, among: str = "true") -> int:
     """Delete the rows that purges have erased, and give their number."""
-    conditions = copies.engine.dialect.call("erased_conditions", erased.sql, list(map(vars, copies.payload_of(table))), "kept")
+    conditions = copies.engine.dialect.call("erased_conditions", erased.sql, copies.payload_of(table), "kept")
     return delete_rows(copies.engine, table, f"{among} and ({' or '.join(conditions)})") if conditions else 0
 
 

@@ -107,7 +107,7 @@ def outcomes(tables: ModelTables, lapsed: bool) -> str:
     counts = tables.stamp.repairs
     if not (counts.lapsed if lapsed else counts.applied):
         return "select 0 as _gate_fix_id, '' as _gate_row_hash where false"
-    # A build in format 1 listed only the applied ones, and no outcome.
+    # Where none lapsed, all that it lists were applied.
     which = f"_gate_outcome {'=' if lapsed else '<>'} 'lapsed'" if counts.lapsed else "true"
     return f"select _gate_fix_id, _gate_row_hash from {tables.applied} where {which}"
 

@@ -6,7 +6,7 @@ from dbt_gate.queue.recognising import laid_by_last_build
 from dbt_gate.queue.tables import IDENTITY, ModelTables, is_absent
 
 
-def owe_retractions(tables: ModelTables, which: str) -> None:
+def schedule_retractions(tables: ModelTables, which: str) -> None:
     """Call it for repairs that are about to end. The next publish then takes out the rows of those that were published."""
     if not tables.grows:
         return

@@ -46,7 +46,7 @@ def blank_prohibited(store: Store, tables: ModelTables, table: Table) -> None:
     # The test's `where` may name a column that came later.
     later = [f", cast(null as {column.type}) as {column.sql}" for column in without(tables.columns, names_of(columns))]
     rows = f"(select kept.*{''.join(later)} from {table} as kept)"
-    forbidden = dialect.call("forbidden_values", tables.model.id, rows, list(map(vars, columns)))
+    forbidden = dialect.call("forbidden_values", tables.model.id, rows, columns)
     for column in columns:
         for query in forbidden.get(column.name, ()):
             values = f"select {dialect.canonical_text(column, 'found')} from ({query}) as found"

@@ -132,14 +132,6 @@ class ModelTables:
         ]
         return f"(select {self.copies.typed(table, self.columns)}, {', '.join(ours)} from {table} as kept where {where})"
 
-    def complete(self, table: Table) -> None:
-        """Add those of our columns that an earlier format lacked."""
-        stored = names_of(self.copies.columns_of(table))
-        for name, kind in self._layouts[table].items():
-            if name not in stored:
-                self.engine.add_column(table, Column(name, name, self.engine.types[kind], kind))
-                self.copies.forget(table)
-
     def fit(self, table: Table, like: Table | None = None) -> None:
         """Make `table` ready for the model's rows as they are now, or as the table `like` keeps them.
 
@@ -152,9 +144,8 @@ class ModelTables:
             engine.comment_as_personal(table)
             self.present.add(table)
             return
-        self.complete(table)
-        stored = {column.name: column for column in self.copies.payload_of(table)}
-        for column in columns:
+        stored = {column.name: column for column in self.copies.columns_of(table)}
+        for column in [*columns, *without(engine.typed(self._layouts[table]), stored)]:
             old = stored.get(column.name)
             if old is None:
                 engine.add_column(table, column)

@@ -12,7 +12,7 @@ from dbt_gate.dbt.dialect import Dialect
 from dbt_gate.dbt.safe_errors import safe_error_text
 from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts.product import Product
-from dbt_gate.facts.tables import Column, ForeignKey, Index, Table, View, column_list
+from dbt_gate.facts.tables import Column, ForeignKey, Index, Table, View, column_list, definitions_of
 from dbt_gate.facts.window import moment
 
 #: Planning a union takes longer for each table, the more it has.
@@ -180,8 +180,10 @@ class Engine:
     def create(self, table: Table, columns: Mapping[str, str], indexes: Sequence[str] = (), payload: Sequence[Column] = ()) -> None:
         """`columns` gives each name a key of `types`, and each of `indexes` lists columns that rows are looked up by."""
         self.ensure_schema(table)
-        typed = [(column.sql, column.type) for column in payload] + [(name, self.types[kind]) for name, kind in columns.items()]
-        self.ddl_before(table, f"create table {table} ({', '.join(map(' '.join, typed))})")
+        self.ddl_before(table, f"create table {table} ({definitions_of([*payload, *self.typed(columns)])})")
+
+    def typed(self, columns: Mapping[str, str]) -> list[Column]:
+        return [Column(name, name, self.types[kind], kind) for name, kind in columns.items()]
 
     def comment_as_personal(self, table: Table) -> None:
         self.ddl_before(table, f"comment on table {table} is {self.literal(self.dialect.call('personal_data_notice'))}")
@@ -291,7 +293,7 @@ class Engine:
         raise NotImplementedError
 
     def seal_on(self, table: Table) -> str | None:
-        return self.dialect.occupant_of(table).seal
+        return self.dialect.relation_at(table).seal
 
     def has_rows(self, rows: Table | str) -> bool:
         return bool(self.rows(f"select 1 as found from {rows} limit 1"))
@@ -300,7 +302,7 @@ class Engine:
 
     def put_view(self, view: View, rebuildable: Container[str], later: Sequence[Table] = ()) -> list[str]:
         """In place of whatever has its name. Give the `rebuildable` views on that which had to go. Those that come `later` never do."""
-        if self.dialect.occupant_of(view.table).kind == "table":
+        if self.dialect.relation_at(view.table).kind == "table":
             self.drop_published(view.table)
         self.ensure_schema(view.table)
         self.ddl_after(view.table, view.statement)

@@ -101,7 +101,7 @@ class DuckDB(AttachedDatabases):
 
     @contextmanager
     def vacating(self, table: Table) -> Iterator[None]:
-        self.write(table, f"drop {self.dialect.occupant_of(table).kind} {table}")
+        self.write(table, f"drop {self.dialect.relation_at(table).kind} {table}")
         yield
 
     def move(self, table: Table, destination: Table) -> None:

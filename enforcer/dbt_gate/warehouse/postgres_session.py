@@ -25,7 +25,7 @@ PROCESS_SETTINGS = ("max_connections", "max_prepared_transactions", "autovacuum_
 ROOM_A_SLOT = 1.5
 ADVICE = {
     "53200": " If its lock table is full, raise max_locks_per_transaction, or split the product.",
-    "42501": " docs/permissions.md lists the grants that the role needs.",
+    "42501": " docs/tables.md lists the grants that the role needs.",
     "54000": " A grain's key or an indexed value may be over 2,700 bytes: set such rows aside with a row rule, and rebuild.",
     "23502": " A column of the table is `not null`, and a row has no value in it.",
     "23503": " A foreign key would be left without the row that it refers to.",

@@ -70,7 +70,7 @@ class PostgresViews(PostgresTableConfig, ABC):
             self.run(f"drop {kind} if exists {name} cascade")
 
     def detach_view(self, view: Table) -> None:
-        if self.dialect.occupant_of(view).kind == "view":
+        if self.dialect.relation_at(view).kind == "view":
             self.empty_out(view.sql)
 
     def empty_out(self, view: str) -> None:
@@ -87,7 +87,7 @@ class PostgresViews(PostgresTableConfig, ABC):
         return dropped
 
     def put_view(self, view: View, rebuildable: Container[str], later: Sequence[Table] = ()) -> list[str]:
-        table, kind = view.table, self.dialect.occupant_of(view.table).kind
+        table, kind = view.table, self.dialect.relation_at(view.table).kind
         if kind is None:
             return super().put_view(view, rebuildable)
         if kind == "view" and self.attempt(view.statement, INVALID_TABLE_DEFINITION):
@@ -116,7 +116,7 @@ class PostgresViews(PostgresTableConfig, ABC):
     def vacating(self, table: Table) -> Iterator[None]:
         """A view follows its table through a rename. So each is given its own text again, which then names the new table."""
         self.prepare_to_rewrite(table)
-        kind, grants, readers = self.dialect.occupant_of(table).kind, self.grants_on(table), self.readers_of(table)
+        kind, grants, readers = self.dialect.relation_at(table).kind, self.grants_on(table), self.readers_of(table)
         aside = self._set_aside(kind, table)
         yield
         for statement in readers.values():

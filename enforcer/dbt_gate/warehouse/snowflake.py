@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 from dbt_gate.errors import GateError, HoldError
 from dbt_gate.facts.product import Product, TableConfig
-from dbt_gate.facts.tables import Column, Index, Table
+from dbt_gate.facts.tables import Column, Index, Table, definitions_of
 from dbt_gate.warehouse.commit_plan import Step
-from dbt_gate.warehouse.snowflake_columns import SnowflakeColumns, defined, filled
+from dbt_gate.warehouse.snowflake_columns import SnowflakeColumns, filled
 from dbt_gate.warehouse.snowflake_session import name_of, table_kind
 from dbt_gate.warehouse.transactional import views_naming
 
@@ -49,7 +49,7 @@ class Snowflake(SnowflakeColumns):
 
     def unfit_texts(self, select: str, column: Column) -> list[str]:
         """A cast takes a text for a string within a semi-structured value, whatever it says. So none fits one."""
-        value = "null" if column.kind in ("json", "nested") else self.dialect.call("snowflake_from_text", "value", vars(column))
+        value = "null" if column.kind in ("json", "nested") else self.dialect.call("snowflake_from_text", "value", column)
         unfit = f"value is not null and {value} is null"
         return [text for (text,) in self.rows(f"select distinct value from ({select}) as texts where {unfit}")]
 
@@ -76,7 +76,7 @@ class Snowflake(SnowflakeColumns):
         """Until the commit it is an empty table that nobody owns, and that is dropped again if nothing is committed."""
         self.ensure_schema(table)
         seal_meanwhile = self.dialect.call("placeholder_seal")
-        creating = f"create {table_kind(table_config.transient)} {table} {defined(columns)} comment = '{seal_meanwhile}'"
+        creating = f"create {table_kind(table_config.transient)} {table} ({definitions_of(columns)}) comment = '{seal_meanwhile}'"
         self.take(Step(table, creating, undo=f"drop table if exists {table}"))
         self.set_seal(table, seal)
 
@@ -97,7 +97,7 @@ class Snowflake(SnowflakeColumns):
     @contextmanager
     def vacating(self, table: Table) -> Iterator[None]:
         readers = self._readers_of(table)
-        self.ddl_after(table, f"drop {self.dialect.occupant_of(table).kind} if exists {table}")
+        self.ddl_after(table, f"drop {self.dialect.relation_at(table).kind} if exists {table}")
         yield
         for reader in readers:
             self.ddl_after(table, f"grant select on table {table} to {reader}")
@@ -190,7 +190,7 @@ class Snowflake(SnowflakeColumns):
     def _grants_on(self, table: Table) -> list[tuple[str, str]]:
         """Each privilege, with SQL for who has it."""
         found = []
-        for _, privilege, _, _, kind, name, *_ in self.rows(f"show grants on {self.dialect.occupant_of(table).kind} {table}"):
+        for _, privilege, _, _, kind, name, *_ in self.rows(f"show grants on {self.dialect.relation_at(table).kind} {table}"):
             # Only a role's name is given bare. A database role's has its database in front.
             is_bare = kind == "ROLE" and not name.startswith('"')
             found.append((privilege, f"{kind.replace('_', ' ')} {self.dialect.call('quoted', name) if is_bare else name}"))

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from dbt_gate.dbt.connection import Row
 from dbt_gate.errors import GateError
-from dbt_gate.facts.tables import Column, Constraint, Table, column_list, only
+from dbt_gate.facts.tables import Column, Constraint, Table, column_list, definitions_of, only
 from dbt_gate.warehouse.commit_plan import Step
 from dbt_gate.warehouse.snowflake_session import SnowflakeSession, name_of, table_kind
 from dbt_gate.warehouse.transactional import Conversion
@@ -51,7 +51,7 @@ class SnowflakeColumns(SnowflakeSession, ABC):
     def create(self, table: Table, columns: Mapping[str, str], indexes: Sequence[str] = (), payload: Sequence[Column] = ()) -> None:
         if table not in self._originals:
             return super().create(table, columns)
-        definition = defined([*payload, *(Column(name, name, self.types[kind], kind) for name, kind in columns.items())])
+        definition = f"({definitions_of([*payload, *self.typed(columns)])})"
         self.run(f"create temporary table {table} {definition}")
         self.plan.before.append(Step(table, f"create {table_kind(transient=bool(payload))} {self._original(table)} {definition}"))
 
@@ -205,13 +205,9 @@ def _digits_of(number: Column) -> list[int]:
     return [int(digits) for digits in re.findall(r"\d+", number.type)]
 
 
-def defined(columns: Sequence[Column]) -> str:
-    return f"({', '.join(f'{column.sql} {column.collated_type}' for column in columns)})"
-
-
 def filled(columns: Sequence[Column], rows: Table | str, conversions: Sequence[Conversion] = (), options: str = "") -> str:
     """What follows a table's name, to create it from `rows` with some columns retyped."""
     changed = {column.name: (column, value) for column, value in conversions}
     pairs = [changed.get(column.name, (column, column.sql)) for column in columns]
     values = ", ".join(f"{value} as {column.sql}" for column, value in pairs)
-    return f"{defined([column for column, _ in pairs])}{options} as select {values} from {rows}"
+    return f"({definitions_of(column for column, _ in pairs)}){options} as select {values} from {rows}"

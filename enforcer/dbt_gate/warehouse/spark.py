@@ -13,7 +13,7 @@ from dbt_gate.dbt.connection import Row
 from dbt_gate.dbt.invoke import cannot_connect
 from dbt_gate.dbt.safe_errors import safe_error_text
 from dbt_gate.errors import DatabaseError, GateError
-from dbt_gate.facts.tables import Column, Index, Table, column_list
+from dbt_gate.facts.tables import Column, Index, Table, column_list, definitions_of
 from dbt_gate.warehouse.versioning import PART, VersioningEngine
 
 SEAL = "dbt_gate.mark"
@@ -124,7 +124,7 @@ class Spark(VersioningEngine):
     # Tables. None is made by `create table as`: a kill in the middle of one leaves a folder that blocks its name.
 
     def create(self, table: Table, columns: Mapping[str, str], indexes: Sequence[str] = (), payload: Sequence[Column] = ()) -> None:
-        self.create_parquet(table, [*payload, *(Column(name, name, self.types[kind], kind) for name, kind in columns.items())])
+        self.create_parquet(table, [*payload, *self.typed(columns)])
 
     def create_in_parts(self, table: Table, columns: Sequence[Column], filtered_by: Sequence[Column]) -> None:
         part = Column(PART, PART, "string", "text")
@@ -132,7 +132,7 @@ class Spark(VersioningEngine):
 
     def create_parquet(self, table: Table, columns: Sequence[Column], layout: str = "") -> None:
         self.ensure_schema(table)
-        self.run(f"create table {table} ({', '.join(f'{column.sql} {column.type}' for column in columns)}) using parquet{layout}")
+        self.run(f"create table {table} ({definitions_of(columns)}) using parquet{layout}")
 
     def insert(self, table: Table, rows: Sequence[Mapping[str, object]]) -> None:
         if rows:

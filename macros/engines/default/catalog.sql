@@ -13,7 +13,7 @@
 {#- An engine of ours asks the database, since another process may have made the table since dbt filled its cache. -#}
 {% macro table_exists(relation) %}{{ return(adapter.dispatch('table_exists', 'dbt_gate')(relation)) }}{% endmacro %}
 
-{% macro default__table_exists(relation) %}{{ return(dbt_gate.occupant_of(relation).kind is not none) }}{% endmacro %}
+{% macro default__table_exists(relation) %}{{ return(dbt_gate.relation_at(relation).kind is not none) }}{% endmacro %}
 
 
 {#-

@@ -2,43 +2,43 @@
     What has a relation's name: {kind, seal}, and `hides_rows` where an engine can. `kind` is table, view, materialized view or none.
     A seal says whose a table is. It is kept where a dump and restore keeps it, and another table of the same name would not.
 -#}
-{% macro occupant_of(relation) %}{{ return(adapter.dispatch('occupant_of', 'dbt_gate')(relation)) }}{% endmacro %}
+{% macro relation_at(relation) %}{{ return(adapter.dispatch('relation_at', 'dbt_gate')(relation)) }}{% endmacro %}
 
-{% macro default__occupant_of(relation) %}
+{% macro default__relation_at(relation) %}
     {% set found = adapter.get_relation(relation.database, relation.schema, relation.identifier) %}
     {{ return({'kind': none if found is none else 'table' if found.is_table else 'view', 'seal': none}) }}
 {% endmacro %}
 
 
 {#- The same, from a listing of the relation's schema. `listings` keeps those that have been read. -#}
-{% macro listed_occupant_of(relation, listings) %}
+{% macro listed_relation_at(relation, listings) %}
     {% set schema = relation.database ~ '.' ~ relation.schema %}
-    {% if schema not in listings %}{% do listings.update({schema: adapter.dispatch('occupants_beside', 'dbt_gate')(relation)}) %}{% endif %}
-    {% if listings[schema] is none %}{{ return(dbt_gate.occupant_of(relation)) }}{% endif %}
+    {% if schema not in listings %}{% do listings.update({schema: adapter.dispatch('relations_beside', 'dbt_gate')(relation)}) %}{% endif %}
+    {% if listings[schema] is none %}{{ return(dbt_gate.relation_at(relation)) }}{% endif %}
 
     {% set found = listings[schema].get(relation.identifier | lower) %}
     {% if not found %}{{ return({'kind': none, 'seal': none}) }}{% endif %}
     {#- Only the engine knows whether another letter case is the same name. -#}
-    {{ return(found.occupant if found.name == relation.identifier else dbt_gate.occupant_of(relation)) }}
+    {{ return(found.existing if found.name == relation.identifier else dbt_gate.relation_at(relation)) }}
 {% endmacro %}
 
 
-{#- {name in lower case: {name, occupant}}, or none where the engine has no quick listing. -#}
-{% macro default__occupants_beside(relation) %}{{ return(none) }}{% endmacro %}
+{#- {name in lower case: {name, existing}}, or none where the engine has no quick listing. -#}
+{% macro default__relations_beside(relation) %}{{ return(none) }}{% endmacro %}
 
 
 {#- Such a listing, from rows of name, kind, seal and `hides_rows`. -#}
 {% macro as_listing(rows) %}
     {% set listing = {} %}
     {% for row in rows %}
-        {% do listing.update({row[0] | lower: {'name': row[0], 'occupant': {'kind': row[1], 'seal': row[2], 'hides_rows': row[3]}}}) %}
+        {% do listing.update({row[0] | lower: {'name': row[0], 'existing': {'kind': row[1], 'seal': row[2], 'hides_rows': row[3]}}}) %}
     {% endfor %}
     {{ return(listing) }}
 {% endmacro %}
 
 
-{% macro only_occupant_in(listing) %}
-    {{ return((listing.values() | first).occupant if listing else {'kind': none, 'seal': none}) }}
+{% macro only_relation_in(listing) %}
+    {{ return((listing.values() | first).existing if listing else {'kind': none, 'seal': none}) }}
 {% endmacro %}
 
 

@@ -17,7 +17,7 @@
 
 {#- Until the enforcer has replayed its journal, the ledger is ahead of the tables, and a build would read the wrong history. -#}
 {% macro duckdb__create_gate_schema(schema) %}
-    {% if dbt_gate.table_exists(dbt_gate.gate_table('gate_journal')) or dbt_gate.table_exists(dbt_gate.gate_table('unfinished')) %}
+    {% if dbt_gate.table_exists(dbt_gate.gate_table('gate_journal')) or dbt_gate.table_exists(dbt_gate.old_journal()) %}
         {% do dbt_gate.refuse(['A change to an attached database was cut short. ' ~ dbt_gate.command('status') ~ ' finishes it. Then build again.']) %}
     {% endif %}
     {% do dbt_gate.default__create_gate_schema(schema) %}

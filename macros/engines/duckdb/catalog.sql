@@ -5,7 +5,7 @@
 
 
 {% macro duckdb__mend_cache(relation) %}
-    {% set kind = dbt_gate.occupant_of(relation).kind if dbt_gate.duckdb_catalog(relation.database) != relation.database | lower else none %}
+    {% set kind = dbt_gate.relation_at(relation).kind if dbt_gate.duckdb_catalog(relation.database) != relation.database | lower else none %}
     {% if kind %}{% do adapter.cache_added(relation.incorporate(type=kind)) %}{% endif %}
 {% endmacro %}
 

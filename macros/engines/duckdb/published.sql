@@ -1,10 +1,10 @@
-{% macro duckdb__occupant_of(relation) %}
+{% macro duckdb__relation_at(relation) %}
     {% set which = 'lower(name) = ' ~ dbt_gate.literal(relation.identifier | lower) %}
-    {{ return(dbt_gate.only_occupant_in(dbt_gate.duckdb__occupants_beside(relation, which))) }}
+    {{ return(dbt_gate.only_relation_in(dbt_gate.duckdb__relations_beside(relation, which))) }}
 {% endmacro %}
 
 
-{% macro duckdb__occupants_beside(relation, which='true') %}
+{% macro duckdb__relations_beside(relation, which='true') %}
     {% set sql %}
 select name, kind, nullif(regexp_extract(sql, 'CHECK[(]+''(dbt_gate_([0-9a-f_]+|placeholder))'' IS NOT NULL', 1), '') as seal, false as hides_rows
 from (

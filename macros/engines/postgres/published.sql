@@ -1,10 +1,10 @@
-{% macro postgres__occupant_of(relation) %}
+{% macro postgres__relation_at(relation) %}
     {% set name = dbt_gate.literal(relation.include(database=false).render()) %}
-    {{ return(dbt_gate.only_occupant_in(dbt_gate._postgres_listing(relation, 'oid = to_regclass(' ~ name ~ ')'))) }}
+    {{ return(dbt_gate.only_relation_in(dbt_gate._postgres_listing(relation, 'oid = to_regclass(' ~ name ~ ')'))) }}
 {% endmacro %}
 
 
-{% macro postgres__occupants_beside(relation) %}
+{% macro postgres__relations_beside(relation) %}
     {% set schema = dbt_gate.literal(relation.without_identifier().include(database=false).render()) %}
     {{ return(dbt_gate._postgres_listing(relation, "relkind not in ('i', 'I') and relnamespace = to_regnamespace(" ~ schema ~ ')')) }}
 {% endmacro %}

@@ -1,9 +1,9 @@
-{% macro snowflake__occupant_of(relation) %}
-    {{ return(dbt_gate.only_occupant_in(dbt_gate._snowflake_listing(dbt_gate.snowflake_listing_of(relation), quotes=true))) }}
+{% macro snowflake__relation_at(relation) %}
+    {{ return(dbt_gate.only_relation_in(dbt_gate._snowflake_listing(dbt_gate.snowflake_listing_of(relation), quotes=true))) }}
 {% endmacro %}
 
 
-{% macro snowflake__occupants_beside(relation) %}
+{% macro snowflake__relations_beside(relation) %}
     {{ return(dbt_gate._snowflake_listing(dbt_gate.snowflake_listing_of(relation, whole_schema=true), relation.render().endswith('"'))) }}
 {% endmacro %}
 

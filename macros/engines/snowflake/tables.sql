@@ -38,7 +38,7 @@ create or replace {{ 'transient ' if is_transient }}table {{ target_relation }} 
 {#- A build is no transaction here, since every DDL statement commits. Its stamp goes first and comes last, so nothing trusts a part of it. -#}
 {% macro snowflake__begin_transaction(build) %}
     {% do dbt_gate._refuse_unfinished_publish(model) %}
-    {% set kind = dbt_gate.occupant_at_start(this).kind if build.plan else none %}
+    {% set kind = dbt_gate.relation_at_start(this).kind if build.plan else none %}
     {% if kind in ('dynamic table', 'hybrid table') %}
         {% do dbt_gate.refuse([
             dbt_gate.label_of(model) ~ ': ' ~ this ~ ' is a ' ~ kind ~ ', and dbt_gate publishes into plain tables only. Put one in its place, or drop it.'
@@ -61,7 +61,7 @@ create or replace {{ 'transient ' if is_transient }}table {{ target_relation }} 
             {% do names.extend([dbt_gate.own_table_of(each) | string, dbt_gate.next_version_of(each) | string]) %}
         {% endif %}
     {% endfor %}
-    {% if names and dbt_gate.occupant_at_start(journal).kind and dbt_gate.has_rows(journal ~ ' where relation in (' ~ dbt_gate.literals(names) ~ ')') %}
+    {% if names and dbt_gate.relation_at_start(journal).kind and dbt_gate.has_rows(journal ~ ' where relation in (' ~ dbt_gate.literals(names) ~ ')') %}
         {% do dbt_gate.refuse([
             dbt_gate.label_of(node) ~ ': a publish of it or of a parent is under way, or was cut short. '
             ~ dbt_gate.command('status') ~ ' waits for it, or finishes it. Then build again.'

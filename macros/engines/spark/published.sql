@@ -1,5 +1,5 @@
 {#- A published table is a sealed view of its versions here, and counts as a table. -#}
-{% macro spark__occupant_of(relation) %}
+{% macro spark__relation_at(relation) %}
     {% if not dbt_gate.table_exists(relation) %}{{ return({'kind': none, 'seal': none}) }}{% endif %}
     {% set seal = run_query('show tblproperties ' ~ relation).rows | selectattr(0, 'eq', 'dbt_gate.mark') | map(attribute=1) | first or none %}
     {% if seal %}{{ return({'kind': 'table', 'seal': seal}) }}{% endif %}

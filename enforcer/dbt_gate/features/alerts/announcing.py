@@ -142,7 +142,7 @@ def _announce_failures(messenger: Messenger, session: Session, outcome: Outcome)
 
     troubles = [trouble(label, "failed in dbt") for label in outcome.failed]
     troubles += [trouble(label, "failed after the publish, which stands") for label in followers.failed]
-    troubles += [trouble(label, "is owed a build", "The job's log has the dbt command that builds it.") for label in followers.owed]
+    troubles += [trouble(label, "is stale", "The job's log has the dbt command that builds it.") for label in followers.owed]
     # A hook is not in the graph, and runs with every job.
     unseen = subjects.keys() - {*outcome.succeeded, *(each.about for each in troubles)}
 

@@ -27,7 +27,7 @@ class Topic:
 
 #: Readers lack a version.
 GATE = Topic("gate", ("hold", "undecided", ROLLBACK))
-#: Models that no verdict rests on failed, or are owed a build.
+#: Models that no verdict rests on failed, or are stale.
 BUILD = Topic("build", (FAILED,))
 WARNINGS = Topic("warnings", (WARNING,), WARNING_ENDED)
 

@@ -86,10 +86,10 @@ def slack(name: str, limit: str | None) -> Decimal:
 
 
 def overrides(histories: Mapping[str, History]) -> list[Json]:
-    """Publishes that a person bent, newest first."""
-    bent = [each for history in histories.values() for each in history.verdicts if each.entry.decision == "publish" and each.entry.notes]
+    """Publishes with --allow or a moved clock, newest first."""
+    noted = [each for history in histories.values() for each in history.verdicts if each.entry.decision == "publish" and each.entry.notes]
     told = ("run_id", "product", "decided_at", "allowed", "reason", "actor", "notes")
     return [
         {name: getattr(each.entry, name) for name in told} | {"window": each.entry.window and str(each.entry.window)}
-        for each in sorted(bent, key=lambda each: -each.entry.run_id)
+        for each in sorted(noted, key=lambda each: -each.entry.run_id)
     ]

@@ -8,5 +8,5 @@ PUBLISH = "dbtGatePublish"
 RUNBOOK = "runbook"
 
 
-class NotCarried(Exception):
+class NotImported(Exception):
     """Says why a part of a contract cannot become a test."""

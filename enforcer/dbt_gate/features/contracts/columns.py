@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timezone, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
 
 from dbt_gate.facts import Json
-from dbt_gate.features.contracts import NotCarried
+from dbt_gate.features.contracts import NotImported
 from dbt_gate.features.contracts.patterns import portable
 from dbt_gate.features.init.quoting import column_sql, jinja_text, text_sql
 
@@ -93,12 +93,12 @@ class Field:
                 return f"'{self._local(datetime.fromisoformat(text.replace('Z', '+00:00')))}'"
         except (ValueError, OverflowError):
             pass
-        raise NotCarried("a bound needs a logicalType, and a plain number or a date such as 2026-03-02")
+        raise NotImported("a bound needs a logicalType, and a plain number or a date such as 2026-03-02")
 
     def _local(self, bound: datetime) -> datetime:
         """A column with a zone reads the offset. One without drops it, and is left with its own zone's clock."""
         if self.zone_name and self.zone_name not in available_timezones():
-            raise NotCarried(f"its defaultTimezone `{self.zone_name}` is not a zone such as Europe/Paris")
+            raise NotImported(f"its defaultTimezone `{self.zone_name}` is not a zone such as Europe/Paris")
         zone: tzinfo = ZoneInfo(self.zone_name) if self.zone_name else timezone.utc
         return bound.astimezone(zone) if bound.tzinfo else bound.replace(tzinfo=zone)
 

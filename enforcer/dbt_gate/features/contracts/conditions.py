@@ -1,17 +1,18 @@
 """A contract's SQL rule, as a condition on one row."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
+from typing import ClassVar
 
-from dbt_gate.features.contracts import NotCarried
+import sqlglot
+from sqlglot import exp
+from sqlglot.dialects.postgres import Postgres
+from sqlglot.errors import SqlglotError
+
+from dbt_gate.features.contracts import NotImported
 from dbt_gate.features.contracts.columns import Field, Names
-from dbt_gate.features.init.quoting import JINJA, RESERVED
+from dbt_gate.features.init.quoting import JINJA
 
-_TOKEN = re.compile(
-    r"""'(?:[^']|'')*' | "(?:[^"]|"")*" | `[^`]*` | --[^\n]* | /\*.*?\*/ | \$?\{\w+\}
-    | \d+(?:\.\d*)?(?:[eE][-+]?\d+)? | \w+ | <> | [<>!]= | :: | \|\| | ->>? | \s+ | .""",
-    re.DOTALL | re.VERBOSE,
-)
 _SOURCE = r"\s+from\s+(?P<table>[^\s(),;]+)(?:\s+(?:as\s+)?(?!where\b)(?P<alias>\w+))?"
 _COUNT, _LABEL = r"count\s*\(\s*[*1]\s*\)", r"""(?:\s+(?:as\s+)?(?!from\b)(?:\w+|"[^"]+"|`[^`]+`))?"""
 #: The ways to count the rows that meet a condition.
@@ -21,12 +22,13 @@ _FORMS = [
     rf"select\s+count_?if\s*\((?P<condition>.+)\){_LABEL}{_SOURCE}",
 ]
 #: The placeholders of the standard and of datacontract-cli.
-_TABLE_PLACEHOLDER = re.compile(r"\$?\{(object|table|model)\}")
-_COLUMN_PLACEHOLDER = re.compile(r"""["'`]?\$?\{(property|column|field)\}["'`]?""")
-_BEYOND_ONE_ROW = re.compile(r"select|group|order|having|limit|union|intersect|except|qualify|over|;", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"\$?\{(\w+)\}")
+#: Each is spelt as a name while the SQL is parsed.
+_AS_NAME = re.compile(r"_dbt_gate_(\w+?)_placeholder")
+_OF_TABLE, _OF_COLUMN = ("{object}", "{table}", "{model}"), ("{property}", "{column}", "{field}")
 
 # What PostgreSQL, DuckDB and Spark all read.
-_SIGNS = re.compile(r"[-+*/%=<>(),.]|<>|[<>!]=|::|\|\||\d.*|'.*'", re.DOTALL)
+_SIGNS = re.compile(r"[-+*/%=<>(),.]|<>|[<>!]=|::|\|\||[\d.].*|'.*'", re.DOTALL)
 _WORDS = re.compile(
     "and|or|not|is|null|true|false|in|between|i?like|escape|case|when|then|else|end|as|distinct|from|for|both|leading|trailing"
     "|current_date|current_timestamp|interval|(year|month|week|day|hour|minute|second)s?|date|time|timestamp"
@@ -38,82 +40,83 @@ _FUNCTIONS = re.compile(
 )
 
 
+class _AnyQuotes(Postgres):
+    class Tokenizer(Postgres.Tokenizer):
+        IDENTIFIERS: ClassVar = ['"', "`"]
+
+
 def condition_of(query: str, names: Names, under: Field | None) -> tuple[str, str | None]:
     """The condition of the rows that the query counts, and why it might not run, if it might not. `under` is the rule's column."""
-    uncommented = "".join(" " if token.startswith(("--", "/*")) else token for token in _TOKEN.findall(query))
-    matches = (re.fullmatch(form, uncommented.strip().rstrip("; \n"), re.IGNORECASE | re.DOTALL) for form in _FORMS)
-    found = next(filter(None, matches), None)
+    if JINJA.search(query):
+        raise NotImported("it has Jinja, which could read the project's secrets")
+    plain = _on_one_line(_PLACEHOLDER.sub(r"_dbt_gate_\1_placeholder", query)).rstrip("; ")
+    found = next(filter(None, (re.fullmatch(form, plain, re.IGNORECASE | re.DOTALL) for form in _FORMS)), None)
     if not found or not _is_own(found["table"], names) or not is_about_one_row(found["condition"]):
-        raise NotCarried("only `select count(*) from {object} where <a condition on one row>` can be a rule. Make it a singular test")
-    if JINJA.search(found["condition"]):
-        raise NotCarried("it has Jinja, which could read the project's secrets")
+        raise NotImported("only `select count(*) from {object} where <a condition on one row>` can be a rule. Make it a singular test")
 
-    tokens = _unqualified(_TOKEN.findall(found["condition"].strip()), names, found["alias"])
-    written, doubts = [], []
-    for place, token in enumerate(tokens):
-        before, after = _neighbours(tokens, place)
-        if column := _column_at(token, before, after, names, under):
-            written.append(column.sql)
-        else:
-            written.append(" " if token.isspace() else token)
-            doubts.append(_doubt_about(token, after))
-    return "".join(written), next(filter(None, doubts), None)
-
-
-def _unquoted(token: str) -> str:
-    return token[1:-1].replace('""', '"') if token[0] in '"`' else token
-
-
-def _is_own(table: str, names: Names) -> bool:
-    last = table.rpartition(".")[2].strip("\"'`")
-    return bool(_TABLE_PLACEHOLDER.fullmatch(last)) or last.lower() in names.table
+    # The text stays as it was written, since sqlglot would spell functions for one engine.
+    condition = found["condition"].strip()
+    written, others, place = "", "", 0
+    for start, end, column in sorted(_columns_in(condition, names, found["alias"], under), key=lambda span: span[0]):
+        written += condition[place:start] + column.sql
+        others += f"{condition[place:start]} 1 "
+        place = end
+    doubt = next(_doubts_about(others + condition[place:]), None)
+    return _as_written(written + condition[place:]), doubt and _as_written(doubt)
 
 
 def is_about_one_row(condition: str) -> bool:
     """And is one whole expression."""
-    depth = 0
-    for token in _TOKEN.findall(condition):
-        depth += {"(": 1, ")": -1}.get(token, 0)
-        if depth < 0 or _BEYOND_ONE_ROW.fullmatch(token):
-            return False
-    return depth == 0
+    try:
+        (parsed,) = sqlglot.parse(condition, _AnyQuotes)
+    except (SqlglotError, ValueError):
+        return False
+    return isinstance(parsed, exp.Condition | exp.Paren) and not parsed.find(exp.Query, exp.Window)
 
 
-def _unqualified(tokens: Sequence[str], names: Names, alias: str | None) -> list[str]:
-    """Without the `orders.` of `orders.amount`, since a rule is not run on a table of that name."""
-    kept: list[str] = []
-    for token in tokens:
-        if token == "." and kept and (_is_own(kept[-1], names) or kept[-1].lower() == (alias or "").lower()):
-            kept.pop()
+def _on_one_line(sql: str) -> str:
+    """And without comments. Empty if it is not SQL."""
+    text, place = "", 0
+    try:
+        for token in sqlglot.tokenize(sql, _AnyQuotes):
+            text += " " * (token.start > place) + sql[token.start : token.end + 1]
+            place = token.end + 1
+    except SqlglotError:
+        return ""
+    return text.strip()
+
+
+def _as_written(text: str) -> str:
+    return _AS_NAME.sub(r"{\1}", text)
+
+
+def _is_own(table: str, names: Names) -> bool:
+    last = _as_written(table).rpartition(".")[2].strip("\"'`")
+    return last in _OF_TABLE or last.lower() in names.table
+
+
+def _columns_in(condition: str, names: Names, alias: str | None, under: Field | None) -> Iterator[tuple[int, int, Field]]:
+    """Where each is written. That includes the `orders.` of `orders.amount`, since a rule is not run on a table of that name."""
+    for node in sqlglot.parse_one(condition, _AnyQuotes).find_all(exp.Column, exp.Literal):
+        name = _as_written(node.name)
+        if name in _OF_COLUMN:
+            column = under
+        elif isinstance(node, exp.Column) and (node.table.lower() in ("", (alias or "").lower()) or _is_own(node.table, names)):
+            column = names.column(name)
         else:
-            kept.append(token)
-    return kept
+            continue
+        parts = node.parts if isinstance(node, exp.Column) else [node]
+        if column:
+            yield parts[0].meta["start"], parts[-1].meta["end"] + 1, column
 
 
-def _neighbours(tokens: Sequence[str], place: int) -> tuple[list[str], str]:
-    """The two tokens before this one and the one after it, in lower case and with spaces left out."""
-    before = [token.lower() for token in tokens[max(0, place - 4) : place] if not token.isspace()]
-    after = [token.lower() for token in tokens[place + 1 : place + 3] if not token.isspace()]
-    return ["", "", *before][-2:], [*after, ""][0]
-
-
-def _column_at(token: str, before: list[str], after: str, names: Names, under: Field | None) -> Field | None:
-    if _COLUMN_PLACEHOLDER.fullmatch(token):
-        return under
-    word = token.lower()
-    is_syntax = _WORDS.fullmatch(word) and RESERVED.fullmatch(word)
-    is_call = after == "(" or after.startswith("'")
-    is_type = before[1] in ("as", "::", ".")
-    is_unit = before[0] == "interval" or before == ["extract", "("]
-    if is_syntax or is_call or is_type or is_unit or _SIGNS.fullmatch(token):
-        return None
-    return names.column(_unquoted(token))
-
-
-def _doubt_about(token: str, after: str) -> str | None:
-    word = token.lower()
-    if token.isspace() or _SIGNS.fullmatch(token) or _WORDS.fullmatch(word) or (after == "(" and _FUNCTIONS.fullmatch(word)):
-        return None
-    if after == "(" or not re.search(r"\w", token):
-        return f"not every warehouse has `{token}`"
-    return f"`{token}` is not a column of this table"
+def _doubts_about(sql: str) -> Iterator[str]:
+    """`sql` is a condition without its columns."""
+    words = [sql[token.start : token.end + 1] for token in sqlglot.tokenize(sql, _AnyQuotes)]
+    for word, after in zip(words, [*words[1:], ""], strict=True):
+        is_known = _SIGNS.fullmatch(word) or all(map(_WORDS.fullmatch, word.lower().split()))
+        if is_known or (after == "(" and _FUNCTIONS.fullmatch(word.lower())):
+            continue
+        yield (
+            f"not every warehouse has `{word}`" if after == "(" or not re.search(r"\w", word) else f"`{word}` is not a column of this table"
+        )

@@ -8,7 +8,7 @@ from textwrap import shorten
 
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
-from dbt_gate.features.contracts import PUBLISH, RUNBOOK, NotCarried
+from dbt_gate.features.contracts import PUBLISH, RUNBOOK, NotImported
 from dbt_gate.features.contracts.columns import Field, Names
 from dbt_gate.features.contracts.leftovers import Leftovers
 from dbt_gate.features.contracts.options import options_taken_from, rule_of
@@ -33,7 +33,7 @@ class Importer:
         """The models, and a sentence for each thing that was not carried over."""
         meta = self._meta()
         for number, written in enumerate(self._contract.pop("schema", ()), 1):
-            with self._carrying(f"The table {written.get('name', number)}"):
+            with self._importing(f"The table {written.get('name', number)}"):
                 self._tables.append(self._table(written, meta))
         if not self._tables:
             raise GateError(" ".join(["The contract has no table under `schema`, so there is nothing to import.", *self._left.rules]))
@@ -48,10 +48,10 @@ class Importer:
         return [table.draft for table in self._tables], self._left.sentences()
 
     @contextmanager
-    def _carrying(self, what: str) -> Iterator[None]:
+    def _importing(self, what: str) -> Iterator[None]:
         try:
             yield
-        except NotCarried as why:
+        except NotImported as why:
             self._left.rules.append(f"{what}: {why}.")
 
     def _meta(self) -> Json:
@@ -71,13 +71,13 @@ class Importer:
         names = _names_taken_from(written)
         name = re.sub(r"\W+", "_", names[0].rpartition(".")[2]).strip("_") if names else ""
         if not name or any(table.draft.name.lower() == name.lower() for table in self._tables):
-            raise NotCarried("it has no name of its own")
+            raise NotImported("it has no name of its own")
         stored = (each.get("value") for each in written.get("customProperties", ()) if each.get("property") == PUBLISH)
         publish = next((each for each in stored if isinstance(each, dict) and not has_jinja(each)), None)
         config = {"materialized": "gated", "meta": meta | {"gate_publish": publish or True}}
         table = ContractTable(written, Draft(name, _described(written), config), Names({each.lower() for each in [name, *names]}))
         for number, column in enumerate(written.pop("properties", ()), 1):
-            with self._carrying(f"{name}, column {number}"):
+            with self._importing(f"{name}, column {number}"):
                 _add_column(table, column)
         return table
 
@@ -94,10 +94,10 @@ class Importer:
             place = f"{table.draft.name}.{under.name}" if under else table.draft.name
             for number, rule in enumerate(written.pop("quality", ()), 1):
                 label = _label_of(rule)
-                with self._carrying(f"{place}, quality rule {number}, `{label}`"):
+                with self._importing(f"{place}, quality rule {number}, `{label}`"):
                     add_quality_rule(table, rule, under, f"From the quality rule `{label}`.")
             for link in written.pop("relationships", ()):
-                with self._carrying(f"{place}, relationship to {link.get('to')}"):
+                with self._importing(f"{place}, relationship to {link.get('to')}"):
                     self._add_relationship(table, under or self._resolve(link.get("from"), [table])[1], link.get("to"))
             self._left.note("column" if under else "table", place, written)
 
@@ -107,7 +107,7 @@ class Importer:
         if values := [each.get("value") for each in column.pop("enum", ())]:
             table.add(DraftRule(f"unknown {field.name}", field.unless_null(field.among(values)), "From enum."))
         for option, value in options_taken_from(column).items():
-            with self._carrying(f"{table.draft.name}.{field.name}, its {option}"):
+            with self._importing(f"{table.draft.name}.{field.name}, its {option}"):
                 reason, expression = rule_of(field, option, value)
                 table.add(DraftRule(reason, field.unless_null(expression), f"From {option}: {value}"))
         if column.pop("unique", False):
@@ -116,15 +116,15 @@ class Importer:
     def _resolve(self, reference: object, among: list[ContractTable]) -> tuple[ContractTable, Field]:
         """`table.column`, `schema/<id>/properties/<id>`, or a column that one of the tables has."""
         if isinstance(reference, list) and len(reference) > 1:
-            raise NotCarried("it is over several columns. dbt_gate.pinned_reference takes those, with a version to judge against")
+            raise NotImported("it is over several columns. dbt_gate.pinned_reference takes those, with a version to judge against")
         text = str(reference[0] if isinstance(reference, list) and reference else reference).strip()
         path = re.fullmatch(r"#?/?schema/([^/]+)/properties/([^/]+)", text) or re.fullmatch(r"(.+)\.([^.]+)", text)
         tables = [table for table in among if not path or path[1].lower() in table.names.table]
         found = [(table, column) for table in tables if (column := table.names.column(path[2] if path else text))]
         if not found:
-            raise NotCarried(f"`{text}` is not a column of this contract")
+            raise NotImported(f"`{text}` is not a column of this contract")
         if len(found) > 1:
-            raise NotCarried(f"several tables have `{text}`. Write it as `{found[0][0].draft.name}.{text}`")
+            raise NotImported(f"several tables have `{text}`. Write it as `{found[0][0].draft.name}.{text}`")
         return found[0]
 
     def _add_relationship(self, table: ContractTable, column: Field, to: object) -> None:
@@ -135,22 +135,22 @@ class Importer:
             table.draft.notes.append(f"dbt's `relationships` takes {each.name} as it is spelt here. On PostgreSQL, quote it in the model.")
 
     def _add_service_level(self, promise: Json, place: str) -> None:
-        with self._carrying(place):
+        with self._importing(place):
             hours = _latency_hours(promise)
             elements = str(promise.get("element") or self._contract.get("slaDefaultElement", ""))
             if not elements:
-                raise NotCarried("it needs an `element`: the column that says when a row was written")
+                raise NotImported("it needs an `element`: the column that says when a row was written")
             for element in elements.split(","):
-                with self._carrying(place):
+                with self._importing(place):
                     _add_latency(*self._resolve(element, self._tables), hours)
 
 
 def _add_column(table: ContractTable, column: Json) -> None:
     names = _names_taken_from(column)
     if not names or not is_plain(names[0]):
-        raise NotCarried("it has no name, or one that dbt would run as Jinja")
+        raise NotImported("it has no name, or one that dbt would run as Jinja")
     if any(each.name == names[0] for each, _ in table.properties):
-        raise NotCarried(f"the table has a `{names[0]}` already")
+        raise NotImported(f"the table has a `{names[0]}` already")
     field = Field.taken_from(names[0], column)
     table.properties.append((field, column))
     # A column's own name comes before another's id.
@@ -161,19 +161,19 @@ def _add_column(table: ContractTable, column: Json) -> None:
 
 def _latency_hours(promise: Json) -> float:
     if promise.get("property", "").lower() not in ("latency", "ly", "freshness"):
-        raise NotCarried("only latency can be tested")
+        raise NotImported("only latency can be tested")
     seconds = next((count for unit, count in _SECONDS.items() if re.fullmatch(unit, promise.get("unit", "").lower())), None)
     if not seconds or not re.fullmatch(r"\d{1,9}(\.\d+)?", str(promise.get("value"))):
-        raise NotCarried("it needs a number, and a unit from seconds to weeks")
+        raise NotImported("it needs a number, and a unit from seconds to weeks")
     hours = round(Decimal(promise["value"]) * seconds / 3600, 6)
     return int(hours) if hours == int(hours) else float(hours)
 
 
 def _add_latency(table: ContractTable, column: Field, hours: float) -> None:
     if column.type not in (None, "date", "timestamp"):
-        raise NotCarried(f"`{column.name}` is not a date or a timestamp")
+        raise NotImported(f"`{column.name}` is not a date or a timestamp")
     if column.zone_name and not column.zoned:
-        raise NotCarried(f"`{column.name}` is on the clock of {column.zone_name}, and fresh_commit reads a time without a zone as UTC")
+        raise NotImported(f"`{column.name}` is on the clock of {column.zone_name}, and fresh_commit reads a time without a zone as UTC")
     table.add(DraftTest("dbt_gate.fresh_commit", "From the service level latency.", {"column": column.name, "max_age_hours": hours}))
 
 

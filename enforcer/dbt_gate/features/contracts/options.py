@@ -1,7 +1,7 @@
 """A column's `logicalTypeOptions`, as row rules."""
 
 from dbt_gate.facts import Json
-from dbt_gate.features.contracts import NotCarried
+from dbt_gate.features.contracts import NotImported
 from dbt_gate.features.contracts.columns import Field
 
 _BOUNDS = {"minimum": ">=", "maximum": "<=", "exclusiveMinimum": ">", "exclusiveMaximum": "<"}
@@ -32,4 +32,4 @@ def rule_of(field: Field, option: str, value: object) -> tuple[str, str]:
         return f"{name} does not match its pattern", field.matches(text)
     if option == "multipleOf" and field.type == "integer" and text.isdecimal() and int(text):
         return f"{name} is not a multiple of {text}", f"mod({field.sql}, {int(text)}) = 0"
-    raise NotCarried("no test states it")
+    raise NotImported("no test states it")

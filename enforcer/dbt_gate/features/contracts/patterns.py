@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from dbt_gate.features.contracts import NotCarried
+from dbt_gate.features.contracts import NotImported
 
 #: Code points, as runs from the first to the last.
 Characters = list[tuple[int, int]]
@@ -32,7 +32,7 @@ class _Part:
 def portable(pattern: str) -> str:
     r"""`\b`, `\B` and `$` have no spelling in common, and are left for the package's `matches_as_javascript`."""
     if pattern.count("(") > _MOST_GROUPS:
-        raise NotCarried(f"its pattern has over {_MOST_GROUPS} groups")
+        raise NotImported(f"its pattern has over {_MOST_GROUPS} groups")
     reader = _Reader(pattern)
     # This flag is not JavaScript's, but people write it and every engine has it.
     flags = "(?i)" if reader.take(r"\(\?i\)") else ""
@@ -40,7 +40,7 @@ def portable(pattern: str) -> str:
     if reader.take(r"\)"):
         raise _invalid("a `)` closes nothing")
     if whole.repeats > _MOST_NESTED:
-        raise NotCarried(f"its pattern counts over {_MOST_NESTED:,} repeats, which DuckDB cannot")
+        raise NotImported(f"its pattern counts over {_MOST_NESTED:,} repeats, which DuckDB cannot")
     return flags + whole.text
 
 
@@ -65,7 +65,7 @@ class _Reader:
 
     def _atom(self) -> _Part:
         if self.take(r"\(\?<?[=!]"):
-            raise NotCarried("its pattern looks ahead or behind, which DuckDB cannot")
+            raise NotImported("its pattern looks ahead or behind, which DuckDB cannot")
         if self.take(r"\((\?:|\?<\w+>)?"):
             inner = self.alternatives()
             if not self.take(r"\)"):
@@ -121,7 +121,7 @@ class _Reader:
         if coded := self.take(r"\\(?:x([0-9a-fA-F]{2})|u(?![dD][89a-fA-F])([0-9a-fA-F]{4}))"):
             return _only(chr(int(coded[1] or coded[2], 16)))
         if self.take(r"\\[1-9k]"):
-            raise NotCarried("its pattern refers back to a group, which DuckDB cannot")
+            raise NotImported("its pattern refers back to a group, which DuckDB cannot")
         if unknown := self.take(r"\\[0-9A-Za-z]"):
             raise _foreign(unknown[0])
         if plain := self.take(r"\\(.)|([^\\])"):
@@ -129,12 +129,12 @@ class _Reader:
         raise _invalid("it ends too soon")
 
 
-def _invalid(why: str) -> NotCarried:
-    return NotCarried(f"its pattern is not a regular expression: {why}")
+def _invalid(why: str) -> NotImported:
+    return NotImported(f"its pattern is not a regular expression: {why}")
 
 
-def _foreign(written: str) -> NotCarried:
-    return NotCarried(f"its pattern has `{written}`, which engines read in different ways")
+def _foreign(written: str) -> NotImported:
+    return NotImported(f"its pattern has `{written}`, which engines read in different ways")
 
 
 def _counted(text: str, least: int, most: int) -> str:
@@ -167,7 +167,7 @@ def _spelt(members: Characters) -> str:
     others = _all_but(members)
     members = _all_but(others)
     if not members:
-        raise NotCarried("its pattern has a class that no character is in")
+        raise NotImported("its pattern has a class that no character is in")
     if not others:
         return r"([^\n]|\n)"
     if _is_one(members):

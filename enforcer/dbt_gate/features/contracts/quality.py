@@ -5,7 +5,7 @@ import re
 from decimal import Decimal
 
 from dbt_gate.facts import Json
-from dbt_gate.features.contracts import ENGINE, NotCarried
+from dbt_gate.features.contracts import ENGINE, NotImported
 from dbt_gate.features.contracts.columns import NUMBER, Field
 from dbt_gate.features.contracts.conditions import condition_of, is_about_one_row
 from dbt_gate.features.contracts.tables import ContractTable
@@ -25,18 +25,18 @@ def add_quality_rule(table: ContractTable, rule: Json, under: Field | None, orig
     if kind == "custom":
         table.add(test := _custom(rule, origin))
         if not test.active:
-            raise NotCarried(f"it has Jinja, which could read the project's secrets. {_AS_A_COMMENT}")
+            raise NotImported(f"it has Jinja, which could read the project's secrets. {_AS_A_COMMENT}")
         return
     if kind not in ("library", "sql"):
-        raise NotCarried("it is text for people")
+        raise NotImported("it is text for people")
     if rule.get("severity", "").lower() in ("warn", "warning", "info"):
-        raise NotCarried("it only warns, and a dbt_gate rule does that until a `gate_review_by` date that is yours to choose")
+        raise NotImported("it only warns, and a dbt_gate rule does that until a `gate_review_by` date that is yours to choose")
 
     metric = rule.get("metric") or _OLD_METRICS.get(rule.get("rule", ""), rule.get("rule"))
     arguments = rule.get("arguments", rule)
     if kind == "library" and metric == "duplicateValues":
         if _tolerance(rule):
-            raise NotCarried("no test lets some duplicates through")
+            raise NotImported("no test lets some duplicates through")
         table.add_unique([under] if under else _columns_named(table, _listed(arguments, "properties")), origin)
         return
 
@@ -51,7 +51,7 @@ def add_quality_rule(table: ContractTable, rule: Json, under: Field | None, orig
     else:
         table.add(DraftRule(unrendered(" ".join(rule.get("name", reason).split())), passes, origin, active=not doubt))
     if doubt:
-        raise NotCarried(f"{doubt}. {_AS_A_COMMENT}")
+        raise NotImported(f"{doubt}. {_AS_A_COMMENT}")
 
 
 def _from_metric(metric: str | None, arguments: Json, field: Field | None) -> tuple[str, str]:
@@ -66,9 +66,9 @@ def _from_metric(metric: str | None, arguments: Json, field: Field | None) -> tu
         checks = [field.among(values)] if (values := [each for each in _listed(arguments, "validValues") if each is not None]) else []
         checks += [field.matches(arguments["pattern"])] if "pattern" in arguments else []
         if not checks:
-            raise NotCarried("it has neither `validValues` nor `pattern`")
+            raise NotImported("it has neither `validValues` nor `pattern`")
         return f"invalid {field.name}", field.unless_null(" and ".join(checks))
-    raise NotCarried(f"no test states `{metric}` for a {'column' if field else 'table'}")
+    raise NotImported(f"no test states `{metric}` for a {'column' if field else 'table'}")
 
 
 def _from_sql(rule: Json, table: ContractTable, under: Field | None) -> tuple[str, str, str | None]:
@@ -85,7 +85,7 @@ def _from_sql(rule: Json, table: ContractTable, under: Field | None) -> tuple[st
 def _columns_named(table: ContractTable, names: list[object]) -> list[Field]:
     columns = [column for column in map(table.names.column, names) if column]
     if not columns or len(columns) < len(names):
-        raise NotCarried("its `properties` are not columns of this table")
+        raise NotImported("its `properties` are not columns of this table")
     return columns
 
 
@@ -97,13 +97,13 @@ def _tolerance(rule: Json) -> Json:
     if bound == 0 and operator in ("mustBe", "mustBeLessOrEqualTo"):
         return {}
     if bound is None or not 0 < bound < 10**15 or operator not in ("mustBeLessThan", "mustBeLessOrEqualTo"):
-        raise NotCarried("only `mustBe: 0` or one upper limit can be a rule")
+        raise NotImported("only `mustBe: 0` or one upper limit can be a rule")
     strict = operator == "mustBeLessThan"
     if unit in ("percent", "%"):
         # A cap lets its own rate through.
         return {"max_rate": min(1.0, max(0.0, float(bound / 100 - Decimal("1e-12" if strict else 0))))}
     if unit != "rows":
-        raise NotCarried(f"its unit is `{unit}`, and not rows or percent")
+        raise NotImported(f"its unit is `{unit}`, and not rows or percent")
     most = math.ceil(bound) - 1 if strict else math.floor(bound)
     return {"max_rate": 1, "max_rows": most} if most else {}
 
@@ -111,15 +111,15 @@ def _tolerance(rule: Json) -> Json:
 def _custom(rule: Json, origin: str) -> DraftTest:
     test = rule.get("implementation")
     if rule.get("engine") != ENGINE or not isinstance(test, dict):
-        raise NotCarried(f"it is written for {rule.get('engine', 'another tool')}")
+        raise NotImported(f"it is written for {rule.get('engine', 'another tool')}")
     name, arguments, config = test.get("test"), test.get("arguments", {}), test.get("config", {})
     if not re.fullmatch(r"\w+(\.\w+)?", str(name)) or not isinstance(arguments, dict) or not isinstance(config, dict) or not name:
-        raise NotCarried("its implementation is not a test's name with its arguments")
+        raise NotImported("its implementation is not a test's name with its arguments")
     return DraftTest(str(name), origin, arguments, config, active=not has_jinja(test))
 
 
 def _listed(arguments: Json, name: str) -> list[object]:
     values = arguments.get(name, [])
     if not isinstance(values, list) or any(isinstance(value, dict | list) for value in values):
-        raise NotCarried(f"`{name}` is not a list of values")
+        raise NotImported(f"`{name}` is not a list of values")
     return values

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from dbt_gate.facts import Json
-from dbt_gate.features.contracts import NotCarried
+from dbt_gate.features.contracts import NotImported
 from dbt_gate.features.contracts.columns import Field, Names
 from dbt_gate.features.init.draft import Draft, DraftRule, DraftTest
 
@@ -24,7 +24,7 @@ class ContractTable:
                 self.draft.rules.append(new)
         elif all(replace(test, evidence=new.evidence) != new for test in self.draft.tests):
             if new.name == "dbt_gate.grain" and any(test.name == new.name for test in self.draft.tests):
-                raise NotCarried("the table has a grain already")
+                raise NotImported("the table has a grain already")
             self.draft.tests.append(new)
 
     def add_unique(self, columns: list[Field], origin: str) -> None:

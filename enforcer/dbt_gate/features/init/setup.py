@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from dbt_gate.dbt.carried import package_folder
+from dbt_gate.dbt.bundled import package_folder
 from dbt_gate.dbt.declared import DeclaredMacro, DeclaredModel, declared_model, macro_folders, own_macros
 from dbt_gate.dbt.project import Project
 from dbt_gate.errors import GateError

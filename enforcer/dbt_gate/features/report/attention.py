@@ -37,9 +37,9 @@ class Attention:
 
 
 def attention_to(
-    today: Json, earlier: Sequence[Json], mistakes: Sequence[str], owed: Mapping[str, bool], rolled_back: Sequence[str]
+    today: Json, earlier: Sequence[Json], mistakes: Sequence[str], stale: Mapping[str, bool], rolled_back: Sequence[str]
 ) -> Attention:
-    """`owed` says of each follower that is behind whether its last build failed. `rolled_back` are products that it was built on."""
+    """`stale` says of each follower that is behind whether its last build failed. `rolled_back` are products that it was built on."""
     state, subject = today["state"], today["window"] or "The last build"
     gaps = _gaps(earlier)
     if mistakes:
@@ -56,10 +56,10 @@ def attention_to(
         return Attention(state, _sentences(f"No run has been decided for {today['day']}.", gaps))
     if gaps:
         return Attention("gaps", gaps)
-    if broken := [label for label, has_failed in owed.items() if has_failed]:
+    if broken := [label for label, has_failed in stale.items() if has_failed]:
         return Attention("owed", f"{counted(len(broken), 'follower')} failed to build: {', '.join(broken[:2])}.")
-    if owed:
-        return Attention("owed", f"{counted(len(owed), 'follower is', 'followers are')} owed a build.")
+    if stale:
+        return Attention("owed", f"{counted(len(stale), 'follower is', 'followers are')} stale.")
     if warned := _by(today, "warn"):
         return Attention("warn", f"A warning{warned}.")
     if today["notes"]:

@@ -14,8 +14,8 @@ from dbt_gate.features.report.attention import attention_to, first_sentence, wor
 from dbt_gate.features.report.calendar import calendar_of
 from dbt_gate.features.report.series import series_of
 from dbt_gate.features.report.troubles import Troubles
-from dbt_gate.followers.ledger import read_debts
-from dbt_gate.followers.stale import Debt
+from dbt_gate.followers.ledger import read_follower_states
+from dbt_gate.followers.stale import FollowerState
 from dbt_gate.ledger.built_on import outdated_by_rollbacks
 from dbt_gate.ledger.days import PUBLISHED
 from dbt_gate.queue.upkeep import open_rows
@@ -30,8 +30,8 @@ def contents(session: Session, days: int) -> Json:
     project = session.project
     products = [project.product(name) for name in project.graph.scopes]
     most_runs = min(_MOST_RUNS, max(2 * _NEWEST_RUNS, _MOST_RUNS_IN_ALL // max(1, len(products))))
-    debts = read_debts(session.store)
-    described = [_about(session, product, read_history(session, product, days), debts, most_runs) for product in products]
+    states = read_follower_states(session.store)
+    described = [_about(session, product, read_history(session, product, days), states, most_runs) for product in products]
     return {
         "project": project.graph.project_name,
         "target": project.target,
@@ -45,7 +45,7 @@ def contents(session: Session, days: int) -> Json:
     }
 
 
-def _about(session: Session, product: Product, history: History, debts: Mapping[str, Debt], most_runs: int) -> Json:
+def _about(session: Session, product: Product, history: History, states: Mapping[str, FollowerState], most_runs: int) -> Json:
     days, graph = history.days, product.graph
     troubles = Troubles(session, product, days)
     today = troubles.current() | {
@@ -57,9 +57,9 @@ def _about(session: Session, product: Product, history: History, debts: Mapping[
     earlier = troubles.earlier()
     mistakes = [mistake for model in product.models.values() for mistake in model.mistakes]
     followers = graph.followers_of(model.id for model, _ in product.published)
-    owed = {graph.nodes[node].label: debts[node].failed for node in sorted(followers) if node in debts and debts[node].owed_since}
+    stale = {graph.nodes[node].label: states[node].failed for node in sorted(followers) if node in states and states[node].owed_since}
     outdated_by = outdated_by_rollbacks(session.store, product)
-    attention = attention_to(today, earlier, mistakes, owed, sorted({each["product"] for each in outdated_by}))
+    attention = attention_to(today, earlier, mistakes, stale, sorted({each["product"] for each in outdated_by}))
     decisions = [each for each in reversed(history.decisions) if each.day >= history.span.start and not each.repeat]
     return {
         "name": product.name,
@@ -72,7 +72,7 @@ def _about(session: Session, product: Product, history: History, debts: Mapping[
         "summary": attention.summary,
         "today": today,
         "earlier": earlier,
-        "owed": sorted(owed),
+        "owed": sorted(stale),
         "outdated_by": outdated_by,
         "touches": list(map(vars, readers_below(session.project, product))) if attention.needed else [],
         "calendar": calendar_of(history),

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from dbt_gate.dbt.carried import package_folder
+from dbt_gate.dbt.bundled import package_folder
 from dbt_gate.dbt.location import Location
 from dbt_gate.dbt.project import Project
 from dbt_gate.dbt.settings import option_variables

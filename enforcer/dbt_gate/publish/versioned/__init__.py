@@ -16,7 +16,7 @@ from dbt_gate.facts import Json
 from dbt_gate.facts.impact import Ownership
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication, VersionUndo
-from dbt_gate.facts.tables import Occupant, Table
+from dbt_gate.facts.tables import ExistingRelation, Table
 from dbt_gate.ledger import runs
 from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.publications import record_publications
@@ -24,9 +24,9 @@ from dbt_gate.ledger.store import Store
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.strategy import Record, Reversal, Strategy, Views
 from dbt_gate.publish.versioned.catalog import JOURNAL, Catalog, Journal, NextVersion, Version, new_id
-from dbt_gate.publish.versioned.drafts import Drafting, PendingVersion, draft_of, emptied, status_draft, status_rows
-from dbt_gate.publish.versioned.journal import Owed, is_paid, pay
+from dbt_gate.publish.versioned.journal import RowCollector, is_in_ledger, write_to_ledger
 from dbt_gate.publish.versioned.keeping import keeping
+from dbt_gate.publish.versioned.pending import PendingVersion, VersionLayout, emptied, pending_status, pending_version_of, status_rows
 from dbt_gate.publish.versioned.views import finish_taking_name, settle, show, take_name, vacate
 from dbt_gate.warehouse.versioning import VersioningEngine
 
@@ -45,9 +45,9 @@ class Versioned(Strategy):
     def catalog(self) -> Catalog:
         return Catalog(self.engine)
 
-    def ownership_by_seal(self, model: Model, table: Table, occupant: Occupant) -> Ownership:
+    def ownership_by_seal(self, model: Model, table: Table, existing: ExistingRelation) -> Ownership:
         """A view that the pointer does not name was made for a first publish that never came about."""
-        found = super().ownership_by_seal(model, table, occupant)
+        found = super().ownership_by_seal(model, table, existing)
         return "none" if found == "ours" and table.label not in self.catalog.pointed else found
 
     def note(self, record: Record) -> None:
@@ -58,14 +58,14 @@ class Versioned(Strategy):
 
     def publish(self, changes: Sequence[tuple[ChangeSet, Publication]], views: Views, record: Record) -> None:
         olds = [self.version_before(change, record.entry.run_id) for change, _ in changes]
-        id, drafts, publications = new_id(record.entry.run_id), [], []
+        id, pending, publications = new_id(record.entry.run_id), [], []
         for (change, publication), old in zip(changes, olds, strict=True):
             if change.changes_table:
-                drafts.append(draft_of(change, self.engine, old, id, self.seal_for(change.model)))
+                pending.append(pending_version_of(change, self.engine, old, id, self.seal_for(change.model)))
             publications.append(replace(publication, undo=VersionUndo(old.id if old else None)))
         read = [change for change, _ in changes]
         settled = self.next_versions_of((change.model, change.stamp.build_id) for change in read)
-        self.commit(id, record, publications, drafts, read=read, next_versions=settled, views=views)
+        self.commit(id, record, publications, pending, read=read, next_versions=settled, views=views)
 
     def version_before(self, change: ChangeSet, run_id: int) -> Version | None:
         """What readers have, as a version. The rows of a table that is being taken over are made one."""
@@ -77,9 +77,11 @@ class Versioned(Strategy):
         return self.catalog.current(change.table.label)
 
     def claim(self, model: Model, table: Table, dated_by: str | None, zone: str, run_id: int) -> None:
-        """Readers keep the same rows throughout, so the ledger is owed nothing."""
+        """Readers keep the same rows throughout, so the ledger records nothing."""
         engine, catalog, id = self.engine, self.catalog, new_id(run_id)
-        copy = Drafting(engine, model, table, engine.dialect.columns_of(table), dated_by, zone, id, self.seal_for(model)).copy_of_table()
+        copy = VersionLayout(
+            engine, model, table, engine.dialect.columns_of(table), dated_by, zone, id, self.seal_for(model)
+        ).copy_of_table()
         journal = replace(self.journal_for(id, run_id, [copy.version]), claimed=(table.label,))
         catalog.announce([copy.version], journal)
         copy.write(engine)
@@ -101,7 +103,7 @@ class Versioned(Strategy):
                 raise GateError(f"The version of {name} before that publish is gone, so it cannot be restored. Nothing was changed.")
 
     def take_back(self, reversals: Sequence[Reversal], views: Views, record: Record) -> None:
-        id, drafts, restored = new_id(record.entry.run_id), [], []
+        id, pending, restored = new_id(record.entry.run_id), [], []
         self.rehearse(reversals, views)
         for reversal in (each for each in reversals if each.steps):
             undo = reversal.steps[-1].undo
@@ -110,14 +112,14 @@ class Versioned(Strategy):
             current = self.catalog.version(name, self.catalog.pointed[name])
             if before is None:
                 # There is no older version to go back to, and an empty one keeps readers' views alive.
-                drafts.append(PendingVersion(emptied(current, id), self.engine.dialect.gate_table(next(iter(current.parts)))))
+                pending.append(PendingVersion(emptied(current, id), self.engine.dialect.gate_table(next(iter(current.parts)))))
             elif before != current.id:
                 restored.append(self.catalog.version(name, before))
         self.commit(
             id,
             record,
             [reversal.restored for reversal in reversals],
-            drafts,
+            pending,
             restored,
             next_versions=self.next_versions_of((each.model, None) for each in reversals),
             views=views,
@@ -128,23 +130,25 @@ class Versioned(Strategy):
         id: str,
         record: Record,
         publications: Sequence[Publication] = (),
-        drafts: Sequence[PendingVersion] = (),
+        pending: Sequence[PendingVersion] = (),
         restored: Sequence[Version] = (),
         read: Sequence[ChangeSet] = (),
         next_versions: Sequence[NextVersion] = (),
         views: Views = NO_VIEWS,
     ) -> None:
         catalog = self.catalog
-        drafts = [*drafts, *self.status_drafts(record, id)]
-        versions = [*(draft.version for draft in drafts), *restored]
+        pending = [*pending, *self.pending_statuses(record, id)]
+        versions = [*(each.version for each in pending), *restored]
         journal = self.journal_for(id, record.entry.run_id, versions)
-        journal = replace(journal, ledger=self.owed_rows(record, [*publications, *views.publications]), next_versions=tuple(next_versions))
+        journal = replace(
+            journal, ledger=self.ledger_rows(record, [*publications, *views.publications]), next_versions=tuple(next_versions)
+        )
         journal = replace(journal, views=tuple(change.view for change in views.changes))
         journal = keeping(catalog, journal, record.kept, publications)
 
-        catalog.announce([draft.version for draft in drafts], journal)
-        for draft in drafts:
-            draft.write(self.engine)
+        catalog.announce([each.version for each in pending], journal)
+        for each in pending:
+            each.write(self.engine)
         self.refuse_rebuilt(read)
         for change in read:
             if change.ownership == "placeholder":
@@ -167,11 +171,11 @@ class Versioned(Strategy):
         retired = self.retired_by(versions)
         return Journal(id, run_id, switched=names, retired=retired, restorable=last.restorable, screened=last.screened, moved=moved)
 
-    def owed_rows(self, record: Record, publications: Sequence[Publication]) -> dict[str, list[Json]]:
-        owed = Owed(self.store)
-        record_publications(owed, publications)
-        runs.record(owed, record.entry, record.findings, record.earlier)
-        return owed.rows
+    def ledger_rows(self, record: Record, publications: Sequence[Publication]) -> dict[str, list[Json]]:
+        collected = RowCollector(self.store)
+        record_publications(collected, publications)
+        runs.record(collected, record.entry, record.findings, record.earlier)
+        return collected.rows
 
     def finish(self, in_part_already: bool) -> None:
         """What follows a switch. The ledger comes last, so its rows say that the rest is done."""
@@ -180,23 +184,23 @@ class Versioned(Strategy):
             settle(self.engine, next_version)
         for view in journal.views:
             self.engine.put_view(view, ())
-        pay(self.store, journal, in_part_already)
+        write_to_ledger(self.store, journal, in_part_already)
 
-    def status_drafts(self, record: Record, id: str) -> list[PendingVersion]:
+    def pending_statuses(self, record: Record, id: str) -> list[PendingVersion]:
         update, engine = record.status, self.engine
         if update is None:
             return []
         others = f"not coalesce({update.replaced(engine)}, false)"
         return [
-            self.status_draft(view, [engine.select_of(update.rows), *status_rows(engine, self.catalog.current(view.label), others)], id)
+            self.pending_status(view, [engine.select_of(update.rows), *status_rows(engine, self.catalog.current(view.label), others)], id)
             for view in update.tables
         ]
 
-    def status_draft(self, view: Table, selects: Sequence[str], id: str) -> PendingVersion:
+    def pending_status(self, view: Table, selects: Sequence[str], id: str) -> PendingVersion:
         seal = f"{self.ledger_seal}_status"
         if self.engine.exists(view) and self.engine.seal_on(view) != seal:
             raise DatabaseError(f"{view.label} is not this target's, and is never overwritten. Move it, or publish to another schema.")
-        return status_draft(self.engine, view, selects, id, seal)
+        return pending_status(self.engine, view, selects, id, seal)
 
     def retired_by(self, versions: Sequence[Version]) -> dict[str, Mapping[str, float]]:
         now, retired = time.time(), dict(self.catalog.journal.retired)
@@ -226,14 +230,14 @@ class Versioned(Strategy):
     def recover(self, product: str) -> None:
         """The pointer is the whole ledger's, so this mends every product."""
         catalog = self.catalog
-        unwanted, paid = catalog.unwanted(), is_paid(self.store, catalog.journal)
+        unwanted, is_recorded = catalog.unwanted(), is_in_ledger(self.store, catalog.journal)
         for name in catalog.journal.claimed:
             finish_taking_name(self.engine, catalog.version(name, catalog.pointed[name]))
         for name in unwanted.keys() & catalog.journal.moved.keys():
             self.leave_view(catalog.version(name, min(unwanted[name])))
-        for name in {*unwanted, *(() if paid else catalog.journal.switched)} - {JOURNAL}:
+        for name in {*unwanted, *(() if is_recorded else catalog.journal.switched)} - {JOURNAL}:
             self.narrow(name, unwanted.get(name, set()))
-        if not paid:
+        if not is_recorded:
             self.finish(in_part_already=True)
         self.clear_away(unwanted)
 

@@ -74,7 +74,7 @@ class Journal:
 
     id: str = ""
     run_id: int = 0
-    #: The rows that it owes the ledger, by table, in the order to write them.
+    #: The rows for the ledger, by table, in the order to write them.
     ledger: Mapping[str, list[Json]] = field(default_factory=dict)
     #: The tables that it gave another version.
     switched: tuple[str, ...] = ()
@@ -146,8 +146,7 @@ class Catalog:
     def announce(self, versions: Iterable[Version], journal: Journal) -> None:
         engine = self.engine
         if self.versions not in self.present:
-            columns = [Column(name, name, engine.types[kind], kind) for name, kind in KINDS.items()]
-            engine.create_in_parts(self.versions, columns, [NAME])
+            engine.create_in_parts(self.versions, engine.typed(KINDS), [NAME])
         if self.pointer not in self.present:
             engine.create_view(self.pointer, engine.select_of([{"name": JOURNAL, "version": ""}]), "dbt_gate_pointer")
         self.present |= {self.versions, self.pointer}

@@ -9,7 +9,7 @@ from dbt_gate.publish.handover import Handover, StatusMove
 from dbt_gate.publish.strategy import Record
 from dbt_gate.publish.versioned import Versioned
 from dbt_gate.publish.versioned.catalog import new_id
-from dbt_gate.publish.versioned.drafts import PendingVersion, status_rows
+from dbt_gate.publish.versioned.pending import PendingVersion, status_rows
 from dbt_gate.publish.versioned.views import show, vacate
 
 
@@ -22,18 +22,18 @@ class VersionedHandover(Handover):
         strategy, catalog = self.strategy, self.strategy.catalog
         id, last = new_id(record.entry.run_id), catalog.version(old.label, catalog.pointed[old.label])
         kept = [replace(catalog.version(old.label, each), view=table) for each in sorted(catalog.kept(old.label))]
-        drafts = self._status_drafts(rows, id) if rows else []
-        versions = [replace(last, view=table), *(draft.version for draft in drafts)]
+        pending = self._pending_statuses(rows, id) if rows else []
+        versions = [replace(last, view=table), *(each.version for each in pending)]
 
         journal = strategy.journal_for(id, record.entry.run_id, versions)
         retired, restorable = dict(journal.retired), dict(journal.restorable)
         retired[table.label] = retired.pop(old.label, {})
         restorable[table.label] = restorable.pop(old.label, ())
         moved = {**journal.moved, old.label: table.label}
-        journal = replace(journal, ledger=strategy.owed_rows(record, [publication]), retired=retired, restorable=restorable, moved=moved)
-        catalog.announce([*kept, *(draft.version for draft in drafts)], journal)
-        for draft in drafts:
-            draft.write(self.engine)
+        journal = replace(journal, ledger=strategy.ledger_rows(record, [publication]), retired=retired, restorable=restorable, moved=moved)
+        catalog.announce([*kept, *(each.version for each in pending)], journal)
+        for each in pending:
+            each.write(self.engine)
         vacate(self.engine, table)
         for version in versions:
             show(catalog, version)
@@ -49,12 +49,12 @@ class VersionedHandover(Handover):
         self.strategy.claim(model, table, model.publish.column if model.publish else None, zone, run_id)
         self.strategy.commit(new_id(run_id), record, [publication])
 
-    def _status_drafts(self, rows: StatusMove, id: str) -> list[PendingVersion]:
+    def _pending_statuses(self, rows: StatusMove, id: str) -> list[PendingVersion]:
         engine, catalog = self.engine, self.strategy.catalog
         source, destination = catalog.current(rows.source.label), catalog.current(rows.destination.label)
         mine = f"product = {engine.literal(rows.product)}"
         selects = status_rows(engine, source, mine) + status_rows(engine, destination, f"not ({mine})")
-        drafts = [self.strategy.status_draft(rows.destination, selects, id)]
+        pending = [self.strategy.pending_status(rows.destination, selects, id)]
         if not rows.keep_source:
-            drafts.append(self.strategy.status_draft(rows.source, status_rows(engine, source, f"not ({mine})"), id))
-        return drafts
+            pending.append(self.strategy.pending_status(rows.source, status_rows(engine, source, f"not ({mine})"), id))
+        return pending

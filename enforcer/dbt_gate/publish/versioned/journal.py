@@ -1,4 +1,4 @@
-"""The ledger cannot change in the same step as the pointer. So a switch carries the rows that it owes, and whoever comes next pays."""
+"""The ledger's rows are journalled before the pointer moves, so the next run can write them after a crash."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -9,7 +9,7 @@ from dbt_gate.ledger.store import LAYOUTS, Store
 from dbt_gate.publish.versioned.catalog import Journal
 
 
-class Owed(Store):
+class RowCollector(Store):
     """A ledger that only collects what is appended to it."""
 
     def __init__(self, store: Store) -> None:
@@ -20,11 +20,11 @@ class Owed(Store):
         self.rows.setdefault(name, []).extend(map(dict, rows))
 
 
-def is_paid(store: Store, journal: Journal) -> bool:
+def is_in_ledger(store: Store, journal: Journal) -> bool:
     return not journal.ledger or has_rows(store, "runs", journal)
 
 
-def pay(store: Store, journal: Journal, in_part_already: bool) -> None:
+def write_to_ledger(store: Store, journal: Journal, in_part_already: bool) -> None:
     """`runs` comes last, so its row says that the rest is there."""
     for name, rows in journal.ledger.items():
         if rows and not (in_part_already and has_rows(store, name, journal)):

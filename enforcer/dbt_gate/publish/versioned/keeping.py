@@ -7,7 +7,7 @@ from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication, VersionUndo
 from dbt_gate.publish.strategy import RetainedUndo
 from dbt_gate.publish.versioned.catalog import Catalog, Journal, Version, digest
-from dbt_gate.publish.versioned.drafts import rows_of
+from dbt_gate.publish.versioned.pending import rows_of
 
 
 def keeping(catalog: Catalog, journal: Journal, kept: Sequence[RetainedUndo], made: Sequence[Publication]) -> Journal:

@@ -11,21 +11,10 @@ from dbt_gate.publish.versioned.catalog import Catalog, NextVersion, Version
 from dbt_gate.warehouse.versioning import PART, VersioningEngine
 
 
-def select_list(wanted: Sequence[Column], present: Sequence[Column]) -> list[str]:
-    """`wanted`, from rows that may lack a column or have it in another type."""
-    types = {column.name: column.type for column in present}
-    return [
-        column.sql
-        if types.get(column.name) == column.type
-        else f"cast({column.sql if column.name in types else 'null'} as {column.type}) as {column.sql}"
-        for column in wanted
-    ]
-
-
 def stored_rows(engine: VersioningEngine, holder: str, columns: Sequence[Column], where: str, with_part: bool = False) -> str:
     table = engine.dialect.gate_table(holder)
-    values = select_list(columns, engine.dialect.columns_of(table)) + [PART] * with_part
-    return f"select {', '.join(values)}\nfrom {table}\nwhere {where}"
+    values = engine.dialect.converted_columns(columns, engine.dialect.columns_of(table), {})
+    return f"select {values}{f', {PART}' if with_part else ''}\nfrom {table}\nwhere {where}"
 
 
 def show(catalog: Catalog, *versions: Version) -> None:
@@ -65,8 +54,8 @@ def finish_taking_name(engine: VersioningEngine, version: Version) -> None:
     waiting = _waiting_view(engine, version)
     if not engine.exists(waiting):
         return
-    occupant = engine.dialect.occupant_of(version.view)
-    if occupant.kind is None or occupant.seal == engine.dialect.call("placeholder_seal"):
+    existing = engine.dialect.relation_at(version.view)
+    if existing.kind is None or existing.seal == engine.dialect.call("placeholder_seal"):
         vacate(engine, version.view)
         engine.run(f"alter view {waiting} rename to {version.view}")
     else:

@@ -1,4 +1,4 @@
-"""Rollbacks of several steps. The same four nights serve every case. test_faults.py has one on PostgreSQL."""
+"""Rollbacks of several steps. The same four nights serve every case. test_kills.py has one on PostgreSQL."""
 
 from decimal import Decimal
 

@@ -11,9 +11,9 @@ from dbt_gate.facts.tables import Table, column_list
 from dbt_gate.facts.window import Window, real_now
 from dbt_gate.ledger.runs import actor
 from dbt_gate.queue import choosing
-from dbt_gate.queue.choosing import Choice, NoSuchRowError, as_mended, choose
+from dbt_gate.queue.choosing import Choice, NoSuchRowError, as_repaired, choose
 from dbt_gate.queue.recognising import standing
-from dbt_gate.queue.retracting import owe_retractions
+from dbt_gate.queue.retracting import schedule_retractions
 from dbt_gate.queue.tables import IN_FORCE, ModelTables
 from dbt_gate.queue.values import typed_values
 from dbt_gate.warehouse.base import Engine
@@ -22,7 +22,7 @@ IDENTITY = {name: name for name in ("_gate_row_hash", "_gate_last_hash", "_gate_
 
 
 @dataclass(frozen=True)
-class Fixed:
+class Repaired:
     rows: int
     days: list[date | None]
     #: What else the owner should know.
@@ -31,14 +31,14 @@ class Fixed:
     changes: tuple[Json, ...] = ()
 
 
-class Fixes:
+class Repairer:
     def __init__(self, tables: ModelTables, window: Window | None) -> None:
         """`window` is that of the model's last build, if its products have one."""
         self.tables, self.engine, self.window = tables, tables.engine, window
         tables.begin_writing()
         tables.fit(tables.repairs)
 
-    def repair(self, choice: Choice, values: Mapping[str, str | None], why: str) -> Fixed:
+    def repair(self, choice: Choice, values: Mapping[str, str | None], why: str) -> Repaired:
         """Rows that are already mended are only looked at if the choice names no other, so that a wide condition leaves them alone."""
         tables, note = self.tables, ""
         typed = typed_values(self.engine, tables.columns, values)
@@ -101,7 +101,7 @@ class Fixes:
             for side, rows in (("before", chosen), ("after", after)):
                 tables.insert(tables.repairs, ours | {"_gate_side": f"'{side}'"}, rows, these)
 
-    def reject(self, choice: Choice, why: str) -> Fixed:
+    def reject(self, choice: Choice, why: str) -> Repaired:
         tables = self.tables
         chosen = choose(tables, choice, choosing.waiting(tables, self.window), "the open or held rows")
         ours = self._trail(self._supersede(chosen), "reject", why) | {
@@ -117,16 +117,16 @@ class Fixes:
             self.engine.update(tables.queue, {"_gate_state": "'rejected'"}, f"_gate_state = 'open' and {is_chosen}")
         return self.summary(chosen)
 
-    def withdraw(self, choice: Choice, why: str) -> Fixed:
+    def withdraw(self, choice: Choice, why: str) -> Repaired:
         tables = self.tables
         chosen = choose(tables, choice, choosing.repaired(tables), "the repairs in force")
         self._end(chosen, why)
         stays = tables.stamp.traits.carries and not tables.model.publish
         return self.summary(chosen, "Where `append` or `merge` has published it, it stays. To change it there, repair it again." * stays)
 
-    def summary(self, chosen: str, note: str = "") -> Fixed:
+    def summary(self, chosen: str, note: str = "") -> Repaired:
         days = self.engine.rows(f"select _gate_day, count(*) from {chosen} group by 1 order by 1")
-        return Fixed(sum(count for _, count in days), [day for day, _ in days], note)
+        return Repaired(sum(count for _, count in days), [day for day, _ in days], note)
 
     def _edited(self, chosen: str, edits: str) -> str:
         """SQL for the chosen rows with their earlier repairs, and the edits over those."""
@@ -137,7 +137,7 @@ class Fixes:
             values.append(f"case when edits._gate_set in ({setting}) then edits.{column.sql} else mended.{column.sql} end as {column.sql}")
         return f"""
             select {", ".join(values + [f"mended.{name}" for name in IDENTITY])}
-            from {as_mended(self.tables, chosen)} as mended
+            from {as_repaired(self.tables, chosen)} as mended
             join {edits} as edits on edits._gate_row_hash = mended._gate_row_hash"""
 
     def _refuse_unfit(self, unfit: str, setting: list[str]) -> None:
@@ -178,7 +178,7 @@ class Fixes:
 
     def _end(self, chosen: str, why: str) -> None:
         names = f"select _gate_row_hash from {chosen}"
-        owe_retractions(self.tables, f"_gate_row_hash in ({names})")
+        schedule_retractions(self.tables, f"_gate_row_hash in ({names})")
         end_repairs(self.engine, self.tables.repairs, names, why)
 
     def _trail(self, fix_id: int, action: str, why: str) -> dict[str, str]:

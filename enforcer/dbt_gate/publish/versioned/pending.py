@@ -9,7 +9,7 @@ from dbt_gate.facts.tables import Column, Table, column_list, only
 from dbt_gate.ledger import status
 from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.versioned.catalog import Version, digest
-from dbt_gate.publish.versioned.views import select_list, stored_rows
+from dbt_gate.publish.versioned.views import stored_rows
 from dbt_gate.warehouse.versioning import PART, VersioningEngine
 
 
@@ -35,7 +35,7 @@ class PendingVersion:
 
 
 @dataclass(frozen=True)
-class Drafting:
+class VersionLayout:
     """How the rows of one new version are laid out."""
 
     engine: VersioningEngine
@@ -55,7 +55,8 @@ class Drafting:
     def as_parts(self, rows: str, present: Sequence[Column], slice: str | None = None) -> str:
         """A part is a slice of the table as one publish left it: a day, or else the rows that came together."""
         engine = self.engine
-        typed = f"select {', '.join(select_list(self.columns, present))}, {slice or engine.literal(self.id)} as _gate_slice from {rows}"
+        values = engine.dialect.converted_columns(self.columns, present, {self.dated_by: self.zone} if self.dated_by else {})
+        typed = f"select {values}, {slice or engine.literal(self.id)} as _gate_slice from {rows}"
         day = "null"
         for column in only(self.columns, [self.dated_by]):
             day = f"cast({engine.dialect.day_of(column, self.zone)} as {engine.types['text']})"
@@ -66,7 +67,7 @@ class Drafting:
         # A new column starts a new table, so the rows before it need not be written again.
         holder = self.engine.dialect.gate_table(f"rows_{digest([self.table.label, self.columns, self.filtered_by])}", self.model)
         select = "\nunion all\n".join(selects)
-        written = dict(self.engine.rows(f"select {PART}, count(*) from ({select}) as drafted group by {PART}"))
+        written = dict(self.engine.rows(f"select {PART}, count(*) from ({select}) as pending group by {PART}"))
         if sum(written.values()) != expected:
             raise DatabaseError(f"The rows of {self.model.label} changed while they were being published.")
         parts = {name: parts for name, parts in shared.items() if parts}
@@ -79,16 +80,16 @@ class Drafting:
         return self.pending([self.as_parts(self.table.sql, self.columns)], self.engine.count(self.table), {})
 
 
-def draft_of(change: ChangeSet, engine: VersioningEngine, old: Version | None, id: str, seal: str) -> PendingVersion:
+def pending_version_of(change: ChangeSet, engine: VersioningEngine, old: Version | None, id: str, seal: str) -> PendingVersion:
     stamp = change.stamp
-    columns = change.schema.applied_to(change.old_columns) if old and not change.plan.sets_columns else change.columns
-    drafting = Drafting(engine, change.model, change.table, columns, stamp.traits.window_column, stamp.window.zone, id, seal)
+    columns = change.row_change.columns_after if old else change.columns
+    layout = VersionLayout(engine, change.model, change.table, columns, stamp.traits.window_column, stamp.window.zone, id, seal)
     if old is None or change.plan.covers_table:
-        return drafting.pending([drafting.as_parts(change.arriving, change.columns)], change.arriving_count, {})
+        return layout.pending([layout.as_parts(change.arriving, change.columns)], change.arriving_count, {})
 
     sizes = parts_to_rewrite(change, engine, old)
     shared = {name: [part for part in parts if part not in sizes] for name, parts in old.parts.items()}
-    selects = [drafting.as_parts(change.added, change.columns)]
+    selects = [layout.as_parts(change.added, change.columns)]
     if sum(sizes.values()) > change.removed_count:
         stay = f"{rows_of(engine, old, list(sizes))} as old_row where not coalesce({is_removed(change)}, false)"
         present = list(old.columns)
@@ -96,8 +97,8 @@ def draft_of(change: ChangeSet, engine: VersioningEngine, old: Version | None, i
             before, after = change.schema.renamed
             stay = f"(select *, {change.schema.converted(engine, before, after)} as {after.sql} from {stay}) as filled"
             present.append(after)
-        selects.append(drafting.as_parts(stay, present, f"split_part({PART}, '_', 1)"))
-    return drafting.pending(selects, sum(sizes.values()) - change.removed_count + change.added_count, shared)
+        selects.append(layout.as_parts(stay, present, f"split_part({PART}, '_', 1)"))
+    return layout.pending(selects, sum(sizes.values()) - change.removed_count + change.added_count, shared)
 
 
 def is_removed(change: ChangeSet) -> str:
@@ -128,9 +129,9 @@ def emptied(version: Version, id: str) -> Version:
     return replace(version, id=id, parts={name: [] for name in version.parts})
 
 
-def status_draft(engine: VersioningEngine, view: Table, selects: Sequence[str], id: str, seal: str) -> PendingVersion:
+def pending_status(engine: VersioningEngine, view: Table, selects: Sequence[str], id: str, seal: str) -> PendingVersion:
     """`gate_status` is a row a product and day, so each version is a whole copy of what `selects` give."""
-    columns = tuple(Column(name, name, engine.types[kind], kind) for name, kind in status.COLUMNS.items())
+    columns = tuple(engine.typed(status.COLUMNS))
     holder = engine.dialect.gate_table(f"gate_status__rows_{digest(view.label)}")
     select = f"select *, '{id}' as {PART} from ({' union all '.join(selects)}) as status"
     return PendingVersion(Version(id, view, seal, columns, {holder.name: [id]}), holder, select=select, small=True)

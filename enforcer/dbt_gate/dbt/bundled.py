@@ -6,7 +6,7 @@ from pathlib import Path
 def package_folder() -> Path:
     """A wheel has its own copy. An editable install has the repository, whose root is the dbt package."""
     here = Path(__file__).resolve().parent.parent
-    return here / "carried" if (here / "carried").is_dir() else here.parent.parent
+    return here / "bundled" if (here / "bundled").is_dir() else here.parent.parent
 
 
 def example_folder() -> Path:
