@@ -15,7 +15,10 @@ class Killed(BaseException):
 
 @pytest.fixture(scope="module")
 def shop(new_workshop):
-    """One product: `orders` merges in the database `marts`, `totals` is replaced in `bi`, and `staged` is a work table in `marts`."""
+    """One product: `orders` merges in the database `marts`, `totals` is replaced in `bi`, and `staged` is a work table in `marts`.
+
+    `shown` is a view of `totals` in the ledger's database, with a post-hook.
+    """
     shop = new_workshop("duckdb")
     shop.profile(attach=[{"path": str(shop.folder / f"{name}.duckdb")} for name in ("marts", "bi")])
     shop.load("staged", numbered(2) + one(3, amount=0))
@@ -23,6 +26,8 @@ def shop(new_workshop):
     shop.model("staged", ANY_SHARE, must("amount > 0"), product="sales", database="marts", **hooks)
     shop.model("orders", KEY, sql="select * from {{ ref('staged') }}", product="sales", publish=MERGE, database="marts")
     shop.model("totals", sql="select sum(amount) as total from {{ ref('orders') }}", product="sales", publish=REPLACE, database="bi")
+    hook = "create or replace table main.hooked as select * from {{ this }}"
+    shop.model("shown", sql="select * from {{ ref('totals') }}", product="sales", publish=True, materialized="view", post_hook=hook)
     shop.first = shop.night()
     return shop
 
@@ -66,7 +71,7 @@ TUESDAY = ([(1, 10, None), (2, 7, "new"), (4, 7, "new")], [(24,)])
 def test_a_product_is_published_over_three_databases(shop):
     assert (shop.first.code, served(shop), leftovers(shop)) == (0, MONDAY, [])
     assert rows(shop, "marts", "main_dw.staged") == MONDAY[0]
-    assert shop.kept("staged__queue", "id") == [(3,)]
+    assert (shop.kept("staged__queue", "id"), shop.rows("main.hooked")) == ([(3,)], MONDAY[1])
 
 
 def test_the_next_command_finishes_a_publish_that_was_killed(shop, monkeypatch):
@@ -151,3 +156,16 @@ def test_a_journal_of_format_2_is_finished(other):
     assert other.gate("status").code == 0
     assert (rows(other, "marts", "late"), rows(other, "bi", "late")) == ([(1,)], [])
     assert "main_dw_gate.unfinished" not in other.tables()
+
+
+def test_a_view_becomes_its_batch_though_its_table_changes_first(new_workshop):
+    shop = new_workshop("duckdb")
+    shop.profile(attach=[{"path": str(shop.folder / "marts.duckdb")}])
+    first_two = {"product": "orders", "publish": True, "database": "marts"}
+    shop.table("orders", numbered(2))
+    shop.model("first_two", sql="select id from {{ ref('orders') }}", materialized="view", **first_two)
+    assert shop.night().code == 0
+    shop.load("orders", numbered(3))
+    shop.model("first_two", sql="select id from {{ ref('orders') }} where id < 3", materialized="table", **first_two)
+
+    assert (shop.night(TUE).code, rows(shop, "marts", "main_dw_curated.first_two")) == (0, [(1,), (2,)])

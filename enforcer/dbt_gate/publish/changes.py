@@ -212,6 +212,9 @@ class ChangeSet:
         compared = without(only(self.old_columns, names_of([*self.columns, *self.schema.removed])), ignored)
         in_scope = Rows(self.in_scope, sum(self.scopes.values()))
         sides = Sides(self.engine, in_scope, compared, arriving, without(self.columns, ignored), self._grain)
+        if self.ownership == "view":
+            # A commit plan may read the view again once the tables under it have changed. So none of its rows stays.
+            return replace(sides.difference(), removed=in_scope, added=arriving, is_removed="1 = 1")
         if self._is_small:
             return sides.by_tally(as_subquery)
         # Writing a row again would lose its values in the columns that were not compared, and what refers to it.

@@ -21,6 +21,7 @@ class AttachedDatabases(TransactionalEngine, ABC):
     def prepare(self) -> None:
         self.run(self.dialect.set_text_settings())
         self.dialect.ask_catalog_through(self.rows)
+        self._catalogs: dict[str | None, str] = {}
         self._journal = Journal(self)
         self._ledgers_database = self.catalog_of(self._journal.table)
         self._has_journal = self.exists(self._journal.table)
@@ -28,10 +29,13 @@ class AttachedDatabases(TransactionalEngine, ABC):
 
     def catalog_of(self, table: Table | str) -> str:
         assert isinstance(table, Table)
-        return str(self.dialect.call("duckdb_catalog", table.database))
+        if table.database not in self._catalogs:
+            self._catalogs[table.database] = self.dialect.call("duckdb_catalog", table.database)
+        return self._catalogs[table.database]
 
     def commits_hooks_with(self, tables: Sequence[Table]) -> bool:
-        return all(self.catalog_of(table) == self._ledgers_database for table in tables)
+        waiting = {step.table for step in self.plan.after} if self.plan else set()
+        return all(self.catalog_of(table) == self._ledgers_database and table not in waiting for table in tables)
 
     # Making the plan
 
@@ -42,6 +46,7 @@ class AttachedDatabases(TransactionalEngine, ABC):
         #: The statement that made each scratch table, and the batches that the plan may read.
         self._scratch_sql: dict[str, str] = {}
         self._batches: set[Table] = set()
+        self._databases_written: set[str] = set()
         try:
             with super().transaction(keep):
                 yield
@@ -70,18 +75,20 @@ class AttachedDatabases(TransactionalEngine, ABC):
         self._batches.update(tables)
 
     def write(self, table: Table, sql: str) -> None:
-        if self.plan and self.catalog_of(table) != self._ledgers_database:
+        if self.plan is None:
+            return self.run(sql)
+        self._databases_written.add(self.catalog_of(table))
+        if self.catalog_of(table) != self._ledgers_database:
             self.plan.writes.append(Step(table, sql))
-        elif self.plan and self.plan.writes and table in self._batches:
+        elif self.plan.writes and table in self._batches:
             self.plan.after.append(Step(table, sql))
         else:
             self.run(sql)
 
     def ddl_after(self, table: Table, sql: str) -> None:
-        """A view is checked as it is made, so it waits for the other databases."""
-        plan = self.plan
-        if plan and (plan.after or any(self.catalog_of(step.table) != self.catalog_of(table) for step in plan.writes)):
-            plan.after.append(Step(table, sql))
+        """A view is checked as it is made, so it waits until the other databases have committed."""
+        if self.plan and (self.plan.after or self._databases_written - {self.catalog_of(table)}):
+            self.plan.after.append(Step(table, sql))
         else:
             self.write(table, sql)
 
@@ -129,9 +136,10 @@ class AttachedDatabases(TransactionalEngine, ABC):
                 self.run(script)
             steps.append(Step(name, f"{script};\ncommit"))
             receipts.append(Step(receipt, f"drop table if exists {receipt}"))
+        steps += [*plan.after, *receipts]
         if steps:
             self._journal.create()
-            self._journal.note(enumerate([*steps, *plan.after, *receipts], 1))
+            self._journal.note(enumerate(steps, 1))
         return bool(steps)
 
     def _finish_journal(self) -> None:
