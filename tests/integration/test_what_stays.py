@@ -1,9 +1,12 @@
 """Rows, rejections and allowances that a publish, a hold or a rollback must leave alone."""
 
+import pytest
 from workshop import ANY_SHARE, DAILY, KEY, MERGE, MON, TUE, WED, in_window, must, numbered, one, select_from
 
 from dbt_gate.publish.difference import MANY
 from dbt_gate.warehouse.transactional import FEW_ROWS
+
+pytestmark = pytest.mark.long
 
 
 def test_an_unchanged_row_keeps_a_column_that_the_batch_lacks_though_nearly_all_others_change(duck):
@@ -50,3 +53,25 @@ def test_history_without_a_date_is_in_the_next_version(duck):
     duck.table("orders", one(1, day=MON), sql=in_window("orders"), publish=DAILY, product="sales")
     duck.model("copy", sql=select_from("ref('orders')"), materialized="table", publish=True, product="sales")
     assert (duck.night().code, duck.ids("orders"), duck.ids("copy")) == (0, [1, 9], [1, 9])
+
+
+def test_a_batch_is_added_once_though_its_product_is_published_again(duck):
+    duck.table("log", numbered(2), publish=True, materialized="incremental", product="sales")
+    duck.table("prices", numbered(2), product="sales")
+    assert [duck.night(day).code for day in (MON, TUE)] == [0, 0]
+    assert (duck.night(TUE, "--select", "prices").code, duck.ids("log")) == (0, [1, 1, 2, 2])
+
+
+def test_a_held_rerun_leaves_its_day_published(duck):
+    duck.table("orders", one(1, day=MON), must("amount > 0"), sql=in_window("orders"), publish=DAILY)
+    assert duck.night().code == 0
+    duck.load("orders", one(1, day=MON, amount=0))
+    assert (duck.night().code, duck.status("orders")) == (1, [(MON, True, "hold")])
+
+
+def test_a_changed_row_has_no_old_value_in_a_column_that_the_batch_lacks(pg):
+    pg.table("orders", numbered(2, note="old"), KEY, publish=MERGE)
+    assert pg.night().code == 0
+    pg.load("orders", one(2, amount=11))
+    assert pg.night(TUE, "--product", "orders", "--allow", "schema-change", "--reason", "no more notes").code == 0
+    assert pg.published("orders") == [(1, 10, "old"), (2, 11, None)]
