@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from dbt_gate.facts.tables import Table
-from dbt_gate.warehouse.commit_plan import CommitPlan, Journal, Step
+from dbt_gate.warehouse.commit_plan import CommitPlan, Journal, Statement
 from dbt_gate.warehouse.transactional import TransactionalEngine
 
 
@@ -79,16 +79,16 @@ class AttachedDatabases(TransactionalEngine, ABC):
             return self.run(sql)
         self._databases_written.add(self.catalog_of(table))
         if self.catalog_of(table) != self._ledgers_database:
-            self.plan.writes.append(Step(table, sql))
+            self.plan.writes.append(Statement(table, sql))
         elif self.plan.writes and table in self._batches:
-            self.plan.after.append(Step(table, sql))
+            self.plan.after.append(Statement(table, sql))
         else:
             self.run(sql)
 
     def ddl_after(self, table: Table, sql: str) -> None:
         """A view is checked as it is made, so it waits until the other databases have committed."""
         if self.plan and (self.plan.after or self._databases_written - {self.catalog_of(table)}):
-            self.plan.after.append(Step(table, sql))
+            self.plan.after.append(Statement(table, sql))
         else:
             self.write(table, sql)
 
@@ -134,8 +134,8 @@ class AttachedDatabases(TransactionalEngine, ABC):
             # A statement that fails must do so while the ledger can still be rolled back.
             with self._on_another_connection():
                 self.run(script)
-            steps.append(Step(name, f"{script};\ncommit"))
-            receipts.append(Step(receipt, f"drop table if exists {receipt}"))
+            steps.append(Statement(name, f"{script};\ncommit"))
+            receipts.append(Statement(receipt, f"drop table if exists {receipt}"))
         steps += [*plan.after, *receipts]
         if steps:
             self._journal.create()
@@ -148,7 +148,7 @@ class AttachedDatabases(TransactionalEngine, ABC):
             self.run(f"drop table {self._journal.table}")
             self._has_journal = False
 
-    def _run_once(self, step: Step) -> None:
+    def _run_once(self, step: Statement) -> None:
         if not self.has_rows(f"duckdb_tables() where table_name = {self.literal(step.table)}"):
             with self._on_another_connection():
                 self.run(step.sql)

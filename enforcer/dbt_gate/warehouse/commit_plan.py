@@ -13,8 +13,8 @@ from dbt_gate.warehouse.base import Engine
 
 
 @dataclass(frozen=True)
-class Step:
-    """One statement. A step that is journalled must do no harm when it runs twice in a row."""
+class Statement:
+    """One that is journalled must do no harm when it runs twice in a row."""
 
     table: Table | str
     sql: str
@@ -25,16 +25,17 @@ class Step:
 @dataclass
 class CommitPlan:
     #: DDL that the new rows need.
-    before: list[Step] = field(default_factory=list)
+    before: list[Statement] = field(default_factory=list)
     #: One transaction.
-    writes: list[Step] = field(default_factory=list)
+    writes: list[Statement] = field(default_factory=list)
     #: DDL that the old rows would not survive.
-    after: list[Step] = field(default_factory=list)
+    after: list[Statement] = field(default_factory=list)
 
 
 class Journal:
-    """Negative steps undo what came before the commit, and go with it. Positive ones come with it, and are still to run.
+    """Each row is a numbered step.
 
+    Negative steps undo the DDL before the commit. The commit deletes them, and adds positive steps for the DDL after it.
     Step 0 has the turn of the lease's holder, on an engine that has a lease.
     """
 
@@ -50,17 +51,17 @@ class Journal:
         texts = "cast(null as text) as relation, cast(null as text) as statement"
         self.engine.run(f"create table {self.table} as select {numbers}, {texts}")
 
-    def note(self, steps: Iterable[tuple[int, Step]]) -> None:
+    def note(self, steps: Iterable[tuple[int, Statement]]) -> None:
         rows = [{"step": number, "turn": self.turn, "relation": str(step.table), "statement": step.sql} for number, step in steps]
         if rows:
             self.engine.run(self.engine.insert_sql(self.table, rows))
 
-    def finish(self, run: Callable[[Step], None], which: str = "step <> 0") -> None:
+    def finish(self, run: Callable[[Statement], None], which: str = "step <> 0") -> None:
         """Run the steps of this turn and of earlier ones. A process that has lost its turn leaves those of the next alone."""
         mine = f"{which} and turn <= {self.turn}"
         for number, relation, sql in self.engine.rows(f"select step, relation, statement from {self.table} where {mine} order by step"):
             try:
-                run(Step(relation, sql))
+                run(Statement(relation, sql))
             except DatabaseError as error:
                 raise DatabaseError(f"{error} It is step {number} of {self.table.label}: mend the cause, or delete that row.") from None
             self.engine.run(f"delete from {self.table} where step = {number} and {mine}")

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dbt_gate.errors import GateError, HoldError
 from dbt_gate.facts.product import Product, TableConfig
 from dbt_gate.facts.tables import Column, Index, Table, definitions_of
-from dbt_gate.warehouse.commit_plan import Step
+from dbt_gate.warehouse.commit_plan import Statement
 from dbt_gate.warehouse.snowflake_columns import SnowflakeColumns, filled
 from dbt_gate.warehouse.snowflake_session import name_of, table_kind
 from dbt_gate.warehouse.transactional import views_naming
@@ -77,7 +77,7 @@ class Snowflake(SnowflakeColumns):
         self.ensure_schema(table)
         seal_meanwhile = self.dialect.call("placeholder_seal")
         creating = f"create {table_kind(table_config.transient)} {table} ({definitions_of(columns)}) comment = '{seal_meanwhile}'"
-        self.take(Step(table, creating, undo=f"drop table if exists {table}"))
+        self.take(Statement(table, creating, undo=f"drop table if exists {table}"))
         self.set_seal(table, seal)
 
     def replace_by_table(self, view: Table, columns: Sequence[Column], rows: str, seal: str, table_config: TableConfig) -> None:
@@ -88,10 +88,10 @@ class Snowflake(SnowflakeColumns):
             )
         spare = self.dialect.table(view.database, view.schema, self.spare_table().name)
         creating = f"create {table_kind(table_config.transient)} {spare} {filled(columns, rows)}"
-        self.take(Step(spare, creating, undo=f"drop table if exists {spare}"))
+        self.take(Statement(spare, creating, undo=f"drop table if exists {spare}"))
         for reader in self._readers_of(view):
             self.run(f"grant select on table {spare} to {reader}")
-        self.take_all([Step(view, f"drop view if exists {view}"), Step(view, f"alter table if exists {spare} rename to {view}")])
+        self.take_all([Statement(view, f"drop view if exists {view}"), Statement(view, f"alter table if exists {spare} rename to {view}")])
         self.set_seal(view, seal)
 
     @contextmanager
@@ -151,7 +151,7 @@ class Snowflake(SnowflakeColumns):
             self._refuse_hidden_rows(table)
             self._set_row_policy(table, table_config.row_access_policy)
         if table_config.table_tag:
-            self.plan.before.append(Step(table, f"alter table {table} set tag {table_config.table_tag}"))
+            self.plan.before.append(Statement(table, f"alter table {table} set tag {table_config.table_tag}"))
         if table_config.cluster_by:
             self.ddl_after(table, f"alter table {table} cluster by ({table_config.cluster_by})")
         if table_config.cluster_by and table_config.automatic_clustering:
@@ -169,7 +169,7 @@ class Snowflake(SnowflakeColumns):
         if found and name_of(found[1])[-len(wanted) :] == wanted:
             return
         dropping = f"drop row access policy {found[1]}, " if found else ""
-        self.plan.before.append(Step(table, f"alter table {table} {dropping}add row access policy {policy}"))
+        self.plan.before.append(Statement(table, f"alter table {table} {dropping}add row access policy {policy}"))
 
     # Grants
 
@@ -182,7 +182,7 @@ class Snowflake(SnowflakeColumns):
             f"revoke {privilege} on table {table} from {role}" for privilege, role in gone if (privilege.upper(), name_of(role)[-1]) in held
         ]
         changes += [f"grant {privilege} on table {table} to {role}" for privilege, roles in grants.items() for role in roles]
-        self.plan.before += [Step(table, change) for change in changes]
+        self.plan.before += [Statement(table, change) for change in changes]
 
     def _readers_of(self, table: Table) -> list[str]:
         return [grantee for privilege, grantee in self._grants_on(table) if privilege == "SELECT"]

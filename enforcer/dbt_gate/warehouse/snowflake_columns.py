@@ -13,7 +13,7 @@ from dataclasses import replace
 from dbt_gate.dbt.connection import Row
 from dbt_gate.errors import GateError
 from dbt_gate.facts.tables import Column, Constraint, Table, column_list, definitions_of, only
-from dbt_gate.warehouse.commit_plan import Step
+from dbt_gate.warehouse.commit_plan import Statement
 from dbt_gate.warehouse.snowflake_session import SnowflakeSession, name_of, table_kind
 from dbt_gate.warehouse.transactional import Conversion
 
@@ -53,13 +53,13 @@ class SnowflakeColumns(SnowflakeSession, ABC):
             return super().create(table, columns)
         definition = f"({definitions_of([*payload, *self.typed(columns)])})"
         self.run(f"create temporary table {table} {definition}")
-        self.plan.before.append(Step(table, f"create {table_kind(transient=bool(payload))} {self._original(table)} {definition}"))
+        self.plan.before.append(Statement(table, f"create {table_kind(transient=bool(payload))} {self._original(table)} {definition}"))
 
     def comment_as_personal(self, table: Table) -> None:
         if table not in self._originals:
             return super().comment_as_personal(table)
         notice = self.literal(self.dialect.call("personal_data_notice"))
-        self.plan.before.append(Step(table, f"comment on table {self._original(table)} is {notice}"))
+        self.plan.before.append(Statement(table, f"comment on table {self._original(table)} is {notice}"))
 
     def write(self, table: Table, sql: str) -> None:
         if table not in self._originals:
@@ -88,7 +88,7 @@ class SnowflakeColumns(SnowflakeSession, ABC):
         original = self._original(table)
         if original != table:
             self.run(f"alter table {table} {change}")
-        self.plan.before.append(Step(original, f"alter table {original} {change}", f"alter table {original} {undo}"))
+        self.plan.before.append(Statement(original, f"alter table {original} {change}", f"alter table {original} {undo}"))
 
     def drop_column(self, table: Table, column: Column) -> None:
         original = self._original(table)
@@ -107,7 +107,7 @@ class SnowflakeColumns(SnowflakeSession, ABC):
         columns = zip(self.dialect.columns_of(table), self.rows(f"describe table {table}"), strict=True) if names else ()
         for column, (_, _, _, takes_null, *_) in columns:
             if column.name in names and takes_null == "N":
-                self.plan.before.append(Step(table, f"alter table {table} alter column {column.sql} drop not null"))
+                self.plan.before.append(Statement(table, f"alter table {table} alter column {column.sql} drop not null"))
 
     # Retyping
 
@@ -163,12 +163,12 @@ class SnowflakeColumns(SnowflakeSession, ABC):
             conversions.append((new, value))
 
         kept = self._keep_aside(table)
-        self.take(Step(table, self.made_again(table, columns, kept, conversions), undo=self.made_again(table, columns, kept)))
-        finishing = [Step(kept, f"drop table if exists {kept}")]
+        self.take(Statement(table, self.made_again(table, columns, kept, conversions), undo=self.made_again(table, columns, kept)))
+        finishing = [Statement(kept, f"drop table if exists {kept}")]
         if as_text:
             final = self._keep_aside(copy)
-            finishing.append(Step(table, self.made_again(table, self.dialect.collated_columns_of(copy), final)))
-            finishing.append(Step(final, f"drop table if exists {final}"))
+            finishing.append(Statement(table, self.made_again(table, self.dialect.collated_columns_of(copy), final)))
+            finishing.append(Statement(final, f"drop table if exists {final}"))
         self.plan.after[:0] = finishing
         return as_text
 
@@ -178,7 +178,7 @@ class SnowflakeColumns(SnowflakeSession, ABC):
     def _keep_aside(self, table: Table) -> Table:
         """Unlike a temporary table, this copy outlasts a kill."""
         spare = self.spare_table()
-        self.take(Step(spare, f"create transient table {spare} clone {table}", f"drop table if exists {spare}"))
+        self.take(Statement(spare, f"create transient table {spare} clone {table}", f"drop table if exists {spare}"))
         return spare
 
     # Making a table again

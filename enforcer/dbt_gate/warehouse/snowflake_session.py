@@ -10,7 +10,7 @@ from typing import Any
 from dbt_gate.dbt.safe_errors import safe_error_text
 from dbt_gate.errors import DatabaseError
 from dbt_gate.facts.tables import Table
-from dbt_gate.warehouse.commit_plan import CommitPlan, Journal, Step
+from dbt_gate.warehouse.commit_plan import CommitPlan, Journal, Statement
 from dbt_gate.warehouse.lease import Lease, ViewEngine
 from dbt_gate.warehouse.transactional import TransactionalEngine
 
@@ -114,17 +114,17 @@ class SnowflakeSession(TransactionalEngine, ViewEngine):
         self.run(sql)
 
     def write(self, table: Table, sql: str) -> None:
-        self.plan.writes.append(Step(table, sql))
+        self.plan.writes.append(Statement(table, sql))
 
     def ddl_after(self, table: Table, sql: str) -> None:
         if self._plan:
-            self._plan.after.append(Step(table, sql))
+            self._plan.after.append(Statement(table, sql))
         else:
             self.run(sql)
 
     def keep_rows(self, table: Table, select: str) -> None:
         """Transient, as each copy of a model's rows is: Fail-safe would keep what is erased from it."""
-        self.take(Step(table, f"create transient table {table} as {select}", undo=f"drop table if exists {table}"))
+        self.take(Statement(table, f"create transient table {table} as {select}", undo=f"drop table if exists {table}"))
 
     def insist_on(self, condition: Callable[[], None]) -> None:
         self._conditions.append(condition)
@@ -165,14 +165,14 @@ class SnowflakeSession(TransactionalEngine, ViewEngine):
             for table in self.scratch_tables:
                 self.run(f"drop table if exists {table}")
 
-    def take(self, step: Step) -> None:
+    def take(self, step: Statement) -> None:
         """Run a step now, ahead of the commit."""
         if step.undo:
             self._undos += 1
-            self.journal.note([(-self._undos, Step(step.table, step.undo))])
+            self.journal.note([(-self._undos, Statement(step.table, step.undo))])
         self.run(step.sql)
 
-    def take_all(self, steps: Sequence[Step]) -> None:
+    def take_all(self, steps: Sequence[Statement]) -> None:
         """Run steps now that cannot be undone, and that the next run must go on with after a kill."""
         self._lease.confirm()
         self.journal.note(enumerate(steps, 1))
