@@ -70,7 +70,7 @@ def enforce(**options: Unpack[Options]) -> Outcome:
 
 
 def _shared_options() -> ArgumentParser:
-    """Those of dbt's arguments that the gate must go by too, as it does on the command line."""
+    """The dbt arguments that the gate reads too, as it does on the command line."""
     parser = ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False, argument_default=SUPPRESS)
     for name in ("--project-dir", "--profiles-dir", "--profile", "--target-path", "--dbt"):
         parser.add_argument(name)

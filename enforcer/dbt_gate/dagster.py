@@ -74,7 +74,7 @@ class _Night:
     report: Json
 
     def events(self, kept: dict[str, list[Event]]) -> Iterator[Event]:
-        """Those of dbt's that still hold, and new ones for what was built again after the publish."""
+        """dbt's events that are still true, and new ones for the nodes that were rebuilt after the publish."""
         rebuilt, withheld = self.report["followers"]["results"], set(self.report["withheld"])
         stale = withheld - {id for product in self.report["products"] for id in product["unique_ids"]}
         for id in self._parents_first(kept.keys() | rebuilt.keys()):

@@ -44,34 +44,34 @@ class MigratingStore(Store):
 
 def _migrate_tables(engine: TransactionalEngine) -> None:
     """A ledger of format 2 may still have queues of format 1."""
-    tables = {table.name: table for table in engine.tables_beside(engine.dialect.gate_table("runs"))}
-    for name, table in tables.items():
-        # No rollback needs the keys that a publish added, and no purge would reach them.
-        if re.fullmatch(r".+__keys_\d+", name):
-            engine.drop_table(table)
-        elif layout := {"queue": QUEUE, "repairs": REPAIRS}.get(name.rpartition("__")[2] if "__" in name else ""):
-            for column in without(engine.typed(layout), names_of(engine.dialect.columns_of(table))):
-                engine.add_column(table, column)
-    for name, repairs in tables.items():
-        if name.endswith("__repairs") and (queue := tables.get(f"{name.removesuffix('repairs')}queue")):
-            _give_rejections_their_rows(engine, repairs, queue)
+    tables = engine.tables_beside(engine.dialect.gate_table("runs"))
+    queues = [table for table in tables if table.name.endswith("__queue")]
+    repairs = [table for table in tables if table.name.endswith("__repairs")]
+    # No rollback needs the keys that a publish added, and no purge would reach them.
+    for table in (table for table in tables if re.fullmatch(r".+__keys_\d+", table.name)):
+        engine.drop_table(table)
+    for table, layout in (dict.fromkeys(queues, QUEUE) | dict.fromkeys(repairs, REPAIRS)).items():
+        for column in without(engine.typed(layout), names_of(engine.dialect.columns_of(table))):
+            engine.add_column(table, column)
+    for table in repairs:
+        _give_rejections_their_rows(engine, table, queues)
 
 
-def _give_rejections_their_rows(engine: TransactionalEngine, repairs: Table, queue: Table) -> None:
+def _give_rejections_their_rows(engine: TransactionalEngine, repairs: Table, queues: list[Table]) -> None:
     """Format 1 knew a rejected row by its hash alone. With its values, the rejection can follow the row like any other."""
     is_bare = "kept._gate_action = 'reject' and kept._gate_about is null and kept._gate_purged_at is null"
     if not engine.has_rows(f"{repairs} as kept where {is_bare}"):
         return
     copies = Copies(engine)
     columns = copies.payload_of(repairs)
-    rejected = f"""(
-        select {copies.typed(queue, columns)}, _gate_row_hash, _gate_reason
-        from {queue} as kept where _gate_state = 'rejected' and _gate_purged_at is null
-    ) as queued"""
     values = {column.sql: f"queued.{column.sql}" for column in columns}
     values["_gate_about"] = "kept._gate_hashed"
     values["_gate_telling"] = "case when queued._gate_reason in ('rejected', 'conflicting key') then kept._gate_hashed end"
-    engine.update(repairs, values, f"{is_bare} and kept._gate_row_hash = queued._gate_row_hash", rejected)
+    # A long name is cut, so it does not tell which queue is the model's. The hash does.
+    for queue in queues:
+        rejected = f"{queue} as kept where _gate_state = 'rejected' and _gate_purged_at is null"
+        rows = f"(select {copies.typed(queue, columns)}, _gate_row_hash, _gate_reason from {rejected}) as queued"
+        engine.update(repairs, values, f"{is_bare} and kept._gate_row_hash = queued._gate_row_hash", rows)
 
 
 def _finish_old_journal(engine: Engine, journal: Table) -> None:

@@ -8,6 +8,8 @@ from workshop import ANY_SHARE, KEY, MERGE, REPLACE, TUE, WED, must, numbered, o
 
 from dbt_gate.warehouse.attached import AttachedDatabases
 
+pytestmark = pytest.mark.long
+
 
 class Killed(BaseException):
     pass

@@ -30,7 +30,7 @@ def _in_reading_order(reads: Mapping[str, set[str]]) -> list[str]:
 
 
 def _mending(session: Session, product: Product, below: set[str], since: Sequence[runs.Entry]) -> Json:
-    """A rebuild mends a table that is replaced, or a day of one. One that keeps history has to go back too, or start again."""
+    """The commands that correct a product below. A rebuild does for a replaced table or day. History needs a rollback or a full refresh."""
     graph = product.graph
     modes = {model.id: publish.mode for model, publish in product.published if model.id in below}
     keeping = [graph.nodes[node] for node, mode in modes.items() if mode in ("merge", "append")]

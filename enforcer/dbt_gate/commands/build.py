@@ -108,7 +108,7 @@ def _refuse_too_large(session: Session, built: Set[str]) -> None:
 
 
 def _allowed_tests(project: Project, job: Job) -> list[TestNode]:
-    """Those of other products fail as ever."""
+    """The tests that --allow names, in the products that it is for. Another product's tests fail as usual."""
     products = [project.product(name) for name in job.only if job.policy.of(name).allow]
     refuse_unknown_allowances(products, job.policy)
     return [test.node for product in products for test in (*product.tests, *product.watched) if is_allowed(test, job.policy)]

@@ -64,7 +64,7 @@ def _rows(count: int) -> str:
 
 
 def built_over(session: Session, tables: ModelTables, day: date) -> list[str]:
-    """A held day's rows are in no queue, so once a later build has taken their place, only building that day again shows them."""
+    """The commands that rebuild a held day. Its rows are in no queue, so after a later build only these show them again."""
     if day in tables.stamp.window.days:
         return []
     products = session.project.products_requiring(tables.model)

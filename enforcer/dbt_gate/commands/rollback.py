@@ -69,7 +69,7 @@ def rollback(
 
 
 def _mark_followers_stale(session: Session, publishes: Sequence[Published]) -> set[str]:
-    """Those that have been built hold what is taken back. Give those that another build would not mend."""
+    """Followers that were built have the rows that are rolled back. Give those that a rebuild would not correct."""
     project, graph = session.project, session.project.graph
     followers = buildable(graph, graph.followers_of(_changed_by(publishes).keys() & graph.nodes.keys()))
     tables = {project.own_table(node): node for node in followers if graph.nodes[node].materialized != "function"}

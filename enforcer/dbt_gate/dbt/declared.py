@@ -63,5 +63,5 @@ def macro_folders(project: Project) -> list[Path]:
 
 
 def parsed_folders(project: Project) -> list[Path]:
-    """Those in which dbt reads YAML."""
+    """The folders in which dbt reads YAML."""
     return [project.location.root / folder for folder in project.adapter.config.all_source_paths]

@@ -94,7 +94,7 @@ class Dialect:
         return self._gate_tables[key]
 
     def gate_table_of_former(self, model_id: str, name: str) -> Table:
-        """The same for a model that the project may no longer have."""
+        """Like `gate_table`, for a model that the project may no longer have."""
         kind, package, model, *version = model_id.split(".", 3)
         node = {"resource_type": kind, "package_name": package, "name": model, "version": version[0][1:] if version else None}
         return table_of(self.call("table_for", node, name))

@@ -104,7 +104,7 @@ def read_environment() -> None:
 
 
 def adapter_of(manifest: Any) -> Any:
-    """That of the last command."""
+    """The adapter that the last dbt command made."""
     from dbt.adapters.factory import get_adapter_by_type
 
     return get_adapter_by_type(manifest.metadata.adapter_type)

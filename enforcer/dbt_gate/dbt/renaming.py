@@ -56,7 +56,7 @@ def _meaning_of(package: str, metadata: Json, parents: Any) -> str:
 
 
 def _loosely(value: Any) -> Any:
-    """The same for any reading of one piece of YAML."""
+    """A value that is equal whether dbt 1 or dbt 2 read the YAML."""
     if isinstance(value, dict):
         return {str(_loosely(key)): _loosely(each) for key, each in value.items()}
     if isinstance(value, list):

@@ -81,7 +81,7 @@ def safe_error_text(error: str) -> str | None:
 
 
 def safe_parts_of_dbt_error(error: str) -> tuple[str, ...]:
-    """The same, as a sentence, for the message that dbt gives a node."""
+    """Like `safe_error_text`, as a sentence, for the message that dbt gives a node."""
     heading = _DBT_HEADING.match(error)
     text = safe_error_text(error[heading.end() :]) if heading else None
     return (f"The database refused {heading[1] or 'a statement'}: {text}.",) if heading and text else ()

@@ -62,7 +62,7 @@ def in_doubt(recorded: Json) -> list[str]:
 
 
 def on_command_line(command: str, recorded: Json) -> Json:
-    """Those of the recorded vars that the command gives, as YAML reads them."""
+    """The recorded vars that the command line gives, with the types that YAML gives them."""
     found: Json = {}
     for given in _mappings_after_vars(command):
         found |= {name: value for name, value in given.items() if name in recorded and _as_recorded(value) == recorded[name]}

@@ -123,7 +123,7 @@ def stale_for_hooks(product: Product, evidence: Evidence) -> Iterator[Objection]
 
 
 def _is_another_runs(model: Model, stamp: Stamp, evidence: Evidence) -> bool:
-    """A job answers for the build that it made, and not for one that another job has put in its place."""
+    """Whether another job has rebuilt the model since this run built it."""
     if model.id in evidence.ran:
         return stamp.invocation_id != evidence.invocation_id
     result = evidence.results.get(model.id)

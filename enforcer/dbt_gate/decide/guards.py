@@ -125,7 +125,7 @@ def _emptiness(proposal: Proposal) -> Iterator[str]:
 
 
 def _lone_window(proposal: Proposal) -> Iterator[str]:
-    """The build refuses these where the window is in the model's own SQL. Here it is an ancestor's."""
+    """Faults of a model whose ancestor has a window. The build finds these itself where the window is in the model's own SQL."""
     plan = proposal.stamp.plan
     if _says_only_gated(plan) and proposal.is_one_window:
         yield "is built from one window, so it must say how that joins the table. Write a `mode` in its `gate_publish`."
@@ -135,7 +135,7 @@ def _lone_window(proposal: Proposal) -> Iterator[str]:
 
 
 def _says_only_gated(plan: BuiltFor) -> bool:
-    """Such a model is replaced each night, though nobody has said that it is a table."""
+    """Whether it is `materialized: gated` with no mode. It is replaced each night, though its table may be meant as history."""
     return plan.materialized == "gated" and not plan.has_mode
 
 

@@ -80,7 +80,7 @@ def comparison_objections(product: Product, evidence: Evidence, as_if_published:
 
 
 def _waiting(reader: str, read: Node, product: Product, evidence: Evidence) -> Objection:
-    """Trying again cannot help a product that waits for a held one, so it is held too."""
+    """A product that waits for a held one is held too, since enforcing again cannot help."""
     text = f"{reader} {read.label} as it would be published, and {read.product} has not published that. {_way_on(product, read)}"
     return hold(text) if read.product in evidence.held_products else doubt(text)
 

@@ -117,7 +117,7 @@ def build_times(node: str, product: Product, evidence: Evidence) -> list[datetim
 
 
 def is_about_an_earlier_load(result: Result, node: str, product: Product, evidence: Evidence, max_age: timedelta) -> bool:
-    """A source has no build to name, so its test vouches for one night: until the next publish, and at most --max-age."""
+    """Whether a source's test is too old. It counts until the next publish, and for at most --max-age."""
     if any(product.graph.nodes[parent].gated for parent in product.graph.with_ancestors([node])):
         return False
     tested_at, last_publish = result.finished_at, evidence.last_published_at
@@ -134,7 +134,7 @@ def stamps_built_from(node: str, product: Product, evidence: Evidence) -> list[S
 
 
 def standing_failure(test: Test, product: Product, evidence: Evidence) -> Finding | None:
-    """A later pass says that the source was mended, and nothing about a candidate that read it before."""
+    """A failure that still counts after a later pass, because the batch was built from the rows that failed."""
     result = evidence.results.get(test.id)
     if not result or not result.last_failure or (result.status == "fail" and test in product.tests):
         return None

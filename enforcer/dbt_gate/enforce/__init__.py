@@ -145,8 +145,9 @@ class Enforcer:
 
     def settle(self, product: Product) -> Verdict:
         """Trouble with one product undoes all of its transaction, and leaves the others to be decided."""
+        strategy = strategy_for(self.session.store)
         try:
-            return self.transact(product)
+            return self.transact(strategy, product)
         except DatabaseError as error:
             again = product.graph.command("enforce")
             refusal = doubt(f"{error} Then run `{again}` again: it finishes the job, or says that it is done.", rebuild=False)
@@ -154,14 +155,14 @@ class Enforcer:
             refusal = hold(str(error))
         except GateError as error:
             return unrecorded(product, doubt(str(error), rebuild=False))
+        # The first strategy has noted work that is now undone.
         with suppress(GateError):
-            return self.transact(product, refusal)
+            return self.transact(strategy_for(self.session.store), product, refusal)
         return unrecorded(product, refusal)
 
-    def transact(self, product: Product, *known: Objection) -> Verdict:
+    def transact(self, strategy: Strategy, product: Product, *known: Objection) -> Verdict:
         """With objections that are `known` beforehand, it only records them."""
         store, engine = self.session.store, self.session.engine
-        strategy = strategy_for(store)
         causes = causes_of(self.session, product, self.given)
         undated = undated_in_plain_models(self.session, product, self.given, self.compiled)
         if not self.policy.dry_run:

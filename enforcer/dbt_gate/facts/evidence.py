@@ -106,7 +106,7 @@ class Evidence:
         return {**self.stamps, **self.views}
 
     def stamp_of(self, node: str) -> Stamp | None:
-        """Of a gated model, or a published view."""
+        """The stamp of a gated model, or of a published view."""
         return self.stamps.get(node) or self.views.get(node)
 
     def is_published(self, node: str) -> bool:

@@ -192,7 +192,7 @@ class Graph:
 
     @cached_property
     def rebuildable_views(self) -> frozenset[str]:
-        """Those, and the next versions. Any other view is a person's own."""
+        """The views that dbt builds, and the next versions. Any other view is a person's own."""
         return frozenset([*self.views, *(node.next_version.label.lower() for node in self.nodes.values() if node.next_version)])
 
     @cached_property
@@ -251,7 +251,7 @@ class Graph:
         return [test for test in self.tests_on(ids) if later.isdisjoint(test.reads)]
 
     def tested_against(self, name: str) -> dict[str, set[str]]:
-        """For each of a product's tests, the models of other products that it compares with. Not those that need this one first."""
+        """For each of a product's tests, the other products' models that it reads. Products that read this one are left out."""
         can_go_first = {other for other in self.products_read[name] if name not in reachable([other], self.products_read.__getitem__)}
         found = {
             test: {node for node in read if self.nodes[node].product in can_go_first} for test, read in self._compared_with(name).items()
@@ -283,7 +283,7 @@ class Graph:
         return [test for _, test in sorted(self.unit_tests.items()) if test.subjects[0] in ids]
 
     def products_touched_by(self, ids: Set[str]) -> list[str]:
-        """Those with one of their own models, or a test on one, among `ids`."""
+        """The products that have one of their own models, or a test on one, among `ids`."""
         return [name for name, scope in self.scopes.items() if not ids.isdisjoint(self._with_tests(scope, scope.own))]
 
     def evidence_of(self, scopes: Iterable[Scope]) -> set[str]:

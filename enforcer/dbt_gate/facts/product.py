@@ -160,7 +160,7 @@ class Product:
 
     @cached_property
     def own(self) -> list[Model]:
-        """Its own models, the published ones first."""
+        """The product's own models, the published ones first."""
         return sorted((self.models[node] for node in self.scope.own), key=lambda model: (not model.publish, model.label))
 
     @property

@@ -65,7 +65,7 @@ class Index:
     columns: tuple[str, ...]
     unique: bool = False
     method: str | None = None
-    #: Ours, for speed and as a last latch, and not one that the model asks for.
+    #: Ours, for speed and as a last check, and not one that the model asks for.
     implied: bool = False
     #: The table may hold rows that were adopted, or published under another grain, and that repeat the key.
     over_history: bool = False

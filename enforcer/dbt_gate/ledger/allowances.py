@@ -14,7 +14,7 @@ def record_allowance(store: Store, product: str, name: str, reason: str) -> None
 
 
 def with_allowances(store: Store, product: str, policy: Policy) -> Policy:
-    """Add those that no publish has used up. A hold does not."""
+    """Add the allowances that no publish has used up. A hold does not use one up."""
     mine = f"product = {store.engine.literal(product)}"
     last_publish = f"select coalesce(max(run_id), 0) from {store.table('runs')} where {mine} and decision = 'publish'"
     standing = store.select("gate_allowances", "name, reason, actor", f"where {mine} and after_run >= ({last_publish}) order by allowed_at")

@@ -20,7 +20,7 @@ def outdated_by_rollbacks(store: Store, product: Product) -> list[Json]:
 
 
 def _is_mended(noted: Json, rollback: runs.Entry, standing: Sequence[runs.Entry]) -> bool:
-    """`whole` are the models that have to start again. The others are mended `by_day`, or by any publish."""
+    """The models in `whole` need a full refresh. The others need each day again if `by_day`, and otherwise any later publish."""
     since = [entry for entry in standing if entry.run_id > rollback.run_id]
     outdated = [entry for entry in standing if entry.run_id in noted["runs"]]
     days = {day for entry in since if entry.window for day in entry.window.days}

@@ -67,7 +67,7 @@ class Days:
 
     @property
     def state(self) -> str:
-        """Of the current day. Without a window that is the state of the one version, which a hold keeps from readers."""
+        """The state of the current day. Without a window, it is that of the product's newest version."""
         if self.windowed:
             return self.state_of(self.current)
         row = self.readers.rows.get(None)

@@ -66,7 +66,7 @@ def _overwritten_by_dry_runs(stamps: Mapping[str, Stamp], publications: Mapping[
 
 
 def unpublished_builds(store: Store, models: Iterable[Model]) -> dict[str, Stamp]:
-    """Of these models, the builds that may yet be published."""
+    """The builds of these models that may yet be published."""
     real = {node: stamp.real for node, stamp in read_stamps(store.engine, models).items() if stamp.real and stamp.real.publish}
     publications = current_publications(store, real)
     return {node: stamp for node, stamp in real.items() if stamp.is_pending(publications.get(node))}

@@ -48,7 +48,7 @@ class Readers:
         return max(filter(None, self.published), default=None)
 
     def held_days(self, but: Window | None) -> list[date]:
-        """Those that were decided and never published, where days add up in the tables."""
+        """The days that were held or undecided, and never published. There are none if every table is replaced whole."""
         if all(table.mode == "replace" for table in self.tables):
             return []
         held = [day for day, row in self.rows.items() if day and not row.published_at and row.last_decision in ("hold", "undecided")]

@@ -149,7 +149,7 @@ def _obstacles(product: Product, published: Published, tables: dict[str, Publica
 
 
 def is_of_deleted_model(product: Product, publication: Publication) -> bool:
-    """Not of one that was renamed, and whose table another model now has."""
+    """False for a model that was renamed, since another model now has its table."""
     nodes = product.graph.nodes
     return publication.model_id not in nodes and all(node.relation != publication.relation for node in nodes.values())
 
@@ -163,5 +163,5 @@ def _standing_before(store: Store, product: str, run_id: int | None) -> runs.Ent
 
 
 def _makes_a_table_anew(publishes: Sequence[Published]) -> bool:
-    """Whether one of them made anew a table that had been published before."""
+    """Whether one of these publishes created a table that had been published before, and was then dropped."""
     return any(each.starts_anew and each.previous_version for published in publishes for each in published.publications)

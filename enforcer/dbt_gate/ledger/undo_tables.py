@@ -34,13 +34,13 @@ def undo_table(engine: Engine, model: Model, kind: str, step: int | None) -> Tab
 
 
 def undo_tables_among(tables: Iterable[Table]) -> list[UndoTable]:
-    """Those of any model, deleted ones too."""
+    """The undo tables of any model, deleted ones too."""
     endings = [(table, _ENDING.search(table.name)) for table in tables]
     return [UndoTable(table, ending[1], int(ending[2]) if ending[2] else None) for table, ending in endings if ending]
 
 
 def undo_tables_of(engine: TransactionalEngine, models: Iterable[Model]) -> dict[str, list[UndoTable]]:
-    """Those that exist, by the model's id."""
+    """The undo tables that exist, by the model's id."""
     # A long name is cut to make room for its ending, so a model has one stem for each length of ending.
     by_stem: dict[tuple[str, int], list[UndoTable]] = defaultdict(list)
     endings = {}

@@ -117,7 +117,7 @@ class ChangeSet:
 
     @cached_property
     def columns(self) -> list[Column]:
-        """Those of the arriving rows."""
+        """The columns of the arriving rows."""
         return self.engine.dialect.collated_columns_of(self.source) if self.plan.merged else self.batch_columns
 
     @cached_property
@@ -171,7 +171,7 @@ class ChangeSet:
 
     @cached_property
     def scopes(self) -> dict[RowScope, int]:
-        """Those that have rows, with their row counts."""
+        """The scopes that have published rows, with their row counts."""
         if not self.exists:
             return {}
         counts = {

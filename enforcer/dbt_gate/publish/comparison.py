@@ -47,7 +47,7 @@ class Comparison:
 
     @property
     def have_equal_values(self) -> str:
-        """The same without the link, for rows that are joined already."""
+        """Like `are_equal`, for rows that are already joined."""
         return _all_equal(self.values["old_row"], self.values["new_row"])
 
     def listing(self, rows: str, alias: str) -> str:

@@ -77,7 +77,7 @@ class Hooks:
         return self.engine.commits_hooks_with([part.table for part in self._needed])
 
     def before_commit(self) -> None:
-        """A failure undoes the publish."""
+        """Run the hooks that share the publish's transaction. A failure undoes the publish."""
         for part in self._needed if self._share_the_transaction else ():
             part.run(inside_transaction=True)
 

@@ -18,7 +18,7 @@ def blank(change: ChangeSet) -> dict[str, int]:
 
 
 def collapsed(change: ChangeSet) -> int:
-    """Published rows that share a key, less the batch's rows that replace them. Only a key that has always repeated may lose some."""
+    """How many published rows are lost because they share a key. None count if the key is unchanged and was never unique."""
     now, before = change.identity, change.identity_before
     is_grain = set(now.key) in [set(grain) for grain in now.grains]
     has_changed = before is not None and set(before.key) != set(now.key)

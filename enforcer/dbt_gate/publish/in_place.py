@@ -23,7 +23,7 @@ from dbt_gate.publish.undo import Undoing
 
 class InPlace(Undoing):
     def ownerships(self, models: Mapping[Table, Model]) -> dict[Table, Ownership]:
-        """A ledger that has lost a table's publications has lost its queue and repairs too, which someone must know."""
+        """A table with our seal that the ledger does not know is `unrecorded`: the queue and the repairs are probably lost too."""
         recorded = {node: last.relation for node, last in current_publications(self.store, [each.id for each in models.values()]).items()}
         return {
             table: "unrecorded" if found == "ours" and recorded.get(models[table].id) != table.sql else found
@@ -69,7 +69,7 @@ class InPlace(Undoing):
             self.drop_used_up(change)
 
     def drop_what_hooks_made(self, changes: Sequence[ChangeSet]) -> None:
-        """dbt would make these tables anew, so their hooks expect no keys or indexes. Those of a table that was dbt's are all theirs."""
+        """dbt would recreate these tables, so their hooks expect no keys or indexes. On a table that dbt built, hooks made them all."""
         whole = [change for change in changes if change.plan.whole]
         taken_over = [change.table for change in whole if change.ownership == "unclaimed" and change.model.node.has_post_hooks]
         hooked = [change.table for change in whole if change.previous and (change.previous.hooked or change.model.node.has_post_hooks)]
@@ -107,7 +107,7 @@ class InPlace(Undoing):
             engine.refresh_statistics(table)
 
     def owning(self, change: ChangeSet) -> AbstractContextManager[None]:
-        """Around the change of rows: see to it that a table with our seal has the model's name."""
+        """Create the table, or take it over and seal it, around the block that changes its rows."""
         engine, table, seal = self.engine, change.table, self.seal_for(change.model)
         if change.ownership == "none":
             engine.create_owned(table, change.columns, seal, change.publish.table_config)

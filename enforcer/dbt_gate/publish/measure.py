@@ -62,7 +62,7 @@ def outside_window(change: ChangeSet) -> int:
 
 
 def unkeyed(change: ChangeSet) -> int:
-    """Only a grain that was lowered to a warning lets such rows into a candidate."""
+    """The batch's rows with a missing or repeated key. Only a grain that was lowered to a warning lets them in."""
     traits = change.stamp.traits
     goes_by_grain = bool(change.plan.key) and set(change.plan.key) == set(traits.key)
     if not goes_by_grain or traits.unique or change.plan.strategy:
@@ -71,7 +71,7 @@ def unkeyed(change: ChangeSet) -> int:
 
 
 def repeated(change: ChangeSet) -> int:
-    """A grain holds for the whole table, and dbt's strategy may leave a published row beside the batch's."""
+    """The rows that share a grain's key after dbt's strategy, which may leave a published row beside the batch's."""
     count = 0
     for grain in change.stamp.traits.grains if change.plan.merged else ():
         if len(only(change.columns, grain)) == len(grain):
@@ -86,7 +86,7 @@ def _rows_among(change: ChangeSet, keys: str) -> int:
 
 
 def copy_is_stale(change: ChangeSet) -> bool:
-    """Publishing would then bring back rows that someone has deleted, or take away those that someone has added."""
+    """Whether someone changed the published rows after the strategy copied them. Publishing would undo that change."""
     in_reach = sum(count for scope, count in change.scopes.items() if scope.name in ("table", "periods", "key"))
     return change.plan.copied not in (None, in_reach)
 
@@ -143,7 +143,7 @@ def rewritten(change: ChangeSet) -> int:
 
 
 def lossy(change: ChangeSet) -> int:
-    """Rows out of scope are converted where they lie and not kept for a rollback, so each must survive the round trip."""
+    """The rows that stay and would lose a value to a retype. No rollback keeps them, so each must survive a cast there and back."""
     if not change.schema.retyped or change.plan.covers_table:
         return 0
     loses = " or ".join(_loses_value(change, old.of("old_row"), new) for old, new in change.schema.retyped)

@@ -40,7 +40,7 @@ class RowChange:
 
     @property
     def columns_after(self) -> list[Column]:
-        """Those that the table then has."""
+        """The table's columns after this change."""
         staying = without(self.old_columns, names_of(self.schema.removed))
         return list(self.schema.order) or [Column(**each) for each in self.engine.dialect.call("columns_after", staying, self.columns)]
 

@@ -8,7 +8,7 @@ from dbt_gate.warehouse.transactional import TransactionalEngine
 
 
 def indexes_of(change: ChangeSet) -> list[Index]:
-    """Those that the model asks for, one on the window column, and a unique one on the grain as the last latch."""
+    """The model's own indexes, one on the window column, and a unique one on the grain as a last check."""
     indexes = list(change.publish.table_config.indexes)
     traits = change.stamp.traits
     for column in only(change.columns, [traits.window_column]):
@@ -23,7 +23,7 @@ def indexes_of(change: ChangeSet) -> list[Index]:
 
 
 def constraints_of(change: ChangeSet) -> tuple[Constraint, ...]:
-    """Those of the model's contract, which dbt has put on the batch."""
+    """The constraints of the model's contract, which dbt has put on the batch."""
     engine = change.engine
     if not change.plan.contracted or not isinstance(engine, TransactionalEngine):
         return ()
@@ -31,7 +31,7 @@ def constraints_of(change: ChangeSet) -> tuple[Constraint, ...]:
 
 
 def outdated_constraints(change: ChangeSet, wanted: Sequence[Constraint]) -> list[Constraint]:
-    """Those that an earlier contract gave the table, and `not null` on a column that the batch need not fill."""
+    """The constraints of an earlier contract, and `not null` on a column that the batch need not fill."""
     earlier = change.previous.constraints if change.previous else ()
     unfilled = change.old_columns if change.plan.contracted and change.ownership == "unclaimed" else change.schema.dropped
     return [each for each in (*earlier, *(Constraint("not null", (column.name,)) for column in unfilled)) if each not in wanted]

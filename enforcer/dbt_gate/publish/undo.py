@@ -37,7 +37,7 @@ class Undoing(Strategy):
         self.next_versions = self.engine.existing(filter(None, (model.node.next_version for model in models)))
 
     def tidy_up(self) -> None:
-        """Should it fail or be cut short, the next publish or build drops them."""
+        """Drop the rollback copies and merged tables that are no longer needed. If this fails, the next publish or build does it."""
         engine, unwanted, merged = self.engine, self.unwanted, list(self.merged.values())
         self.unwanted, self.merged = [], {}
         with suppress(DatabaseError):
@@ -134,7 +134,7 @@ class Undoing(Strategy):
         return rewinds
 
     def _loosen(self, reversal: Reversal) -> None:
-        """The rows that come back were not published under today's grain and contract."""
+        """Drop the constraints and indexes that the restored rows were not published under."""
         if reversal.restored.identity:
             later = [each for each in reversal.current.constraints if each not in reversal.restored.constraints]
             self.engine.drop_constraints(reversal.table, later)

@@ -19,7 +19,7 @@ def builds_in(evidence: Evidence) -> tuple[str, ...]:
 
 
 def views_built(product: Product, evidence: Evidence) -> Iterator[tuple[Model, View]]:
-    """Those of the builds that are still to be published, parents first."""
+    """The views of the builds that are still to be published, parents first."""
     stamps = evidence.all_stamps
     for model, _ in (*product.published, *product.views):
         if not evidence.is_published(model.id):

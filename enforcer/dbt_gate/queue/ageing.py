@@ -7,7 +7,7 @@ from dbt_gate.queue.tables import ModelTables
 
 
 def expire(tables: ModelTables, mine: str, now: datetime, limit: timedelta, run_id: int) -> None:
-    """Closed rows lose their payloads with age, but not to the run that closed them, which may yet be rolled back."""
+    """Erase the payloads of old closed rows. Rows that this run closed keep theirs, since it may be rolled back."""
     if tables.queue not in tables.present:
         return
     engine = tables.engine
@@ -26,7 +26,7 @@ def expire(tables: ModelTables, mine: str, now: datetime, limit: timedelta, run_
 
 
 def _trim_repairs(tables: ModelTables, which: str, at: str) -> None:
-    """A fix must outlive its queue row, to be laid over every rerun. For that it needs only the key and the values at issue."""
+    """Erase all but the key and the values at issue. A repair needs those to apply to a rerun."""
     needs = "concat_ws('|', _gate_set, coalesce(_gate_about, ''), coalesce(_gate_telling, ''))"
     shapes = tables.engine.rows(f"select distinct {needs}, _gate_set, _gate_about, _gate_telling from {tables.repairs} where {which}")
     for shape, *lists in shapes:

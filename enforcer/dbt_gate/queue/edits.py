@@ -106,7 +106,7 @@ def _read_edits(sheet: Sheet, current: Mapping[str, Mapping[Column, str | None]]
 
 
 def _checked(tables: ModelTables, typed: list[Edit]) -> tuple[list[Edit], list[str]]:
-    """Those that change a value, each with the spelling to cast, and the faults."""
+    """The edits that change a value, each with the spelling to cast, and the faults."""
     texts = defaultdict(set)
     for edit in typed:
         if edit.after is not None:

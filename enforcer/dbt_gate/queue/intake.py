@@ -26,7 +26,7 @@ class Intake:
         self._open = f"{self.mine} and _gate_state = 'open'"
 
     def overdue(self, now: datetime, limit: timedelta, publishing: bool) -> int:
-        """Rows open for longer than the limit. Those that this publish would release must not be what holds it."""
+        """How many rows have been open for longer than the limit. Rows that this publish would release do not count."""
         if self.tables.queue not in self.tables.present:
             return 0
         old = f"_gate_queued_at < {self.engine.literal(now - limit)}"
@@ -95,7 +95,7 @@ class Intake:
         ]
 
     def _regrouped(self) -> list[str]:
-        """A merge by another key than the grain's replaces all the rows of each key that it has, and so those that wait."""
+        """Open rows that a merge replaces because the batch has their merge key, where that is not the grain's."""
         tables, plan = self.tables, self.tables.stamp.publish
         if plan is None or plan.mode != "merge" or not plan.key or set(plan.key) == set(names_of(tables.key)):
             return []

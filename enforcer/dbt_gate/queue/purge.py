@@ -62,7 +62,7 @@ class Purge:
 
     @cached_property
     def _owners_tables(self) -> list[Table]:
-        """Their rows are the owner's to change, and may later pass through a copy of ours."""
+        """The model's own table. A purge never changes it, but its rows may later pass through a copy of ours."""
         model = self.holding.model
         table = model and (model.publish.table if model.publish else model.candidate)
         return [table] if table and self.engine.exists(table) else []

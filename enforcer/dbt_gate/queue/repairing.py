@@ -39,7 +39,7 @@ class Repairer:
         tables.fit(tables.repairs)
 
     def repair(self, choice: Choice, values: Mapping[str, str | None], why: str) -> Repaired:
-        """Rows that are already mended are only looked at if the choice names no other, so that a wide condition leaves them alone."""
+        """Rows that are already repaired are chosen only if no other row matches, so that a wide condition leaves them alone."""
         tables, note = self.tables, ""
         typed = typed_values(self.engine, tables.columns, values)
         waiting = choosing.waiting(tables, self.window)
@@ -141,7 +141,7 @@ class Repairer:
             join {edits} as edits on edits._gate_row_hash = mended._gate_row_hash"""
 
     def _refuse_unfit(self, unfit: str, setting: list[str]) -> None:
-        """A row that its repair brings along has no other source for its values."""
+        """Refuse if a stored value does not fit its column's new type, and the model will not read the row again."""
         for column in self.tables.columns if self.tables.stamp.traits.carries else ():
             if f"[{column.name}]" in unfit and column.name not in setting:
                 raise GateError(

@@ -60,7 +60,7 @@ def settle_retractions(tables: ModelTables, run_id: int) -> None:
 
 
 def _keep_displaced(tables: ModelTables, run_id: int) -> None:
-    """The version that a row's first repair takes the place of. A later repair only displaces the one before it."""
+    """Keep the published row that a first repair replaces, so that withdrawing the repair can restore it."""
     engine, plan, publish = tables.engine, tables.stamp.plan, tables.model.publish
     if publish is None or plan.mode != "merge" or plan.whole or tables.stamp.traits.key_repeats:
         return

@@ -32,7 +32,7 @@ def discount(engine: Engine, model: Model, rows: int) -> None:
 
 
 def screening_rules(model: Model) -> list[Rule]:
-    """Those that forbid values. None can be applied while the model's rules have a mistake."""
+    """The rules that forbid values. None can be applied while the model's rules have a mistake."""
     tests = model.rules.values()
     if any(test.mistakes for test in tests):
         return []

@@ -49,7 +49,7 @@ class Queues:
         self.product, self.now, self.limit = product, evidence.now, limit
 
     def overdue(self, publishing: bool) -> Iterator[Finding]:
-        """A quarantine that nobody works is a silent drop. With an owner that is a warning, and without one a failure."""
+        """A finding for each queue with overdue rows: a warning if the model has an owner, and a failure if not."""
         for intake in self.intakes:
             if count := intake.overdue(self.now, self.limit, publishing):
                 model = intake.tables.model

@@ -114,7 +114,7 @@ class Engine:
         """Where one transaction could not publish so many tables, with so many dbt_gate tests."""
 
     def hold_still(self, tables: Sequence[Table]) -> None:
-        """Keep writers off these tables until the transaction ends."""
+        """Keep writers off these batches until the transaction ends."""
 
     def insist_on(self, condition: Callable[[], None]) -> None:
         """Call `condition` last before the commit, on an engine that has one and cannot `hold_still`. It may raise."""
@@ -261,7 +261,7 @@ class Engine:
         return []
 
     def views_pinning(self, table: Table) -> list[str]:
-        """Those that could not be given their own query again, once another relation has this name or its columns have moved."""
+        """The views on a table that we could not redefine, as we must after replacing it or moving its columns."""
         return []
 
     def drop_views(self, labels: Sequence[str]) -> None:
@@ -285,7 +285,7 @@ class Engine:
         self.drop_table(table)
 
     def generated_columns(self, table: Table) -> list[str]:
-        """Those whose values the database computes, and refuses to be given."""
+        """The columns that the database computes, and that an insert may not name."""
         return []
 
     def hand_back(self, table: Table, indexes: Sequence[Index]) -> None:

@@ -146,7 +146,7 @@ class DuckDB(AttachedDatabases):
             self.write(destination, f"comment on column {destination}.{self.dialect.call('quoted', name)} is {self.literal(text)}")
 
     def sync_indexes(self, table: Table, indexes: Sequence[Index], create: bool) -> None:
-        """Only those that the model asks for: scans need none, and an index slows every insert."""
+        """Only the model's own indexes are made: scans need none, and an index slows every insert."""
         wanted = {index.name_on(table): index for index in indexes if not index.implied}
         listed = self.rows(f"select index_name from duckdb_indexes() where {self.where_is(table)}")
         present = {name for (name,) in listed if name.startswith("dbt_gate_")}
@@ -164,7 +164,7 @@ class DuckDB(AttachedDatabases):
         return View(table, f"create or replace view {table} as {query}")
 
     def _indexes_of(self, table: Table) -> dict[str, str | None]:
-        """Those that are not ours, each with its comment."""
+        """The indexes that are not ours, each with its comment."""
         listed = self.rows(f"select index_name, comment from duckdb_indexes() where {self.where_is(table)}")
         return {
             f"{self.schema_sql(table)}.{self.dialect.call('quoted', name)}": text

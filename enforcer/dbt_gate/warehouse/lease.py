@@ -78,7 +78,7 @@ class Lease:
             raise DatabaseError("Another dbt-gate took this one for dead, and has taken over the ledger.")
 
     def keep_renewing(self, view: Table) -> None:
-        """On a connection of its own, since the main one may be in a long statement. `confirm` finds out if this failed."""
+        """Renew the lease on a connection of its own, since the main one may be busy. `confirm` finds out if this failed."""
         # Most turns are over before then, and are spared a login.
         if self.released.wait(LEASE_SECONDS / 4):
             return

@@ -62,7 +62,7 @@ class Snowflake(SnowflakeColumns):
             self._write_comment(table)
 
     def views_on(self, table: Table, dropped: Sequence[str], retyped: Sequence[str], ours: Sequence[Table]) -> list[str]:
-        """Those of the table's own database, as far as this role may read their text."""
+        """Only views of the table's own database are found, and only if this role may read their text."""
         views = f"{self.dialect.call('quoted', name_of(table)[0])}.information_schema.views where view_definition is not null"
         found = self.rows(f"select lower(table_schema || '.' || table_name), view_definition from {views} order by 1") if dropped else []
         return views_naming(found, table, dropped, ours)

@@ -50,7 +50,7 @@ class SnowflakeColumns(SnowflakeSession, ABC):
 
     def create(self, table: Table, columns: Mapping[str, str], indexes: Sequence[str] = (), payload: Sequence[Column] = ()) -> None:
         if table not in self._originals:
-            return super().create(table, columns)
+            return super().create(table, columns, indexes, payload)
         definition = f"({definitions_of([*payload, *self.typed(columns)])})"
         self.run(f"create temporary table {table} {definition}")
         self.plan.before.append(Statement(table, f"create {table_kind(transient=bool(payload))} {self._original(table)} {definition}"))
@@ -137,7 +137,7 @@ class SnowflakeColumns(SnowflakeSession, ABC):
             self._change_precision(table, column)
 
     def _beyond_precision(self, table: Table, conversions: Sequence[Conversion]) -> list[Conversion]:
-        """Those that change more than a number's precision."""
+        """The conversions that change more than a number's precision."""
         columns = self.dialect.columns_of(table) if conversions else []
         scales = {column.name: _digits_of(column)[1] for column in columns if _NUMBER.fullmatch(column.type)}
         return [(new, value) for new, value in conversions if not _NUMBER.fullmatch(new.type) or _digits_of(new)[1] != scales.get(new.name)]

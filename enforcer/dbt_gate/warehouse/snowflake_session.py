@@ -221,7 +221,7 @@ class SnowflakeSession(TransactionalEngine, ViewEngine):
         return {name.lower() for (name,) in self.rows(f"select table_name from {self.listing(table)}")}
 
     def tables_beside(self, table: Table) -> list[Table]:
-        """Only those that dbt could name: by default it quotes none."""
+        """Only the tables that dbt could name: by default it quotes no name."""
         found = []
         for (stored,) in self.rows(f"select table_name from {self.listing(table)} and table_type = 'BASE TABLE'"):
             spellings = [self.dialect.table(table.database, table.schema, name) for name in (stored.lower(), stored)]

@@ -96,7 +96,7 @@ class TransactionalEngine(Engine, ABC):
         self.run(f"create table {table} as {select}")
 
     def tables_beside(self, table: Table) -> list[Table]:
-        """Those of the table's schema, without its views."""
+        """The tables of the table's schema, without its views."""
         database, schema = self.literal(table.database), self.literal(table.schema)
         place = f"lower(table_catalog) = lower({database}) and lower(table_schema) = lower({schema})"
         names = self.rows(f"select table_name from information_schema.tables where {place} and table_type = 'BASE TABLE'")
@@ -109,7 +109,7 @@ class TransactionalEngine(Engine, ABC):
         self.write(table, f"alter table {table} drop column {column.sql}")
 
     def unfit_texts(self, select: str, column: Column) -> list[str]:
-        """Those of the texts, in the one column `value` of `select`, that cannot be cast to the column's type."""
+        """The texts, from the one column `value` of `select`, that cannot be cast to the column's type."""
         unfit = f"value is not null and try_cast(value as {column.type}) is null"
         return [text for (text,) in self.rows(f"select distinct value from ({select}) as texts where {unfit}")]
 
@@ -189,10 +189,10 @@ class TransactionalEngine(Engine, ABC):
         return []
 
     def drop_constraints(self, table: Table, constraints: Sequence[Constraint]) -> None:
-        """Those of them that the table has, and that nothing rests on."""
+        """Drop those that the table has, unless another constraint needs them."""
 
     def add_constraints(self, table: Table, constraints: Sequence[Constraint]) -> None:
-        """Those of them that the table lacks, as far as its older rows allow."""
+        """Add those that the table lacks, as far as its older rows allow."""
 
     def sync_grants(self, table: Table, grants: Mapping[str, Sequence[str]], before: Mapping[str, Sequence[str]]) -> None:
         """Give `grants`, and take back those of `before` that are gone. Grants made by hand stay."""

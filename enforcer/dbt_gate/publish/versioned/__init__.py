@@ -211,7 +211,7 @@ class Versioned(Strategy):
         return retired
 
     def refuse_rebuilt(self, changes: Sequence[ChangeSet]) -> None:
-        """Nothing holds a candidate still. But a build drops the stamp before it swaps, so the same stamp means the same rows."""
+        """No lock protects a batch here. A build drops the stamp before it swaps, so the same stamp means the same rows."""
         stamps = read_stamps(self.engine, [change.model for change in changes])
         for change in changes:
             if stamps.get(change.model.id) != change.stamp:
@@ -228,7 +228,7 @@ class Versioned(Strategy):
         return False
 
     def recover(self, product: str) -> None:
-        """The pointer is the whole ledger's, so this mends every product."""
+        """Finish a switch that was cut short. One pointer serves the whole ledger, so this covers every product."""
         catalog = self.catalog
         unwanted, is_recorded = catalog.unwanted(), is_in_ledger(self.store, catalog.journal)
         for name in catalog.journal.claimed:
