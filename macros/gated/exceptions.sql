@@ -102,7 +102,7 @@ where not {{ dbt_gate.has_key_in(build, build.candidate, displaced, 'displaced')
 
 {#-
     SQL on a row of `few`, called `alias`: one of `rows` has its publish key. Both have the model's columns.
-    The keys are narrended to those of `few` first, so that no engine reads `rows` again for each.
+    The keys are narrowed to those of `few` first, so that no engine reads `rows` again for each.
 -#}
 {% macro has_key_in(build, rows, few, alias) -%}
     {%- if not build.plan.key %}{{ return('false') }}{% endif -%}

@@ -34,7 +34,7 @@
 {% endmacro %}
 
 
-{#- The row of each fix that has the raw values, with the way to know it. Repairer of one `_gate_shape` are matched by the same SQL. -#}
+{#- The row of each fix that has the raw values, with the way to know it. Fixes of one `_gate_shape` are matched by the same SQL. -#}
 {% macro known_fixes_sql(build, fixes, stored) -%}
 {%- set key = build.traits.key if build.traits.get('unique') else [] -%}
 {%- set stored_key = stored | selectattr('name', 'in', key) | list -%}

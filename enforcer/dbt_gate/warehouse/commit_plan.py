@@ -39,8 +39,9 @@ class Journal:
     Step 0 has the turn of the lease's holder, on an engine that has a lease.
     """
 
-    def __init__(self, engine: Engine, turn: int = 0) -> None:
-        self.engine, self.turn = engine, turn
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.turn = 0
         self.table = engine.dialect.gate_table("gate_journal")
 
     def is_unfinished(self) -> bool:
