@@ -13,7 +13,7 @@
     {%- set new = dbt_gate.columns_of(relation.render()) if dbt_gate.table_exists(relation) else [] -%}
     {{ return(dbt_gate.marked_read(
         facts,
-        'select ' ~ dbt_gate.aligned_columns(dbt_gate.union_of_columns(readers.columns, new), readers.columns)
+        'select ' ~ dbt_gate.converted_columns(dbt_gate.union_of_columns(readers.columns, new), readers.columns, {})
         ~ '\nfrom ' ~ readers.sql ~ (' where 1 = 0' if flags.EMPTY else ''),
     )) }}
 {%- endmacro %}

@@ -25,7 +25,7 @@
     {% for column in subject.columns %}
         {% set retyped = column.kind == 'text' and kinds.get(column.name, 'text') != 'text' %}
         {% if retyped %}{% do stored.update({column.name: column}) %}{% endif %}
-        {% do values.append(dbt_gate.as_text(column.sql) ~ ' as ' ~ column.sql if retyped else dbt_gate.aligned_columns([column], readers.columns)) %}
+        {% do values.append(dbt_gate.as_text(column.sql) ~ ' as ' ~ column.sql if retyped else dbt_gate.converted_columns([stored.get(column.name, column)], readers.columns, {})) %}
     {% endfor %}
 
     {% set day = dbt_gate.column_named(publish.column, subject, 'gate_publish.column', []) if publish.column %}

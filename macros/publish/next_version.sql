@@ -16,7 +16,7 @@ from {{ dbt_gate.arriving_rows(stamp) }} as new_row
 {%- set is_redelivered = 'exists (select 1 from ' ~ dbt_gate.arriving_rows(stamp) ~ ' as new_row where ' ~ unchanged ~ ')' -%}
 {%- set kept = dbt_gate.converted_columns(after, matched, dbt_gate.zones_of(stamp)) -%}
 with tonight as (
-    select {{ dbt_gate.aligned_columns(after, arriving) }}
+    select {{ dbt_gate.converted_columns(after, arriving, {}) }}
     from {{ dbt_gate.arriving_rows(stamp) }} as new_row
     {%- if unchanged %}
     where not exists (select 1 from {{ table }} as old_row where {{ unchanged }})
@@ -67,16 +67,7 @@ select * from tonight
 {% endmacro %}
 
 
-{#- A select list of `wanted` from a table that has `present`, with NULL for the rest. -#}
-{% macro aligned_columns(wanted, present) -%}
-    {%- set names = present | map(attribute='name') | list -%}
-    {%- for column in wanted -%}
-        {{ column.sql if column.name in names else 'cast(null as ' ~ column.type ~ ') as ' ~ column.sql }}{{ ', ' if not loop.last }}
-    {%- endfor -%}
-{%- endmacro %}
-
-
-{#- The same, with each column in the type and collation that `wanted` gives it. -#}
+{#- A select list of `wanted`, in their types and collations, from a table that has `present`. The rest are NULL. -#}
 {% macro converted_columns(wanted, present, zones) %}
     {% set values = [] %}
     {% for column in wanted %}
@@ -86,7 +77,7 @@ select * from tonight
             {% set recollated = column.kind == 'text' and old.get('collation') != column.get('collation') %}
             {% do values.append((dbt_gate.collated(value, column) if recollated else value) ~ ' as ' ~ column.sql) %}
         {% else %}
-            {% do values.append(dbt_gate.aligned_columns([column], present)) %}
+            {% do values.append(column.sql if old else 'cast(null as ' ~ column.type ~ ') as ' ~ column.sql) %}
         {% endif %}
     {% endfor %}
     {{ return(values | join(', ')) }}

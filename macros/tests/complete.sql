@@ -82,19 +82,12 @@ from (
     A place's `key` is the first of `spellings` that it has, or none.
 -#}
 {% macro places_on_the_way(subject, upstream, spellings) %}
-    {% set children, pending, places = {}, [subject.node.unique_id], [] %}
-    {% for place in range(100000) %}
-        {% if place == pending | length %}{% break %}{% endif %}
-        {% set id = pending[place] %}
-        {% for parent in dbt_gate.node_of(id).get('depends_on', {}).get('nodes', []) if dbt_gate.node_of(parent) %}
-            {% do pending.append(parent) if parent not in children %}
-            {% do children.setdefault(parent, []).append(id) %}
-        {% endfor %}
-    {% endfor %}
+    {% set index, places = dbt_gate.project_index(), [] %}
+    {% set lineage = dbt_gate.reachable([subject.node.unique_id], index.parents) %}
     {#- An upstream that is no ancestor, such as a list of expected keys, may have its rows in any ancestor. -#}
-    {% set between = dbt_gate.reachable(children[upstream.unique_id], children) if upstream and upstream.unique_id in children else pending %}
-
-    {% for id in between if dbt_gate.is_gated(dbt_gate.node_of(id)) %}
+    {% set is_ancestor = upstream and upstream.unique_id in lineage and upstream.unique_id != subject.node.unique_id %}
+    {% set below = dbt_gate.reachable(index.children[upstream.unique_id], index.children) if is_ancestor else lineage %}
+    {% for id in below if id in lineage and id in graph.nodes and dbt_gate.is_gated(graph.nodes[id]) %}
         {% set node = graph.nodes[id] %}
         {% set stamp, tables = dbt_gate.stamp_of(node), {} %}
         {% set reads_on = stamp and stamp.marks | selectattr('watermark') | list %}

@@ -1,11 +1,11 @@
 """`dbt build` without the followers, and then all that follows a run."""
 
 import os
-from collections.abc import Iterator, Sequence, Set
-from contextlib import contextmanager
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
+from unittest.mock import patch
 
 from dbt_gate.commands.judge import Job, judge
 from dbt_gate.dbt.artifacts import Invocation, read_runs
@@ -44,7 +44,7 @@ def build(location: Location, dbt_arguments: Sequence[str], job: Job, results: S
     if ours := sorted({test.id for test in allowed if test.ours}):
         project.location = location = replace(location, vars=location.vars | {"gate_allowed_tests": ours})
 
-    with _telling_the_package(job.policy):
+    with patch.dict(os.environ, {VARIABLE: _asked_of_the_package(job.policy)}):
         invocation_id = dbt_build(location, project.manifest, arguments, job.progress)
         runs = read_runs(location.artifacts, results)
         if runs[-1].invocation_id != invocation_id:
@@ -61,15 +61,10 @@ def _run_tests(project: Project, tests: Set[str], job: Job) -> Invocation:
     return read_runs(folder)[-1]
 
 
-@contextmanager
-def _telling_the_package(policy: Policy) -> Iterator[None]:
+def _asked_of_the_package(policy: Policy) -> str:
     """Its macro `was_asked` reads this."""
     asked = {"dry-run": policy.dry_run, "keep-held-rows": policy.keep_held_rows}
-    os.environ[VARIABLE] = ",".join(option for option, is_asked in asked.items() if is_asked)
-    try:
-        yield
-    finally:
-        os.environ.pop(VARIABLE, None)
+    return ",".join(option for option, is_asked in asked.items() if is_asked)
 
 
 def _arguments(selection: Selection, job: Job, allowed: Set[str]) -> tuple[list[str], set[str]]:

@@ -9,6 +9,7 @@ from datetime import date
 from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
+from unittest.mock import patch
 
 import yaml
 
@@ -22,6 +23,7 @@ from dbt_gate.facts.verdict import Decision, Outcome, Policy
 
 FOLDER = "dbt-gate-demo"
 KEPT_VARIABLES = ("DBT_GATE_DEBUG", "DBT_SEND_ANONYMOUS_USAGE_STATS")
+#: From 1.12, each dbt command would bring variables back from a `.env` in a folder above.
 NO_ENV_FILE = {"PYTHON_DOTENV_DISABLED": "1"}
 LEFT_BY_RUNS = shutil.ignore_patterns("target", "logs", "dbt_packages", "package-lock.yml", ".user.yml", "*.duckdb*")
 
@@ -75,20 +77,15 @@ def new_project(wanted: Path | None) -> Path:
 def inside(folder: Path) -> Iterator[Location]:
     """dbt's environment variables are put aside meanwhile: they could point the demo at a real warehouse."""
     before = Path.cwd()
-    put_aside = {name: os.environ.pop(name) for name in list(os.environ) if name.startswith("DBT_") and name not in KEPT_VARIABLES}
-    # From 1.12, each dbt command would bring them back from a `.env` in a folder above.
-    put_aside |= {name: os.environ[name] for name in NO_ENV_FILE if name in os.environ}
-    os.environ.update(NO_ENV_FILE)
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("DBT_") or name in KEPT_VARIABLES}
     os.chdir(folder)
     try:
-        location = Location(project_dir=folder, profiles_dir=folder, target="duckdb")
-        invoke(["deps", "--log-level", "none", *location.dbt_options()])
-        yield location
+        with patch.dict(os.environ, kept | NO_ENV_FILE, clear=True):
+            location = Location(project_dir=folder, profiles_dir=folder, target="duckdb")
+            invoke(["deps", "--log-level", "none", *location.dbt_options()])
+            yield location
     finally:
         os.chdir(before)
-        for name in NO_ENV_FILE:
-            del os.environ[name]
-        os.environ.update(put_aside)
 
 
 def play(location: Location, night: Night) -> Outcome:

@@ -17,6 +17,7 @@ from dbt_gate.facts import Json
 #: For dbt commands that the enforcer runs for its own use.
 SILENTLY = ["--log-level", "none", "--log-level-file", "none", "--no-write-json", "--no-send-anonymous-usage-stats"]
 
+ONLY_IN_DBTS_LOG = "The cause may quote the database, so it is only in dbt's own output: run the same dbt command, or see logs/dbt.log."
 CONNECTION_CAUSES = {
     "password|authentication|pg_hba|role .* does not exist": "it refused the login",
     "database .* does not exist": "the database does not exist",
@@ -78,7 +79,7 @@ def safe_text(error: BaseException) -> str:
         return cannot_connect(cause)
     if "Found a cycle" in text or "Could not find selector" in text or "--state" in text:
         return scrubbed(text)
-    return "The cause may quote the database, so it is only in dbt's own output: run the same dbt command, or see logs/dbt.log."
+    return ONLY_IN_DBTS_LOG
 
 
 def profile_mistake(text: str) -> str | None:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dbt_gate.dbt.artifacts import read_json
-from dbt_gate.dbt.invoke import cannot_connect, connection_cause, scrubbed
+from dbt_gate.dbt.invoke import ONLY_IN_DBTS_LOG, cannot_connect, connection_cause, scrubbed
 from dbt_gate.dbt.location import Location
 from dbt_gate.errors import GateError
 from dbt_gate.facts import Json
@@ -98,7 +98,7 @@ def why_stopped(location: Location, errors: str) -> str:
         return "Its DuckDB is older than the one that made the database file. See docs/dbt-versions.md."
     if cause := connection_cause(errors):
         return cannot_connect(cause)
-    return "The cause may quote the database, so it is only in dbt's own output: run the same dbt command, or see logs/dbt.log."
+    return ONLY_IN_DBTS_LOG
 
 
 def _aside(location: Location) -> Location:

@@ -82,18 +82,18 @@ class Project:
     @cached_property
     def queue_limit(self) -> timedelta:
         """How long a row may stay open in a queue."""
-        days = self.dialect.var("gate_queue_days")
-        if days is not None and not (str(days).isdigit() and 0 < int(days) < 100_000):
-            raise GateError(f"The var `gate_queue_days` must be a whole number of days, at least 1; got `{days}`.")
-        return timedelta(days=int(days or 30))
+        return timedelta(days=self._whole_number("gate_queue_days", "days", default=30, most=99_999))
 
     @cached_property
     def steps_kept(self) -> int:
         """How many of a product's publishes that changed something can be rolled back."""
-        steps = self.dialect.var("gate_keep")
-        if steps is not None and not (str(steps).isdecimal() and 0 < int(steps) <= 1000):
-            raise GateError(f"The var `gate_keep` must be a whole number of publishes, from 1 to 1000; got `{steps}`.")
-        return int(steps or 7)
+        return self._whole_number("gate_keep", "publishes", default=7, most=1000)
+
+    def _whole_number(self, var: str, unit: str, default: int, most: int) -> int:
+        given = self.dialect.var(var)
+        if given is not None and not (str(given).isdecimal() and 0 < int(given) <= most):
+            raise GateError(f"The var `{var}` must be a whole number of {unit}, from 1 to {most}; got `{given}`.")
+        return int(given or default)
 
     def flat_node(self, node: str) -> Json:
         """A node with its config, columns and description, as Jinja's `graph` has it."""

@@ -29,31 +29,13 @@ class Settings:
         private.read_environment()
         flags = flags_of("parse", options)
         try:
-            self._config = private.config_under(flags)
+            config = private.config_under(flags)
         except private.any_error() as error:
             raise GateError(f"dbt cannot read the project's settings. {safe_text(error)}") from None
         self.profiles_dir = Path(flags.PROFILES_DIR).resolve()
-
-    @property
-    def profile(self) -> str:
-        return str(self._config.profile_name)
-
-    @property
-    def adapter(self) -> str:
-        return str(self._config.credentials.type)
-
-    @property
-    def quoting(self) -> Json:
-        return dict(self._config.quoting)
-
-    @property
-    def packages_path(self) -> str:
-        return str(self._config.packages_install_path)
-
-    @property
-    def target(self) -> str:
-        return str(self._config.target_name)
-
-    @property
-    def target_path(self) -> str:
-        return str(self._config.target_path)
+        self.profile: str = config.profile_name
+        self.target: str = config.target_name
+        self.adapter: str = config.credentials.type
+        self.quoting: Json = dict(config.quoting)
+        self.packages_path: str = config.packages_install_path
+        self.target_path: str = config.target_path

@@ -1,6 +1,5 @@
 """Stored JSON becomes a typed value here, or a refusal."""
 
-from dataclasses import asdict
 from functools import cache
 from typing import Any, TypeVar
 
@@ -24,11 +23,6 @@ def decoded(kind: type[Value], stored: str | Json, place: str) -> Value:
         field = ".".join(map(str, error.errors()[0]["loc"])) or "its JSON"
         raise GateError(f"{place} is damaged: `{field}` is not what dbt_gate stores. Nothing was changed.") from None
     return value
-
-
-def encoded(value: Any) -> Json:
-    """A dataclass as a mapping that `decoded` reads back."""
-    return asdict(value)
 
 
 def refuse_newer(stored: int, place: str) -> None:

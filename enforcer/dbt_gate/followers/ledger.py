@@ -7,7 +7,7 @@ from dbt_gate.dbt.artifacts import Invocation, results_of
 from dbt_gate.dbt.selection import left_out_by
 from dbt_gate.facts.graph import Graph
 from dbt_gate.facts.product import Model
-from dbt_gate.facts.stored import FORMAT, decoded, encoded
+from dbt_gate.facts.stored import decoded
 from dbt_gate.facts.window import moment, real_now
 from dbt_gate.followers.stale import FollowerState, SeenInRuns, TableState, state_after
 from dbt_gate.followers.with_dbt import built_lately
@@ -24,10 +24,7 @@ def read_follower_states(store: Store) -> dict[str, FollowerState]:
 
 
 def write_follower_states(store: Store, states: Mapping[str, FollowerState]) -> None:
-    if states:
-        store.create()
-        rows = [{"format": FORMAT, "node_id": node, "debt": encoded(state)} for node, state in states.items()]
-        store.engine.replace_rows(store.table("gate_followers"), f"node_id in ({store.engine.literals(states)})", rows)
+    store.replace_by_node("gate_followers", "debt", states)
 
 
 def mark_stale(store: Store, nodes: Iterable[str]) -> None:

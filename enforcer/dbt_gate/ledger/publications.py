@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 
 from dbt_gate.facts.publication import Publication
-from dbt_gate.facts.stored import decoded, encoded, refuse_newer
+from dbt_gate.facts.stored import decoded, refuse_newer
 from dbt_gate.ledger.store import Store
 
 #: The fields with a column of their own. The package's macros read `version` and `relation`.
@@ -14,7 +15,7 @@ COLUMNS = ("run_id", "model_id", "relation", "action", "version", "checksum")
 def record_publications(store: Store, publications: Sequence[Publication]) -> None:
     rows = []
     for publication in publications:
-        details = encoded(publication)
+        details = asdict(publication)
         rows.append({name: details.pop(name) for name in COLUMNS} | {"details": details})
     store.append("publications", rows)
 

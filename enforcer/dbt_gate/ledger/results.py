@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from dbt_gate.facts.evidence import Result
-from dbt_gate.facts.stored import FORMAT, decoded, encoded
+from dbt_gate.facts.stored import decoded
 from dbt_gate.ledger.store import Store
 
 
@@ -20,8 +20,4 @@ def merged_results(store: Store, given: Mapping[str, Result], nodes: Iterable[st
 
 
 def record_results(store: Store, given: Mapping[str, Result], nodes: Iterable[str]) -> None:
-    merged = merged_results(store, given, given.keys() & nodes)
-    if merged:
-        store.create()
-        rows = [{"format": FORMAT, "node_id": node, "result": encoded(result)} for node, result in merged.items()]
-        store.engine.replace_rows(store.table("results"), f"node_id in ({store.engine.literals(merged)})", rows)
+    store.replace_by_node("results", "result", merged_results(store, given, given.keys() & nodes))

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
 
 from dbt_gate.dbt.connection import Row
 from dbt_gate.facts.stored import FORMAT, refuse_newer
@@ -77,6 +79,13 @@ class Store:
     def append(self, name: str, rows: Sequence[Mapping[str, object]]) -> None:
         self.create()
         self.engine.insert(self.table(name), [{"format": FORMAT, **row} for row in rows])
+
+    def replace_by_node(self, name: str, column: str, values: Mapping[str, Any]) -> None:
+        """In a table that keeps one dataclass for each node."""
+        if values:
+            self.create()
+            rows = [{"format": FORMAT, "node_id": node, column: asdict(value)} for node, value in values.items()]
+            self.engine.replace_rows(self.table(name), f"node_id in ({self.engine.literals(values)})", rows)
 
     def create(self) -> None:
         """Make the ledger, or bring it up to this format. Call it before any table of the gate schema is written."""

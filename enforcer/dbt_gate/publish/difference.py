@@ -32,12 +32,6 @@ class Rows:
     def __str__(self) -> str:
         return self.sql
 
-    @classmethod
-    def kept(cls, engine: Engine, name: str, select: str) -> "Rows":
-        """In a scratch table."""
-        table = engine.scratch(name, select)
-        return cls(table, engine.count(table))
-
 
 @dataclass(frozen=True)
 class Difference:
@@ -118,7 +112,8 @@ class Sides:
         return Difference(removed, added, is_removed, gone, added.count, added.sql)
 
     def _kept(self, name: str, select: str) -> Rows:
-        return Rows.kept(self.engine, name, select)
+        table = self.engine.scratch(name, select)
+        return Rows(table, self.engine.count(table))
 
 
 def tally(engine: Engine, comparison: Comparison, old: str, new: str, keep: Keep) -> Difference:

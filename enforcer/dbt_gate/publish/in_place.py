@@ -4,18 +4,17 @@ The table itself is never truncated or swapped. Either would show a repeatable-r
 and a swap would strand readers' views and grants.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
 
 from dbt_gate.facts.impact import Ownership
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication
-from dbt_gate.facts.tables import Constraint, Table, column_list
-from dbt_gate.ledger import status
+from dbt_gate.facts.tables import Constraint, Table
 from dbt_gate.ledger.publications import current_publications
 from dbt_gate.publish.changes import ChangeSet
-from dbt_gate.publish.rows import DeleteFilter, RowChange
+from dbt_gate.publish.rows import DeleteFilter
 from dbt_gate.publish.strategy import Record, Views
 from dbt_gate.publish.table_config import constraints_of, indexes_of, outdated_constraints, persist_docs
 from dbt_gate.publish.undo import Undoing
@@ -116,29 +115,3 @@ class InPlace(Undoing):
         elif change.ownership != "ours":
             return engine.sealing(table, seal)
         return nullcontext()
-
-    @contextmanager
-    def changing(self, model: Model, change: RowChange) -> Iterator[None]:
-        """Around any change to a published table. After it, the next version shows that table and nothing more."""
-        engine, view = self.engine, model.node.next_version
-        if view is None or view not in self.next_versions:
-            yield
-            return
-        if change.schema.breaks_views:
-            engine.detach_view(view)
-        yield
-        self.cleared_views.update(engine.replace_view(view, f"select {column_list(change.columns_after)} from {change.table}"))
-
-    def clear_views(self, labels: Sequence[str]) -> None:
-        if labels:
-            self.engine.drop_views(labels)
-            self.cleared_views.update(labels)
-            self.next_versions = self.engine.existing(self.next_versions)
-
-    def write_status(self, record: Record) -> None:
-        update = record.status
-        for table in update.tables if update else ():
-            assert update
-            if not self.engine.exists(table):
-                self.engine.create(table, status.COLUMNS, ["product, day"])
-            self.engine.replace_rows(table, update.replaced(self.engine), update.rows)

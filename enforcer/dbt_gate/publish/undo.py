@@ -1,14 +1,14 @@
 """Keep what it takes to reverse a publish that was made in place, and reverse it."""
 
-from abc import abstractmethod
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from dbt_gate.decide.guards import orphaning
 from dbt_gate.errors import DatabaseError, GateError
 from dbt_gate.facts.product import Model
 from dbt_gate.facts.publication import Publication, RowsUndo
-from dbt_gate.facts.tables import Column, Index, Table, names_of, only, without
+from dbt_gate.facts.tables import Column, Index, Table, column_list, names_of, only, without
+from dbt_gate.ledger import status
 from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.store import Store
 from dbt_gate.ledger.undo_tables import ADDED, REPLACED, undo_table, undo_tables_of
@@ -21,7 +21,7 @@ from dbt_gate.warehouse.transactional import TransactionalEngine
 
 
 class Undoing(Strategy):
-    """The half of `InPlace` that goes back. It changes a table by the same means as the half that goes forward."""
+    """The half of `InPlace` that goes back, and the means of changing a table that both halves use."""
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
@@ -49,14 +49,32 @@ class Undoing(Strategy):
                     if [stamp.build_id for stamp in read_stamps(engine, [model]).values()] == [build_id]:
                         engine.run(f"drop table if exists {engine.dialect.gate_table('merged', model)}")
 
-    @abstractmethod
-    def changing(self, model: Model, change: RowChange) -> AbstractContextManager[None]: ...
+    @contextmanager
+    def changing(self, model: Model, change: RowChange) -> Iterator[None]:
+        """Around any change to a published table. After it, the next version shows that table and nothing more."""
+        engine, view = self.engine, model.node.next_version
+        if view is None or view not in self.next_versions:
+            yield
+            return
+        if change.schema.breaks_views:
+            engine.detach_view(view)
+        yield
+        self.cleared_views.update(engine.replace_view(view, f"select {column_list(change.columns_after)} from {change.table}"))
 
-    @abstractmethod
-    def clear_views(self, labels: Sequence[str]) -> None: ...
+    def clear_views(self, labels: Sequence[str]) -> None:
+        if labels:
+            self.engine.drop_views(labels)
+            self.cleared_views.update(labels)
+            self.next_versions = self.engine.existing(self.next_versions)
 
-    @abstractmethod
-    def write_status(self, record: Record) -> None: ...
+    def write_status(self, record: Record) -> None:
+        update = record.status
+        if update is None:
+            return
+        for table in update.tables:
+            if not self.engine.exists(table):
+                self.engine.create(table, status.COLUMNS, ["product, day"])
+            self.engine.replace_rows(table, update.replaced(self.engine), update.rows)
 
     def save_undo(self, change: ChangeSet, publication: Publication) -> RowsUndo | None:
         """Keep the removed rows, and a way to find the added ones: where they lie and, unless they are all that is there, their hashes."""

@@ -1,6 +1,6 @@
 """Read and blank tables that keep a model's rows from earlier builds, whose columns may have changed since."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from dbt_gate.facts.tables import Column, Table, names_of, without
 from dbt_gate.warehouse.transactional import TransactionalEngine
@@ -55,6 +55,11 @@ class Copies:
                     value = f"case when not {is_unfit} then {value} end"
             values.append(f"cast({value} as {column.type}) as {column.sql}")
         return f"{', '.join(values)}, concat({', '.join(unfit_names)}) as _gate_unfit"
+
+    def ours(self, table: Table, kinds: Mapping[str, str]) -> str:
+        """A select list of columns of ours, with NULL for those that the table lacks."""
+        stored = names_of(self.columns_of(table))
+        return ", ".join(name if name in stored else f"cast(null as {self.engine.types[kind]}) as {name}" for name, kind in kinds.items())
 
     def _unfit_texts(self, table: Table, text: str, column: Column) -> list[str]:
         if (table, column) not in self._unfit:

@@ -125,19 +125,17 @@ class Purge:
                 erased[table.label] += drop_erased(self.copies, remembered, table, f"not {is_meeting}")
         return erased
 
-    def _rows(self, table: Table) -> str:
-        stored = names_of(self.copies.columns_of(table))
-        ours = [name if name in stored else f"cast(null as {kind}) as {name}" for name, kind in OURS.items()]
-        trimmed = "_gate_purged_at is not null" if "_gate_purged_at" in stored else "false"
-        return f"(select {self.copies.typed(table, self._columns)}, {', '.join(ours)}, {trimmed} as _gate_is_trimmed from {table} as kept)"
+    def _rows(self, table: Table, more: str = "") -> str:
+        """For a `from`: the table as the condition sees it. `more` goes on with the select list."""
+        is_trimmed = "_gate_purged_at is not null" if "_gate_purged_at" in names_of(self.copies.columns_of(table)) else "false"
+        values = f"{self.copies.typed(table, self._columns)}, {self.copies.ours(table, OURS)}, {is_trimmed} as _gate_is_trimmed"
+        return f"(select {values}{more} from {table} as kept)"
 
     def _is_meeting(self, table: Table) -> str:
         """SQL: a row of the table, called `kept`, meets the condition."""
-        stored = names_of(self.copies.columns_of(table))
-        ours = ", ".join(name if name in stored else f"cast(null as {kind}) as {name}" for name, kind in OURS.items())
         text = self.engine.dialect.row_text(self.copies.payload_of(table), "kept")
-        rows = f"select {self.copies.typed(table, self._columns)}, {ours}, {text} as _gate_text from {table} as kept"
-        meeting = self.engine.scratch("meeting", f"select _gate_text from ({rows}) as typed where ({self.where}\n)")
+        rows = self._rows(table, f", {text} as _gate_text")
+        meeting = self.engine.scratch("meeting", f"select _gate_text from {rows} as typed where ({self.where}\n)")
         return f"exists (select 1 from {meeting} as meeting where meeting._gate_text = {text})"
 
     def _end_repairs(self, repairs: Table, names: str, why: str) -> None:

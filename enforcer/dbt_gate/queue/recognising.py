@@ -130,15 +130,20 @@ def overlaid(tables: ModelTables, rows: str, sides: str, ours: list[str]) -> str
     """
     if tables.repairs not in tables.present:
         return rows
-    sets = [text for (text,) in tables.engine.rows(f"select distinct _gate_set from {tables.repairs} as kept where {sides}")]
+    return with_cells_of(tables, rows, tables.rows_of(tables.repairs, sides), ours)
+
+
+def with_cells_of(tables: ModelTables, rows: str, edits: str, ours: list[str]) -> str:
+    """Like `overlaid`, for any `edits` that have the model's columns, `_gate_row_hash` and `_gate_set`."""
+    sets = [text for (text,) in tables.engine.rows(f"select distinct _gate_set from {edits} as edit")]
     values = []
     for column in tables.columns:
         setting = tables.engine.literals(text for text in sets if column.name in json.loads(text))
-        values.append(f"case when fix._gate_set in ({setting}) then fix.{column.sql} else under.{column.sql} end as {column.sql}")
+        values.append(f"case when edit._gate_set in ({setting}) then edit.{column.sql} else under.{column.sql} end as {column.sql}")
     return f"""(
         select {", ".join(values + [f"under.{name}" for name in ("_gate_row_hash", *ours)])}
         from {rows} as under
-        left join {tables.rows_of(tables.repairs, sides)} as fix on fix._gate_row_hash = under._gate_row_hash
+        left join {edits} as edit on edit._gate_row_hash = under._gate_row_hash
     )"""
 
 

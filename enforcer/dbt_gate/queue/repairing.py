@@ -12,7 +12,7 @@ from dbt_gate.facts.window import Window, real_now
 from dbt_gate.ledger.runs import actor
 from dbt_gate.queue import choosing
 from dbt_gate.queue.choosing import Choice, NoSuchRowError, as_repaired, choose
-from dbt_gate.queue.recognising import standing
+from dbt_gate.queue.recognising import standing, with_cells_of
 from dbt_gate.queue.retracting import schedule_retractions
 from dbt_gate.queue.tables import IN_FORCE, ModelTables
 from dbt_gate.queue.values import typed_values
@@ -64,7 +64,8 @@ class Repairer:
         if engine.count(f"{chosen} where _gate_is_blank"):
             raise GateError("A row whose payload was erased cannot be repaired, only rejected or withdrawn. Nothing was changed.")
         edits = engine.scratch("edits", edits)
-        after = engine.scratch("after", self._edited(chosen, edits))
+        edited = with_cells_of(tables, as_repaired(tables, chosen), edits, choosing.DETAILS)
+        after = engine.scratch("after", f"select * from {edited} as edited")
         if refusals := engine.dialect.call(
             "screen", tables.model.id, engine.scratch("screened", f"select {column_list(tables.columns)} from {after}")
         ):
@@ -127,18 +128,6 @@ class Repairer:
     def summary(self, chosen: str, note: str = "") -> Repaired:
         days = self.engine.rows(f"select _gate_day, count(*) from {chosen} group by 1 order by 1")
         return Repaired(sum(count for _, count in days), [day for day, _ in days], note)
-
-    def _edited(self, chosen: str, edits: str) -> str:
-        """SQL for the chosen rows with their earlier repairs, and the edits over those."""
-        sets = [text for (text,) in self.engine.rows(f"select distinct _gate_set from {edits}")]
-        values = []
-        for column in self.tables.columns:
-            setting = self.engine.literals(text for text in sets if column.name in _names(text))
-            values.append(f"case when edits._gate_set in ({setting}) then edits.{column.sql} else mended.{column.sql} end as {column.sql}")
-        return f"""
-            select {", ".join(values + [f"mended.{name}" for name in IDENTITY])}
-            from {as_repaired(self.tables, chosen)} as mended
-            join {edits} as edits on edits._gate_row_hash = mended._gate_row_hash"""
 
     def _refuse_unfit(self, unfit: str, setting: list[str]) -> None:
         """Refuse if a stored value does not fit its column's new type, and the model will not read the row again."""

@@ -8,7 +8,7 @@ from functools import cached_property
 from dbt_gate.errors import GateError
 from dbt_gate.facts.product import Model, Product
 from dbt_gate.facts.stamp import Stamp
-from dbt_gate.facts.tables import Column, Table, names_of, only, without
+from dbt_gate.facts.tables import Column, Table, only, without
 from dbt_gate.facts.window import Window
 from dbt_gate.queue.copies import Copies, is_ours
 from dbt_gate.warehouse.base import Engine
@@ -126,11 +126,8 @@ class ModelTables:
 
     def rows_of(self, table: Table, where: str = "true") -> str:
         """For a `from`: stored rows, with the columns and types that the model has now. See `Copies.typed`."""
-        stored = names_of(self.copies.columns_of(table))
-        ours = [
-            name if name in stored else f"cast(null as {self.engine.types[kind]}) as {name}" for name, kind in self._layouts[table].items()
-        ]
-        return f"(select {self.copies.typed(table, self.columns)}, {', '.join(ours)} from {table} as kept where {where})"
+        ours = self.copies.ours(table, self._layouts[table])
+        return f"(select {self.copies.typed(table, self.columns)}, {ours} from {table} as kept where {where})"
 
     def fit(self, table: Table, like: Table | None = None) -> None:
         """Make `table` ready for the model's rows as they are now, or as the table `like` keeps them.

@@ -60,7 +60,8 @@ class Engine:
             raise DatabaseError(self.kind_of(error)) from None
 
     def fetch(self, sql: str) -> list[Row]:
-        _, rows = self.connection.execute(sql, fetch=sql.lstrip().startswith(("select", "with")))
+        """Give the rows, and leave the names of their columns in `column_names`."""
+        self.column_names, rows = self.connection.execute(sql, fetch=sql.lstrip().startswith(("select", "with")))
         return rows
 
     def kind_of(self, error: Exception) -> str:
@@ -74,11 +75,8 @@ class Engine:
 
     def records(self, select: str, limit: int) -> list[dict[str, Any]]:
         """The first rows of a query, by column name, to show to someone who asked for them."""
-        try:
-            names, rows = self.connection.execute(f"{select}\nlimit {limit}", fetch=True)
-        except Exception as error:
-            raise DatabaseError(self.kind_of(error)) from None
-        return [dict(zip(names, row, strict=True)) for row in rows]
+        rows = self.rows(f"{select}\nlimit {limit}")
+        return [dict(zip(self.column_names, row, strict=True)) for row in rows]
 
     def count(self, rows: Table | str) -> int:
         """`rows` is whatever can follow `from`."""

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager, suppress
 from datetime import datetime, timezone
 from functools import cached_property
-from typing import Any
 from urllib.parse import unquote
 
 from dbt_gate.dbt.connection import Row
@@ -47,21 +46,18 @@ class Spark(VersioningEngine):
 
     def fetch(self, sql: str) -> list[Row]:
         # The driver's own cursor: dbt would guess each column's type from its values.
-        self.cursor = self.handle.cursor()
-        self.cursor.execute(sql)
-        described = self.cursor.description
+        cursor = self.handle.cursor()
+        cursor.execute(sql)
+        described = cursor.description or ()
+        self.column_names = [column[0] for column in described]
         if not described:
             return []
         # PySpark gives a moment in this machine's zone, and does not say so.
         local = [self.in_process and column[1] == "timestamp" for column in described]
         return [
             tuple(value.astimezone(timezone.utc) if value and is_local else value for value, is_local in zip(row, local, strict=True))
-            for row in self.cursor.fetchall()
+            for row in cursor.fetchall()
         ]
-
-    def records(self, select: str, limit: int) -> list[dict[str, Any]]:
-        rows = self.rows(f"{select}\nlimit {limit}")
-        return [dict(zip((column[0] for column in self.cursor.description), row, strict=True)) for row in rows]
 
     def kind_of(self, error: Exception) -> str:
         if text := safe_error_text(str(error)):

@@ -6,7 +6,6 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from functools import cached_property
-from typing import Any
 
 from dbt_gate.dbt.connection import Row
 from dbt_gate.errors import DatabaseError
@@ -44,13 +43,10 @@ class TransactionalEngine(Engine, ABC):
 
     def fetch(self, sql: str) -> list[Row]:
         # The driver's own cursor: dbt would log each statement, and a repair's values are in them.
-        self.cursor = self.handle.cursor()
-        self.cursor.execute(sql)
-        return list(self.cursor.fetchall()) if self.cursor.description else []
-
-    def records(self, select: str, limit: int) -> list[dict[str, Any]]:
-        rows = self.rows(f"{select}\nlimit {limit}")
-        return [dict(zip((column[0] for column in self.cursor.description), row, strict=True)) for row in rows]
+        cursor = self.handle.cursor()
+        cursor.execute(sql)
+        self.column_names = [column[0] for column in cursor.description or ()]
+        return list(cursor.fetchall()) if self.column_names else []
 
     @contextmanager
     def transaction(self, keep: bool = True) -> Iterator[None]:

@@ -1,8 +1,8 @@
 """Hand an alert to Apprise."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
+from unittest.mock import patch
 
 from dbt_gate.errors import GateError
 from dbt_gate.features.alerts import pagers
@@ -18,7 +18,7 @@ def deliver(alert: Alert, destination: Destination) -> bool:
     """Give whether the service had any use for it. Apprise's own words can quote the URL, so an error never passes them on."""
     from apprise import Apprise, NotifyFormat, NotifyType, OverflowMode
 
-    with _unlogged("apprise", "urllib3"):
+    with _unlogged("apprise"), _unlogged("urllib3"):
         service = Apprise.instantiate(destination.url)
         if service is None:
             raise _failure("it is not a URL that Apprise knows")
@@ -44,14 +44,6 @@ def _failure(cause: str) -> GateError:
     return GateError(f"Cause: {cause}. The next run tries again.")
 
 
-@contextmanager
-def _unlogged(*names: str) -> Iterator[None]:
+def _unlogged(name: str) -> AbstractContextManager[object]:
     """An orchestrator's log takes whatever reaches the root logger."""
-    before = {logger: logger.propagate for logger in map(logging.getLogger, names)}
-    for logger in before:
-        logger.propagate = False
-    try:
-        yield
-    finally:
-        for logger, propagate in before.items():
-            logger.propagate = propagate
+    return patch.object(logging.getLogger(name), "propagate", False)

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterable
 
 #: What dbt would render: a tag anywhere, or text that is one call.
 JINJA = re.compile(r"\{[{%#]|^\s*(env_var|var|ref|source|doc)\s*\(")
@@ -49,10 +48,6 @@ def text_sql(text: str) -> str:
     return f"'{text}'" if is_plain(text) and not re.search(r"['\\]", text) else f"{{{{ dbt_gate.literal({jinja_text(text)}) }}}}"
 
 
-def or_null(name: str, expression: str, required: bool) -> str:
+def or_null(name: str, test: str) -> str:
     """A rule that gives NULL is broken, so one about an optional column has to let NULL through."""
-    return expression if required else f"{column_sql(name)} is null or {expression}"
-
-
-def one_of(name: str, literals: Iterable[str]) -> str:
-    return f"{column_sql(name)} in ({', '.join(literals)})"
+    return f"{column_sql(name)} is null or {column_sql(name)} {test}"

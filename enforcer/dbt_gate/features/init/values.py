@@ -6,7 +6,7 @@ from dbt_gate.features.init import names
 from dbt_gate.features.init.draft import DraftRule
 from dbt_gate.features.init.grain import TIMES
 from dbt_gate.features.init.profile import Profiler, Spread
-from dbt_gate.features.init.quoting import column_sql, one_of, or_null, text_sql
+from dbt_gate.features.init.quoting import column_sql, or_null, text_sql
 
 MOST_LABELS = 12
 MOST_LISTS = 10
@@ -37,7 +37,7 @@ def suggest_rules(
         name, labels = spread.column.name, profiler.labels(spread.column, MOST_LABELS)
         if len(labels) <= MOST_LABELS and all(map(names.looks_like_label, labels)):
             # Whether it may be missing is the other rule's business.
-            expression = or_null(name, one_of(name, map(text_sql, labels)), required=False)
+            expression = or_null(name, f"in ({', '.join(map(text_sql, labels))})")
             rules.append(DraftRule(f"unknown {name}", expression, f"The only values in {rows:,} rows. Add any that may yet come."))
     return rows, rules
 
@@ -49,7 +49,7 @@ def guessed(spread: Spread, tested_for_null: bool) -> Iterator[tuple[str, str, s
     if not tested_for_null and (is_amount or names.is_identifier(name) or names.is_label(name) or column.kind in TIMES):
         yield f"missing {name}", f"{column_sql(name)} is not null", f"{column.sql} is null"
     if is_amount and spread.filled:
-        yield f"negative {name}", or_null(name, f"{column_sql(name)} >= 0", required=False), f"{column.sql} < 0"
+        yield f"negative {name}", or_null(name, ">= 0"), f"{column.sql} < 0"
 
 
 def has_few_values(spread: Spread) -> bool:

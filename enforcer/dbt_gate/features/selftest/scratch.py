@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from unittest.mock import patch
 
 import yaml
 
@@ -91,15 +92,11 @@ def _copy_package(package: Path, copy: Path, adapter: str) -> None:
 @contextmanager
 def without_users_options() -> Iterator[None]:
     """The environment can ask dbt for --empty, --defer or a folder of logs. From 1.12 so can `.env`, which is loaded by now."""
-    before = dict(os.environ)
-    for name in option_variables(apart_from=GIVEN_OUTRIGHT):
-        os.environ.pop(name, None)
-    os.environ.update(PYTHON_DOTENV_DISABLED="1", DBT_SEND_ANONYMOUS_USAGE_STATS="false")
-    try:
+    with patch.dict(os.environ, PYTHON_DOTENV_DISABLED="1"):
+        for name in option_variables(apart_from=GIVEN_OUTRIGHT):
+            os.environ.pop(name, None)
+        os.environ["DBT_SEND_ANONYMOUS_USAGE_STATS"] = "false"
         yield
-    finally:
-        os.environ.clear()
-        os.environ.update(before)
 
 
 def create_schemas(project: Project, scratch: Scratch) -> None:

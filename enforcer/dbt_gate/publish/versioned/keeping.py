@@ -8,6 +8,7 @@ from dbt_gate.facts.publication import Publication, VersionUndo
 from dbt_gate.publish.strategy import RetainedUndo
 from dbt_gate.publish.versioned.catalog import Catalog, Journal, Version, digest
 from dbt_gate.publish.versioned.pending import rows_of
+from dbt_gate.queue.scrubbing import screening_rules
 
 
 def keeping(catalog: Catalog, journal: Journal, kept: Sequence[RetainedUndo], made: Sequence[Publication]) -> Journal:
@@ -20,7 +21,7 @@ def keeping(catalog: Catalog, journal: Journal, kept: Sequence[RetainedUndo], ma
         ids = {undo.version for undo in undos if isinstance(undo, VersionUndo) and undo.version} & catalog.kept(name)
 
         # A prohibited value must not linger from before its test was added. Parts are never changed, so the version goes.
-        rules = _screening_rules(each.model)
+        rules = _digest_of_screening(each.model)
         if rules and screened.get(name) != rules:
             earlier = ids | retired.get(name, {}).keys()
             tainted = {id for id in earlier if _is_tainted(catalog, each.model, catalog.version(name, id))}
@@ -31,8 +32,8 @@ def keeping(catalog: Catalog, journal: Journal, kept: Sequence[RetainedUndo], ma
     return replace(journal, restorable=restorable, retired=retired, screened=screened)
 
 
-def _screening_rules(model: Model) -> str:
-    fingerprints = sorted(test.rule.fingerprint for test in model.rules.values() if test.rule and test.rule.asserts == "privacy")
+def _digest_of_screening(model: Model) -> str:
+    fingerprints = sorted(rule.fingerprint for rule in screening_rules(model))
     return digest(fingerprints) if fingerprints else ""
 
 
