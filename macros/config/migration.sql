@@ -20,3 +20,11 @@
 
 {#- Where format 2 kept the journal for attached DuckDB databases. -#}
 {% macro old_journal() %}{{ return(dbt_gate.gate_table('unfinished')) }}{% endmacro %}
+
+
+{#- To go on with a select list on `<model>__repairs`, which has the `stored` columns. The enforcer's first write adds these. -#}
+{% macro columns_that_format_1_lacks(stored) -%}
+    {%- for name in ['_gate_last_hash', '_gate_about', '_gate_telling', '_gate_deliveries'] if name not in stored %},
+    cast(null as {{ 'bigint' if name == '_gate_deliveries' else 'text' }}) as {{ name }}
+    {%- endfor %}
+{%- endmacro %}

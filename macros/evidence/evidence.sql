@@ -17,7 +17,7 @@
         {{ return(dbt_gate.evidence_row(test, none, dbt_gate.finding_of('skipped', 'Compiled, not run.'))) }}
     {%- endif -%}
 
-    {%- do dbt_gate.mend_cache(this) -%}
+    {%- do dbt_gate.add_unlisted_to_cache(this) -%}
     {%- set relation = dbt_gate.relation_named(modules.re.search('get_where_subquery[(](.*)[)]', test.node.test_metadata.kwargs.model).group(1)) -%}
     {#- Under --defer the name may lead to another target's table, which this target's stamp says nothing about. -#}
     {%- if dbt_gate.is_gated(node) and (node.relation_name.endswith(relation) or (dbt_gate.next_version_of(node) | string).endswith(relation)) -%}

@@ -49,21 +49,21 @@
 {% endmacro %}
 
 
-{#- Around the steps of a build that make row hashes. The enforcer's connection always has these settings. -#}
+{#- Around the statements of a build that make row hashes. The enforcer's connection always has these settings. -#}
 {% macro with_text_settings(build) %}
     {% set wanted = dbt_gate.text_settings() if build.subject.columns | selectattr('kind', 'in', ['float', 'nested', 'other']) | list else {} %}
     {% if wanted and dbt_gate.engine().get('forgets_sessions') %}
-        {% do build.update({'before_each_step': dbt_gate.set_for_now(wanted) ~ ';\n'}) %}
+        {% do build.update({'before_each_statement': dbt_gate.set_for_now(wanted) ~ ';\n'}) %}
     {% elif wanted %}
         {% set current %}
 select {% for name in wanted %}current_setting('{{ name }}') as setting_{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
         {%- endset %}
         {% set before = dict(zip(wanted, run_query(current).rows[0])) %}
-        {% do dbt_gate.step(build, 'The settings that hashes are made under', dbt_gate.set_for_now(wanted)) %}
+        {% do dbt_gate.run_now(build, 'The settings that hashes are made under', dbt_gate.set_for_now(wanted)) %}
     {% endif %}
     {{ caller() }}
-    {% do build.pop('before_each_step', none) %}
-    {% do dbt_gate.step(build, "The connection's own settings", dbt_gate.set_for_now(before)) if before is defined %}
+    {% do build.pop('before_each_statement', none) %}
+    {% do dbt_gate.run_now(build, "The connection's own settings", dbt_gate.set_for_now(before)) if before is defined %}
 {% endmacro %}
 
 

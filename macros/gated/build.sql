@@ -1,4 +1,4 @@
-{#- Check the config, and start the record that each step of a build reads and adds to. -#}
+{#- Check the config, and start the record that each part of a build reads and adds to. -#}
 {% macro begin_build(node, sql) %}
     {% do dbt_gate.refuse(dbt_gate.mistakes_in_build(node)) %}
     {% set settings, clock = dbt_gate.settings_of(node), dbt_gate.clock() %}
@@ -36,7 +36,7 @@
         'late': [],
         'scratch': [],
         'script': [],
-        'steps_written': 0,
+        'script_written': 0,
         'unsent': [],
         'sends_together': dbt_gate.engine().get('takes_several_statements'),
     }) }}
@@ -66,7 +66,7 @@
 {#- Settle the batch rules of one phase. A failure in the phase `screen` blocks the whole input. -#}
 {% macro judge_batch(build, phase) %}
     {% for test in build.tests if test.phase == phase %}
-        {% do dbt_gate.send_steps(build) %}
+        {% do dbt_gate.send_unsent(build) %}
         {% set bound = dbt_gate.bind(test, build.subject) %}
         {% set finding = dbt_gate.settled(dbt_gate.batch_finding(bound, build.subject)) %}
         {% do build.findings.update({test.id: dict(finding, blocks=phase == 'screen')}) %}

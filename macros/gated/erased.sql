@@ -32,7 +32,7 @@
 set {% for column in build.subject.columns %}{{ column.sql }} = null{{ ', ' if not loop.last }}{% endfor %}
 where {{ condition }}
             {%- endset %}
-            {% do dbt_gate.step(build, 'Rows that were erased', blanking) %}
+            {% do dbt_gate.run_now(build, 'Rows that were erased', blanking) %}
         {% endfor %}
     {% endcall %}
 {% endmacro %}

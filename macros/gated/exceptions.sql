@@ -22,7 +22,7 @@ select
     {{ dbt_gate.row_hash(columns, 'typed') }},
     _gate_fix_id,
     _gate_row_hash,
-    {#- Its raw row waits again, unless the owner has mended it anew or the input has a version of it. #}
+    {#- Its raw row waits again, unless the owner has repaired it anew or the input has a version of it. #}
     _gate_row_hash not in (select _gate_row_hash from {{ repairs }} where _gate_state not in ('withdrawn', 'lapsed'))
         and not {{ dbt_gate.has_key_in(build, build.subject.rows, ended, 'typed') }}
 from {{ ended }} as typed
@@ -33,14 +33,14 @@ from {{ ended }} as typed
 
 
 {#- Call it before the carried rows join the stage. -#}
-{% macro note_additions(build, mended) %}
+{% macro note_additions(build, repaired) %}
     {% do dbt_gate.note_repeated_merge_key(build, has_use=true) %}
     {% if not build.repairs.carried or not build.traits.get('key_repeats') %}{{ return(none) }}{% endif %}
     {% set key = build.subject.columns | selectattr('name', 'in', build.plan.key) | list %}
     {% set rows %}
 select 'add', {{ dbt_gate.row_hash(key, 'carried') }}, null, _gate_raw_hash, false
-from {{ mended }} as carried
-where _gate_row_id is null and not {{ dbt_gate.has_key_in(build, build.subject.rows, mended, 'carried') }}
+from {{ repaired }} as carried
+where _gate_row_id is null and not {{ dbt_gate.has_key_in(build, build.subject.rows, repaired, 'carried') }}
     {%- endset %}
     {% do dbt_gate.note_exceptions(build, 'The repairs that replace nothing', rows) %}
     {% do build.repairs.update({'adds': true}) %}
@@ -51,10 +51,10 @@ where _gate_row_id is null and not {{ dbt_gate.has_key_in(build, build.subject.r
     {% set table = dbt_gate.table_for(build.node, 'exceptions') %}
     {% if not build.repairs.get('exceptions') %}
         {% set layout = '_gate_kind text, _gate_hash text, _gate_fix_id bigint, _gate_row_hash text, _gate_reopens boolean' %}
-        {% do dbt_gate.step(build, 'No exceptions yet', 'create table if not exists ' ~ table ~ ' (' ~ layout ~ ');\n' ~ dbt_gate.before_changing_rows(table) ~ 'delete from ' ~ table) %}
+        {% do dbt_gate.run_now(build, 'No exceptions yet', 'create table if not exists ' ~ table ~ ' (' ~ layout ~ ');\n' ~ dbt_gate.before_changing_rows(table) ~ 'delete from ' ~ table) %}
         {% do build.repairs.update({'exceptions': table | string}) %}
     {% endif %}
-    {% call dbt_gate.with_text_settings(build) %}{% do dbt_gate.step(build, title, 'insert into ' ~ table ~ '\n' ~ rows | trim) %}{% endcall %}
+    {% call dbt_gate.with_text_settings(build) %}{% do dbt_gate.run_now(build, title, 'insert into ' ~ table ~ '\n' ~ rows | trim) %}{% endcall %}
 {% endmacro %}
 
 
@@ -87,7 +87,7 @@ where not {{ dbt_gate.has_key_in(build, build.candidate, displaced, 'displaced')
     {% if count %}
         {% set table = dbt_gate.scratch_table(build, 'displaced', 'The rows that withdrawn repairs had displaced', rows) %}
         {% do dbt_gate.widen_text(build.candidate) %}
-        {% do dbt_gate.step(build, 'The batch, with those', 'insert into ' ~ build.candidate ~ ' (' ~ dbt_gate.column_list(columns) ~ ')\nselect * from ' ~ table) %}
+        {% do dbt_gate.run_now(build, 'The batch, with those', 'insert into ' ~ build.candidate ~ ' (' ~ dbt_gate.column_list(columns) ~ ')\nselect * from ' ~ table) %}
         {% do build.late.append(table) %}
         {% do build.update({'displaced': table}) %}
         {% do build.counts.update({'input': build.counts.input + count, 'accepted': build.counts.accepted + count}) %}

@@ -7,7 +7,7 @@
     {% do dbt_gate.refuse_other_adapter() %}
     {% do dbt_gate.refuse_writes_by_model_sql(model) %}
     {% set target_relation = this.incorporate(type='table') %}
-    {% do dbt_gate.mend_cache(this) %}
+    {% do dbt_gate.add_unlisted_to_cache(this) %}
     {% set build = dbt_gate.resumed_build(model) or dbt_gate.begin_build(model, sql) %}
 
     {% do dbt_gate.run_pre_hooks(build, inside_transaction=false) %}

@@ -117,9 +117,9 @@
     {% set rows = build.get('unpublished' if hands_on_all else 'missing') %}
     {% do build.update({'hands_on': {'rows': rows is not none, 'full_refresh': build.left.full_refresh if hands_on_all else build.held.full_refresh}}) %}
     {% if rows %}
-        {% set draft = dbt_gate.table_for(build.node, 'tmp_held') %}
-        {% do dbt_gate.drop_own_table(build, draft) %}
-        {% do dbt_gate.step(build, 'The held rows', dbt_gate.create_kept_sql(draft, 'select * from ' ~ rows)) %}
-        {% do build.update({'held_rows': draft}) %}
+        {% set spare = dbt_gate.table_for(build.node, 'tmp_held') %}
+        {% do dbt_gate.drop_own_table(build, spare) %}
+        {% do dbt_gate.run_now(build, 'The held rows', dbt_gate.create_kept_sql(spare, 'select * from ' ~ rows)) %}
+        {% do build.update({'held_rows': spare}) %}
     {% endif %}
 {% endmacro %}

@@ -5,7 +5,7 @@
 
 {% macro run_pre_hooks(build, inside_transaction) %}
     {% if not pre_hooks | selectattr('transaction', 'equalto', inside_transaction) | list %}{{ return(none) }}{% endif %}
-    {% do dbt_gate.send_steps(build) %}
+    {% do dbt_gate.send_unsent(build) %}
     {% set table = dbt_gate.own_table_of(build.node) %}
     {% set before = dbt_gate.state_of_rows(table, begin=inside_transaction) if build.waits and dbt_gate.can_be_written(build.node) else none %}
     {% do run_hooks(pre_hooks, inside_transaction=inside_transaction) %}
@@ -70,7 +70,7 @@
 {#- For a table that waits for no enforcer. A work table's rows have been judged, so a value that a hook changes fails the build. -#}
 {% macro run_post_hooks(build, inside_transaction) %}
     {% if not post_hooks | selectattr('transaction', 'equalto', inside_transaction) | list %}{{ return(none) }}{% endif %}
-    {% do dbt_gate.send_steps(build) %}
+    {% do dbt_gate.send_unsent(build) %}
     {% set before = dbt_gate.sum_of_rows(dbt_gate.candidate_of(build.node)) %}
     {% do run_hooks(post_hooks, inside_transaction=inside_transaction) %}
 
@@ -80,7 +80,7 @@
     {% if not inside_transaction %}
         {% do dbt_gate.begin_transaction(build) %}
         {% do dbt_gate.drop_own_table(build, dbt_gate.table_for(build.node, 'stamp')) %}
-        {% do dbt_gate.send_steps(build) %}
+        {% do dbt_gate.send_unsent(build) %}
         {% do dbt_gate.commit_transaction() %}
     {% endif %}
     {% do dbt_gate.refuse([

@@ -1,7 +1,7 @@
 {#-
-    Find the input rows that repairs and rejections are about.
+    Find the input rows that repairs are about. Here a rejection is a repair that sets nothing.
 
-    A fix knows its row in the first of these ways that it can:
+    A repair knows its row in the first of these ways that it can:
       key      by the grain's key, and the values at issue (`_gate_about`). Any other column may change.
       values   by all the columns that the model had then, and still has
       hash     by a hash of those, once its payload is gone
@@ -9,16 +9,16 @@
 
     One scan picks out the rows that may be meant, by a cheap digest, and only those are compared. It gives
       rows       those rows, with `_gate_row_id`
-      table      a row for each fix and each row that fits it, or has its key: `_gate_fits`, `_gate_is_its_row`
+      table      a row for each repair and each row that fits it, or has its key: `_gate_fits`, `_gate_is_its_row`
       sets       each `_gate_set` in force, and `stranded`, those that name a column which is gone
 -#}
-{% macro match_fixes(build, fixes) %}
+{% macro match_repairs(build, repairs) %}
     {% do dbt_gate.learn_identity(build) %}
-    {% set stored = dbt_gate.columns_of(fixes) %}
-    {% set known = '(' ~ dbt_gate.known_fixes_sql(build, fixes, stored) ~ ')' %}
+    {% set stored = dbt_gate.columns_of(repairs) %}
+    {% set known = '(' ~ dbt_gate.known_repairs_sql(build, repairs, stored) ~ ')' %}
     {% set shapes = [] %}
     {% for row in run_query('select distinct _gate_way, _gate_hashed, _gate_set, _gate_issue, _gate_told, _gate_shape from ' ~ known ~ ' as known').rows %}
-        {% do shapes.append(dbt_gate.shape_of_fix(build, stored, row)) %}
+        {% do shapes.append(dbt_gate.shape_of_repair(build, stored, row)) %}
     {% endfor %}
 
     {% call dbt_gate.with_text_settings(build) %}
@@ -34,8 +34,8 @@
 {% endmacro %}
 
 
-{#- The row of each fix that has the raw values, with the way to know it. Fixes of one `_gate_shape` are matched by the same SQL. -#}
-{% macro known_fixes_sql(build, fixes, stored) -%}
+{#- The row of each repair that has the raw values, with the way to know it. Repairs of one `_gate_shape` are matched by the same SQL. -#}
+{% macro known_repairs_sql(build, repairs, stored) -%}
 {%- set key = build.traits.key if build.traits.get('unique') else [] -%}
 {%- set stored_key = stored | selectattr('name', 'in', key) | list -%}
 select *, concat_ws('|', _gate_way, _gate_hashed, _gate_set, _gate_issue, _gate_told) as _gate_shape
@@ -50,7 +50,7 @@ from (
                 {%- if build.traits.by_day %}
                 and {{ dbt_gate.is_of_this_window(build) }}
                 {%- endif %}
-                {#- Nor did it note the sides of a conflict, which a repair of the key may have settled. #}
+                {#- Without `_gate_about`, a repair of the key does not say which side of a conflict it was. #}
                 and (_gate_about is not null or ({% for name in key %}position({{ dbt_gate.literal(dbt_gate.json_text(name)) }} in _gate_set) + {% endfor %}0) = 0)
                 then 'key'
             {%- endif %}
@@ -59,14 +59,14 @@ from (
         end as _gate_way,
         coalesce(_gate_about, _gate_set) as _gate_issue,
         coalesce(_gate_telling, '[]') as _gate_told
-    from {{ fixes }}
+    from {{ repairs }}
     where _gate_side = 'before' or _gate_action = 'reject'
-) as fixes
+) as repairs
 {%- endmacro %}
 
 
-{#- SQL on `_gate_input` and `_gate_fix` for the fixes of one shape. -#}
-{% macro shape_of_fix(build, stored, row) %}
+{#- SQL on `_gate_input` and `_gate_repair` for the repairs of one shape. -#}
+{% macro shape_of_repair(build, stored, row) %}
     {% set way, hashed, issue, told = row[0], fromjson(row[1]), fromjson(row[3]), fromjson(row[4]) %}
     {% set columns = build.subject.columns %}
     {% set names = columns | map(attribute='name') | list %}
@@ -83,7 +83,7 @@ from (
     {% else %}
         {% set hashes = [
             dbt_gate.row_hash(columns | selectattr('name', 'in', hashed) | list, '_gate_input'),
-            'coalesce(_gate_fix._gate_last_hash, _gate_fix._gate_row_hash)',
+            'coalesce(_gate_repair._gate_last_hash, _gate_repair._gate_row_hash)',
         ] %}
         {% set kept = issue | select('in', names) | list %}
         {% set probe = dbt_gate.digests_of(kept, columns, stored) if kept else hashes %}
@@ -107,9 +107,9 @@ from (
 {% endmacro %}
 
 
-{#- SQL: `_gate_input` and `_gate_fix` have the same values in those of the named columns that both have. -#}
+{#- SQL: `_gate_input` and `_gate_repair` have the same values in those of the named columns that both have. -#}
 {% macro same_values(names, columns, stored) %}
-    {% set texts = dbt_gate.texts_to_compare(names, columns, '_gate_input', stored, '_gate_fix') %}
+    {% set texts = dbt_gate.texts_to_compare(names, columns, '_gate_input', stored, '_gate_repair') %}
     {{ return(texts[0] ~ ' = ' ~ texts[1]) }}
 {% endmacro %}
 
@@ -120,10 +120,10 @@ from (
     {% for column in columns if column.name in names and column.kind in ('integer', 'decimal', 'text', 'date', 'timestamp', 'timestamptz') %}
         {% if stored | selectattr('name', 'eq', column.name) | selectattr('type', 'eq', column.type) | list %}{% do plain.append(column) %}{% endif %}
     {% endfor %}
-    {% if not plain %}{{ return(dbt_gate.texts_to_compare(names, columns, '_gate_input', stored, '_gate_fix')) }}{% endif %}
+    {% if not plain %}{{ return(dbt_gate.texts_to_compare(names, columns, '_gate_input', stored, '_gate_repair')) }}{% endif %}
     {{ return([
         dbt_gate.digest_of(dbt_gate.comparables(plain[:20], '_gate_input')),
-        dbt_gate.digest_of(dbt_gate.comparables(plain[:20], '_gate_fix')),
+        dbt_gate.digest_of(dbt_gate.comparables(plain[:20], '_gate_repair')),
     ]) }}
 {% endmacro %}
 
@@ -139,7 +139,7 @@ with near as (
     from {{ build.subject.rows }} as _gate_input
     where {{ alike[0].probe[0] }} in (
         select {{ alike[0].probe[1] }}
-        from {{ dbt_gate.indented(known, 8) }} as _gate_fix
+        from {{ dbt_gate.indented(known, 8) }} as _gate_repair
         where _gate_shape in ({{ dbt_gate.literals(alike | map(attribute='name')) }})
     )
     {%- endfor %}
@@ -151,7 +151,7 @@ where _gate_rank = 1
 {%- endmacro %}
 
 
-{#- Of several rows that fit a fix, it means those that have not changed at all, or else none. -#}
+{#- Of several rows that fit a repair, it means those that have not changed at all, or else none. -#}
 {% macro matches_sql(build, known, shapes, near) -%}
 with known as {{ known }},
 
@@ -160,14 +160,14 @@ related as (
     {{ 'union all' if not loop.first }}
     select
         _gate_input._gate_row_id,
-        _gate_fix._gate_row_hash,
-        _gate_fix._gate_fix_id,
+        _gate_repair._gate_row_hash,
+        _gate_repair._gate_fix_id,
         {{ shape.fits }} as _gate_fits,
         {{ shape.exact }} as _gate_exact,
         {{ dbt_gate.row_hash(dbt_gate.hashed_columns(build), '_gate_input') }} as _gate_version
     from {{ near }} as _gate_input
-    join known as _gate_fix on {{ shape.related }}
-    where _gate_fix._gate_shape = {{ dbt_gate.literal(shape.name) }}
+    join known as _gate_repair on {{ shape.related }}
+    where _gate_repair._gate_shape = {{ dbt_gate.literal(shape.name) }}
     {%- endfor %}
 )
 

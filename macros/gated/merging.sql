@@ -12,17 +12,17 @@
     {% set copy = dbt_gate.copy_for(build) %}
     {% do dbt_gate.prepare_for_join(build, build.candidate) %}
     {% do dbt_gate.drop_own_table(build, copy) %}
-    {% do dbt_gate.send_steps(build) %}
+    {% do dbt_gate.send_unsent(build) %}
     {% set rows = 'select * from ' ~ build.candidate ~ ' where 1 = 0' if plan.whole else dbt_gate.rows_in_reach(build) %}
-    {% do dbt_gate.step(build, 'The published rows that the batch can touch', dbt_gate.create_copy_sql(copy, rows)) %}
-    {% if dbt_gate.before_changing_rows(copy) %}{% do dbt_gate.step(build, none, dbt_gate.before_changing_rows(copy)) %}{% endif %}
+    {% do dbt_gate.run_now(build, 'The published rows that the batch can touch', dbt_gate.create_copy_sql(copy, rows)) %}
+    {% if dbt_gate.before_changing_rows(copy) %}{% do dbt_gate.run_now(build, none, dbt_gate.before_changing_rows(copy)) %}{% endif %}
     {% if not plan.whole and plan.mode != 'append' and not build.repairs.get('retracted') %}{% do plan.update({'copied': dbt_gate.count_rows(copy)}) %}{% endif %}
 
     {% set columns = dbt_gate.fit_columns(build.candidate, copy) %}
     {% set parts = dbt_gate.periods_apart(build, copy) if build.get('periods') else dbt_gate.late_rows_apart(build, copy, columns) %}
     {% for part in parts.input %}
         {% if part.rows %}{% do dbt_gate.scratch_table(build, 'part', 'Accepted rows for the strategy', part.rows) %}{% endif %}
-        {% do dbt_gate.step(build, "dbt's strategy, " ~ plan.strategy.name, part.sql) %}
+        {% do dbt_gate.run_now(build, "dbt's strategy, " ~ plan.strategy.name, part.sql) %}
     {% endfor %}
     {% if parts.late %}{% do dbt_gate.add_late_rows(build, copy, columns, parts.late) %}{% endif %}
     {% do build.update({'merged': copy}) %}
@@ -131,8 +131,8 @@
     {% set is_added = (dbt_gate.is_excepted(change, 'add') or '1 = 0') if plan.strategy.key else '1 = 1' %}
     {% if plan.strategy.key %}
         {% set replacing = dbt_gate.scratch_table(build, 'part', 'Those that replace a row', 'select * from ' ~ late ~ ' as new_row where not ' ~ is_added) %}
-        {% do dbt_gate.step(build, 'The strategy, for those', dbt_gate.strategy_sql(build, copy, replacing, columns, none)) %}
+        {% do dbt_gate.run_now(build, 'The strategy, for those', dbt_gate.strategy_sql(build, copy, replacing, columns, none)) %}
     {% endif %}
     {% set names = get_quoted_csv(columns | map(attribute='name')) %}
-    {% do dbt_gate.step(build, 'Those that are added', 'insert into ' ~ copy ~ ' (' ~ names ~ ')\nselect ' ~ names ~ ' from ' ~ late ~ ' as new_row where ' ~ is_added) %}
+    {% do dbt_gate.run_now(build, 'Those that are added', 'insert into ' ~ copy ~ ' (' ~ names ~ ')\nselect ' ~ names ~ ' from ' ~ late ~ ' as new_row where ' ~ is_added) %}
 {% endmacro %}

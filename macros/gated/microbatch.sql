@@ -8,7 +8,7 @@
 {#- The record of a later batch's call. The first call has read the parents and planned the build. -#}
 {% macro resumed_build(node) %}
     {% set first = dbt_gate.shared().get('microbatches', {}).get(node.unique_id) %}
-    {{ return(dict(first, scratch=[], script=[], unsent=[], steps_written=0, subject=dict(first.subject)) if first else none) }}
+    {{ return(dict(first, scratch=[], script=[], unsent=[], script_written=0, subject=dict(first.subject)) if first else none) }}
 {% endmacro %}
 
 
@@ -27,14 +27,14 @@
         ~ build.subject.rows ~ (' where 1 = 0' if dbt_gate.is_blocked(screened) else '') %}
     {% if is_first %}
         {% do dbt_gate.drop_own_table(build, batches) %}
-        {% do dbt_gate.step(build, 'The first batch', dbt_gate.create_kept_sql(batches, rows)) %}
+        {% do dbt_gate.run_now(build, 'The first batch', dbt_gate.create_kept_sql(batches, rows)) %}
         {% do dbt_gate.widen_text(batches) %}
     {% else %}
-        {% do dbt_gate.step(build, 'One more batch', 'insert into ' ~ batches ~ '\n' ~ rows) %}
+        {% do dbt_gate.run_now(build, 'One more batch', 'insert into ' ~ batches ~ '\n' ~ rows) %}
     {% endif %}
     {% do dbt_gate.list_period(build, period, is_first) %}
     {% for relation in build.scratch + ([build.stage.relation] if build.stage.in_place else []) %}{% do dbt_gate.drop_own_table(build, relation) %}{% endfor %}
-    {% do dbt_gate.send_steps(build) %}
+    {% do dbt_gate.send_unsent(build) %}
 
     {% do build.update({'suffix': '', 'scratch': []}) %}
     {% do build.setdefault('periods', []).append(dict(
@@ -89,8 +89,8 @@
 {% macro list_period(build, period, is_first) %}
     {% if not build.waits or build.dry or build.subject.trial %}{{ return(none) }}{% endif %}
     {% set table = dbt_gate.table_for(build.node, 'periods') %}
-    {% if is_first %}{% do dbt_gate.quick_step(build, none, 'create table if not exists ' ~ table ~ ' (period_start text, period_end text)') %}{% endif %}
-    {% do dbt_gate.quick_step(build, none, 'insert into ' ~ table ~ ' values (' ~ dbt_gate.literals([period.start, period.end]) ~ ')') %}
+    {% if is_first %}{% do dbt_gate.run_soon(build, none, 'create table if not exists ' ~ table ~ ' (period_start text, period_end text)') %}{% endif %}
+    {% do dbt_gate.run_soon(build, none, 'insert into ' ~ table ~ ' values (' ~ dbt_gate.literals([period.start, period.end]) ~ ')') %}
 {% endmacro %}
 
 

@@ -1,4 +1,4 @@
-{#- The steps that only a published model's build takes. -#}
+{#- What only a published model's build does. -#}
 
 {#- Give the plan that the stamp records, or refuse a build that could harm or mislead readers. -#}
 {% macro plan_build(node, marks) %}
@@ -109,26 +109,26 @@
     {% do dbt_gate.put_in_place(build, build.candidate, batch) %}
     {% if build.get('merged') %}{% do dbt_gate.put_in_place(build, build.merged, merged) %}{% endif %}
     {% if not build.plan.whole and not build.get('merged') %}{% do dbt_gate.prepare_for_join(build, batch) %}{% endif %}
-    {% if not build.plan.whole %}{% do dbt_gate.send_steps(build) %}{% endif %}
+    {% if not build.plan.whole %}{% do dbt_gate.send_unsent(build) %}{% endif %}
 
     {% set select = dbt_gate.next_version_sql(node, dbt_gate.stamp_for(build)) %}
     {% if dbt_gate.is_direct_target() %}
         {% set table = this.incorporate(type='table', path={'identifier': dbt_gate.fitted(this.identifier, '__gate_new')}) %}
         {% do dbt_gate.drop_own_table(build, table) %}
-        {% do dbt_gate.step(build, 'The next version, for a direct target', dbt_gate.create_kept_sql(table, select)) %}
+        {% do dbt_gate.run_now(build, 'The next version, for a direct target', dbt_gate.create_kept_sql(table, select)) %}
         {% do leftovers.extend(dbt_gate.swap_in(table, this.incorporate(type='table'))) %}
         {% do dbt_gate.forget_state_of(node) %}
     {% else %}
         {% do dbt_gate.show_next_version(build, select) %}
     {% endif %}
-    {% for table in old_tables %}{% do dbt_gate.quick_step(build, none, 'drop table if exists ' ~ table ~ ' cascade') %}{% endfor %}
+    {% for table in old_tables %}{% do dbt_gate.run_soon(build, none, 'drop table if exists ' ~ table ~ ' cascade') %}{% endfor %}
     {{ return(leftovers) }}
 {% endmacro %}
 
 
 {% macro show_next_version(build, select) %}
     {% set view = dbt_gate.next_version_of(build.node) %}
-    {% do dbt_gate.quick_step(build, 'The next version', dbt_gate.replace_next_version_sql(view, select)) %}
+    {% do dbt_gate.run_soon(build, 'The next version', dbt_gate.replace_next_version_sql(view, select)) %}
     {% do dbt_gate.shared().setdefault('next_versions', {}).update({view.identifier: build.node}) %}
     {% do dbt_gate.keep_a_stand_in(build) %}
 {% endmacro %}

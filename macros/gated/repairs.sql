@@ -12,18 +12,18 @@
 
     {% set stored = dbt_gate.columns_of(table) %}
     {% do dbt_gate.note_retractions(build, table, stored) %}
-    {% set in_force = dbt_gate.fixes_in_force_sql(build, table, stored | map(attribute='name') | list) %}
+    {% set in_force = dbt_gate.repairs_in_force_sql(build, table, stored | map(attribute='name') | list) %}
     {% if not dbt_gate.count_rows('(' ~ in_force ~ ')') %}{{ return(none) }}{% endif %}
-    {% set fixes = dbt_gate.scratch_table(build, 'fixes', 'The repairs and rejections in force', in_force) %}
+    {% set repairs = dbt_gate.scratch_table(build, 'fixes', 'The repairs and rejections in force', in_force) %}
 
-    {% set matched = dbt_gate.match_fixes(build, fixes) %}
-    {% set outcomes = dbt_gate.scratch_table(build, 'outcomes', 'What becomes of each repair', dbt_gate.repair_outcomes_sql(build, fixes, matched)) %}
+    {% set matched = dbt_gate.match_repairs(build, repairs) %}
+    {% set outcomes = dbt_gate.scratch_table(build, 'outcomes', 'What becomes of each repair', dbt_gate.repair_outcomes_sql(build, repairs, matched)) %}
     {% do dbt_gate.record_repair_outcomes(build, outcomes) %}
     {% if build.repairs.carried %}{% do dbt_gate.refuse(dbt_gate.mistakes_in_repairing(build.node)) %}{% endif %}
-    {% set mended = dbt_gate.scratch_table(build, 'mended', 'The rows, mended', dbt_gate.mended_sql(build, fixes, matched, outcomes)) %}
-    {% do dbt_gate.note_additions(build, mended) %}
-    {% if build.repairs.carried %}{% do build.late.append('(select * from ' ~ mended ~ ' where _gate_row_id is null)') %}{% endif %}
-    {% do dbt_gate.put_in_stage(build, mended) %}
+    {% set repaired = dbt_gate.scratch_table(build, 'mended', 'The rows, repaired', dbt_gate.repaired_sql(build, repairs, matched, outcomes)) %}
+    {% do dbt_gate.note_additions(build, repaired) %}
+    {% if build.repairs.carried %}{% do build.late.append('(select * from ' ~ repaired ~ ' where _gate_row_id is null)') %}{% endif %}
+    {% do dbt_gate.put_in_stage(build, repaired) %}
 {% endmacro %}
 
 
@@ -37,15 +37,10 @@
 {% endmacro %}
 
 
-{% macro fixes_in_force_sql(build, table, stored) -%}
+{% macro repairs_in_force_sql(build, table, stored) -%}
 {#- A model that reads one window cannot meet another day's rows. -#}
 {%- set one_window = build.traits.by_day and (build.traits.get('window_column') or build.subject.reads_window) -%}
-select
-    *
-    {#- A table that has not been migrated yet lacks these. #}
-    {%- for name in ['_gate_last_hash', '_gate_about', '_gate_telling', '_gate_deliveries'] if name not in stored %},
-    cast(null as {{ 'bigint' if name == '_gate_deliveries' else 'text' }}) as {{ name }}
-    {%- endfor %}
+select *{{ dbt_gate.columns_that_format_1_lacks(stored) }}
 from {{ table }}
 where _gate_state not in ('withdrawn', 'lapsed'){{ ' and ' ~ dbt_gate.is_of_this_window(build) if one_window }}
 {%- endmacro %}
@@ -63,9 +58,9 @@ where _gate_state not in ('withdrawn', 'lapsed'){{ ' and ' ~ dbt_gate.is_of_this
     carried     its row will not be read again, so the repair brings it along until it is published
     unmatched   its row is missing, or the column that it sets is
 -#}
-{% macro repair_outcomes_sql(build, fixes, matched) -%}
+{% macro repair_outcomes_sql(build, repairs, matched) -%}
 {%- set carries = 'true' if dbt_gate.reads_past_watermark(build) else '_gate_day is null' if build.traits.carries else 'false' -%}
-{%- set regrouped = dbt_gate.regrouped_sql(build, fixes) -%}
+{%- set regrouped = dbt_gate.regrouped_sql(build, repairs) -%}
 with found as (
     select
         _gate_row_hash as _gate_found,
@@ -93,17 +88,17 @@ select
         when {{ carries }} then case when _gate_state = 'pending' then 'carried' end
         when {{ dbt_gate.is_of_this_window(build) }} then 'unmatched'
     end as _gate_outcome
-from {{ fixes }}
+from {{ repairs }}
 left join found on _gate_found = _gate_row_hash
 where _gate_action = 'repair' and _gate_side = 'after'
 {%- endmacro %}
 
 
 {#- In a merge by another key than the grain's: the repairs whose key the input has. It then has all of that key's rows. -#}
-{% macro regrouped_sql(build, fixes) -%}
+{% macro regrouped_sql(build, repairs) -%}
 {%- if not build.plan or build.plan.mode != 'merge' or build.plan.key | sort == build.traits.get('key', []) | sort %}{{ return(none) }}{% endif -%}
-{%- set stored = dbt_gate.columns_of(fixes) -%}
-{%- set raw = dbt_gate.in_model_types(build, fixes ~ " where _gate_side = 'before'", stored, ['_gate_row_hash'], build.plan.key) -%}
+{%- set stored = dbt_gate.columns_of(repairs) -%}
+{%- set raw = dbt_gate.in_model_types(build, repairs ~ " where _gate_side = 'before'", stored, ['_gate_row_hash'], build.plan.key) -%}
 select _gate_row_hash from {{ raw }} as raw where {{ dbt_gate.has_key_in(build, build.subject.rows, raw, 'raw') }}
 {%- endmacro %}
 
@@ -116,7 +111,7 @@ select _gate_row_hash from {{ raw }} as raw where {{ dbt_gate.has_key_in(build, 
     {% endfor %}
     {% set applied = dbt_gate.table_for(build.node, 'tmp_applied') %}
     {% do dbt_gate.drop_own_table(build, applied) %}
-    {% do dbt_gate.step(build, 'The repairs in this build', dbt_gate.create_kept_sql(
+    {% do dbt_gate.run_now(build, 'The repairs in this build', dbt_gate.create_kept_sql(
         applied, 'select * from ' ~ outcomes ~ " where _gate_outcome <> 'unmatched'",
     )) %}
     {% do build.update({'applied': applied}) %}
@@ -129,9 +124,9 @@ select _gate_row_hash from {{ raw }} as raw where {{ dbt_gate.has_key_in(build, 
 {% endmacro %}
 
 
-{#- The rows that fixes name, each under its newest fix, and those that repairs bring along, which have no row id. -#}
-{% macro mended_sql(build, fixes, matched, outcomes) -%}
-{%- set stored = dbt_gate.columns_of(fixes) | map(attribute='name') | list -%}
+{#- The rows that repairs name, each under its newest repair, and those that repairs bring along, which have no row id. -#}
+{% macro repaired_sql(build, repairs, matched, outcomes) -%}
+{%- set stored = dbt_gate.columns_of(repairs) | map(attribute='name') | list -%}
 with newest as (
     select _gate_row_id, _gate_row_hash, row_number() over (partition by _gate_row_id order by _gate_fix_id desc, _gate_row_hash) as _gate_rank
     from {{ matched.table }}
@@ -145,45 +140,45 @@ select
     {%- set raw = 'cast(_gate_input.' ~ column.sql ~ ' as ' ~ column.type ~ ')' %}
     {%- if sets %}
     case
-        when _gate_fix._gate_set in ({{ dbt_gate.literals(sets) }}) then cast(_gate_fix.{{ column.sql }} as {{ column.type }})
+        when _gate_repair._gate_set in ({{ dbt_gate.literals(sets) }}) then cast(_gate_repair.{{ column.sql }} as {{ column.type }})
         else {{ raw }}
     end as {{ column.sql }},
     {%- else %}
     {{ raw }} as {{ column.sql }},
     {%- endif %}
     {%- endfor %}
-    _gate_fix._gate_row_hash as _gate_raw_hash,
-    _gate_fix._gate_action = 'reject' as _gate_rejected,
+    _gate_repair._gate_row_hash as _gate_raw_hash,
+    _gate_repair._gate_action = 'reject' as _gate_rejected,
     _gate_input._gate_row_id
 from {{ matched.rows }} as _gate_input
 join newest on newest._gate_row_id = _gate_input._gate_row_id and newest._gate_rank = 1
-join {{ fixes }} as _gate_fix on _gate_fix._gate_row_hash = newest._gate_row_hash and _gate_fix._gate_side = 'after'
+join {{ repairs }} as _gate_repair on _gate_repair._gate_row_hash = newest._gate_row_hash and _gate_repair._gate_side = 'after'
 {%- if build.repairs.carried %}
 
 union all
 
 select
     {%- for column in build.subject.columns %}
-    cast({{ '_gate_fix.' ~ column.sql if column.name in stored else 'null' }} as {{ column.type }}),
+    cast({{ '_gate_repair.' ~ column.sql if column.name in stored else 'null' }} as {{ column.type }}),
     {%- endfor %}
-    _gate_fix._gate_row_hash,
+    _gate_repair._gate_row_hash,
     false,
     null
-from {{ fixes }} as _gate_fix
-join {{ outcomes }} as _gate_outcomes on _gate_outcomes._gate_row_hash = _gate_fix._gate_row_hash
+from {{ repairs }} as _gate_repair
+join {{ outcomes }} as _gate_outcomes on _gate_outcomes._gate_row_hash = _gate_repair._gate_row_hash
 {#- Without a grain, each copy that came was a row of its own. #}
 {%- if not build.traits.get('key') %}
-{{ dbt_gate.for_each_copy('coalesce(_gate_fix._gate_deliveries, 1)') }}
+{{ dbt_gate.for_each_copy('coalesce(_gate_repair._gate_deliveries, 1)') }}
 {%- endif %}
 where _gate_outcome = 'carried' and _gate_side = 'after'
 {%- endif %}
 {%- endmacro %}
 
 
-{% macro put_in_stage(build, mended) %}
+{% macro put_in_stage(build, repaired) %}
     {% set stage, numbered = build.stage, build.stage.row_id == '_gate_row_id' %}
     {% set columns = dbt_gate.column_list(build.subject.columns) ~ ', _gate_raw_hash, _gate_rejected' %}
-    {% set replaced = '(select _gate_row_id from ' ~ mended ~ ' where _gate_row_id is not null)' %}
+    {% set replaced = '(select _gate_row_id from ' ~ repaired ~ ' where _gate_row_id is not null)' %}
     {% set statements %}
 alter table {{ stage.relation }} add column _gate_raw_hash text;
 alter table {{ stage.relation }} add column _gate_rejected boolean default false;
@@ -192,12 +187,12 @@ alter table {{ stage.relation }} add column _gate_rejected boolean default false
 
 insert into {{ stage.relation }} ({{ columns }}{{ ', _gate_row_id' if numbered }})
 select {{ columns }}{{ ', -' ~ dbt_gate.engine().new_row_id if numbered }}
-from {{ mended }}
+from {{ repaired }}
     {%- endset %}
     {% if stage.in_place %}{% do dbt_gate.write_beside(stage.relation) %}{% endif %}
     {% do dbt_gate.widen_text(stage.relation) %}
-    {% do dbt_gate.step(build, 'The input, repaired', statements) %}
-    {% set carried = dbt_gate.count_rows('(select 1 as one from ' ~ mended ~ ' where _gate_row_id is null)') if build.repairs.carried else 0 %}
+    {% do dbt_gate.run_now(build, 'The input, repaired', statements) %}
+    {% set carried = dbt_gate.count_rows('(select 1 as one from ' ~ repaired ~ ' where _gate_row_id is null)') if build.repairs.carried else 0 %}
     {% do build.subject.update({'count': build.subject['count'] + carried}) %}
     {% do stage.update({'repaired': true}) %}
 

@@ -28,9 +28,9 @@
 {%- set key, is_grain = build.plan.key, build.traits.get('unique') and build.traits.key | sort == build.plan.key | sort -%}
 {%- set history = dbt_gate.history_of(build.node) -%}
 {%- set zones = dbt_gate.zones_of({'traits': build.traits, 'window': build.subject.window}) -%}
-{%- set mended = [] -%}
+{%- set resolved = [] -%}
 {%- for bound in bound_tests -%}
-    {%- do mended.append('(_gate_reason = ' ~ dbt_gate.literal(bound.checks[0].reason) ~ ' and ' ~ dbt_gate.breach_code(bound) ~ ' is null)') -%}
+    {%- do resolved.append('(_gate_reason = ' ~ dbt_gate.literal(bound.checks[0].reason) ~ ' and ' ~ dbt_gate.breach_code(bound) ~ ' is null)') -%}
 {%- endfor -%}
 {%- set stored_names = stored | map(attribute='name') | list -%}
 {%- set hashed = dbt_gate.hashed_columns(build) | selectattr('name', 'in', stored_names) | list -%}
@@ -52,14 +52,14 @@ waiting as (
         {%- endif %}
 ),
 
-mended as (
+resolved as (
     select _gate_input.*
     {{ dbt_gate.from_rows('waiting', bound_tests) }}
-    where {{ mended | join('\n        or ') }}
+    where {{ resolved | join('\n        or ') }}
 )
 
 select {{ dbt_gate.column_list(columns) }}
-from mended as old_row
+from resolved as old_row
 {#- Without a grain, each copy that came was a row of its own. #}
 {%- if not build.traits.get('key') %}
 {{ dbt_gate.for_each_copy('old_row._gate_deliveries') }}

@@ -27,7 +27,7 @@
         {% do dbt_gate.note_columns_at_issue(build, rules) %}
     {% endif %}
     {% call dbt_gate.with_text_settings(build) %}
-        {% do dbt_gate.step(build, 'The quarantined rows', dbt_gate.begin_quarantine(build, dbt_gate.quarantined_sql(build, suspects))) %}
+        {% do dbt_gate.run_now(build, 'The quarantined rows', dbt_gate.begin_quarantine(build, dbt_gate.quarantined_sql(build, suspects))) %}
     {% endcall %}
 
     {% do dbt_gate.judge_batch(build, 'split') %}
@@ -96,10 +96,10 @@ where not exists (select 1 from {{ removed }} as removed where removed._gate_row
     {% endif %}
     {% if build.counts.accepted < build.counts.input %}
         {% do dbt_gate.write_beside(stage.relation) %}
-        {% do dbt_gate.step(build, 'Take the quarantined and duplicate rows out', dbt_gate.delete_rows_sql(stage.relation, removed)) %}
+        {% do dbt_gate.run_now(build, 'Take the quarantined and duplicate rows out', dbt_gate.delete_rows_sql(stage.relation, removed)) %}
     {% endif %}
     {% if stage.get('repaired') %}
-        {% do dbt_gate.step(build, "The model's columns alone", 'alter table ' ~ stage.relation ~ ' drop column _gate_raw_hash, drop column _gate_rejected') %}
+        {% do dbt_gate.run_now(build, "The model's columns alone", 'alter table ' ~ stage.relation ~ ' drop column _gate_raw_hash, drop column _gate_rejected') %}
     {% endif %}
     {% do build.update({'candidate': stage.relation}) %}
 {% endmacro %}

@@ -1,5 +1,5 @@
 {#-
-    Run the model's SQL, once, into the stage. Every later step reads that, so the counts add up even if the SQL is
+    Run the model's SQL, once, into the stage. Every later statement reads that, so the counts add up even if the SQL is
     costly or gives other rows each time.
 
     build.stage is {relation, row_id, in_place}. In place, the stage has the model's columns and no more, and becomes
@@ -16,19 +16,19 @@
     {% set in_place, has_row_id = in_place or is_candidate, has_row_id or is_candidate %}
     {% if in_place %}
         {% set relation = dbt_gate.spare_table(build) %}
-        {% set response = dbt_gate.step(build, 'The input', dbt_gate.create_batch_sql(build, relation, sql)) %}
+        {% set response = dbt_gate.run_now(build, 'The input', dbt_gate.create_batch_sql(build, relation, sql)) %}
     {% elif has_row_id %}
         {% set relation = dbt_gate.table_for(build.node, 'tmp_input').incorporate(path=engine.temporary_schema) %}
-        {% do dbt_gate.step(build, 'The input', 'create or replace temporary table ' ~ relation ~ ' as (\n' ~ sql ~ '\n)') %}
+        {% do dbt_gate.run_now(build, 'The input', 'create or replace temporary table ' ~ relation ~ ' as (\n' ~ sql ~ '\n)') %}
         {% do build.scratch.append(relation) %}
     {% else %}
         {% if config.get('sql_header') and engine.get('forgets_sessions') %}
-            {% do build.update({'before_each_step': config.get('sql_header') ~ '\n;\n'}) %}
+            {% do build.update({'before_each_statement': config.get('sql_header') ~ '\n;\n'}) %}
         {% elif config.get('sql_header') %}
-            {% do dbt_gate.step(build, 'The sql_header', config.get('sql_header')) %}
+            {% do dbt_gate.run_now(build, 'The sql_header', config.get('sql_header')) %}
         {% endif %}
         {% set relation = dbt_gate.scratch_table(build, 'input', 'The input', dbt_gate.numbered('(\n' ~ sql ~ '\n)')) %}
-        {% do build.pop('before_each_step', none) %}
+        {% do build.pop('before_each_statement', none) %}
     {% endif %}
 
     {% set columns = dbt_gate.columns_of(relation) | rejectattr('name', 'eq', none if has_row_id else '_gate_row_id') | list %}
@@ -74,12 +74,12 @@ select {{ dbt_gate.converted_columns(columns, dbt_gate.columns_of(table), {}) }}
 from {{ table }}
     {%- endset %}
     {% do dbt_gate.widen_text(stage.relation) %}
-    {% do dbt_gate.step(build, title, insert) %}
+    {% do dbt_gate.run_now(build, title, insert) %}
     {% do build.subject.update({'count': build.subject['count'] + dbt_gate.count_rows(table)}) %}
 {% endmacro %}
 
 
-{#- A free name beside the candidate's, for the table that the next step makes, and that will be swapped in. -#}
+{#- A free name beside the candidate's, for the table that the next statement makes, and that will be swapped in. -#}
 {% macro spare_table(build, suffix='__gate_new') %}
     {% set candidate = dbt_gate.candidate_of(build.node) if build.plan else this %}
     {% set relation = candidate.incorporate(type='table', path={'identifier': dbt_gate.fitted(candidate.identifier, suffix ~ build.get('suffix', ''))}) %}
@@ -93,7 +93,7 @@ from {{ table }}
     {% set relation = dbt_gate.spare_table(build, '__gate_copy') %}
     {#- The sql_header has run with the model's SQL. -#}
     {% set create = dbt_gate.create_batch_sql(build, relation, rows) | replace(config.get('sql_header') or '', '', 1) %}
-    {% do dbt_gate.step(build, 'The accepted rows', create) %}
+    {% do dbt_gate.run_now(build, 'The accepted rows', create) %}
     {% if build.stage.in_place %}{% do build.scratch.append(build.stage.relation) %}{% endif %}
     {% do build.update({'candidate': relation}) %}
 {% endmacro %}

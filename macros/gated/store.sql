@@ -11,7 +11,7 @@
 {% macro store_empty_quarantine(build) %}
     {% set columns, nothing = dbt_gate.erasable_list(build.subject.columns), dbt_gate.text_value(none) %}
     {% set rows = 'select ' ~ columns ~ ', ' ~ nothing ~ ' as _gate_reason, ' ~ nothing ~ ' as _gate_row_hash\nfrom ' ~ build.subject.rows ~ '\nwhere 1 = 0' %}
-    {% do dbt_gate.quick_step(build, 'The quarantined rows', dbt_gate.begin_quarantine(build, rows)) %}
+    {% do dbt_gate.run_soon(build, 'The quarantined rows', dbt_gate.begin_quarantine(build, rows)) %}
 {% endmacro %}
 
 
@@ -38,7 +38,7 @@
         {% do dbt_gate.drop_own_table(build, dbt_gate.table_for(build.node, 'held')) %}
     {% endif %}
     {% if build.plan %}{{ return(dbt_gate.swap_in_batch(build)) }}{% endif %}
-    {% do dbt_gate.send_steps(build) %}
+    {% do dbt_gate.send_unsent(build) %}
     {{ return(dbt_gate.swap_in(build.candidate, target_relation)) }}
 {% endmacro %}
 
@@ -103,6 +103,6 @@
     {% set table, text = dbt_gate.table_for(build.node, 'stamp'), dbt_gate.json_text(stamp) %}
     {% set row = 'select ' ~ dbt_gate.versions().format ~ ' as format, ' ~ dbt_gate.text_value(text) ~ ' as stamp' %}
     {% do dbt_gate.write_beside(table) %}
-    {% do dbt_gate.step(build, 'The stamp', dbt_gate.create_kept_sql(table, row)) %}
+    {% do dbt_gate.run_now(build, 'The stamp', dbt_gate.create_kept_sql(table, row)) %}
     {% do dbt_gate.shared().setdefault('stamps', {}).update({build.node.unique_id: fromjson(text)}) %}
 {% endmacro %}

@@ -13,11 +13,11 @@
     {% endfor %}
     {% if not found %}{{ return(none) }}{% endif %}
 
-    {% set table, draft = dbt_gate.table_for(build.node, 'undated'), dbt_gate.table_for(build.node, 'tmp_undated') %}
-    {% do dbt_gate.drop_own_table(build, draft) %}
-    {% do dbt_gate.step(build, 'The rows that are in no window', dbt_gate.create_kept_sql(draft, dbt_gate.undated_sql(build, found, table))) %}
-    {% do dbt_gate.put_in_place(build, draft, table, replacing=true) %}
-    {% do dbt_gate.send_steps(build) %}
+    {% set table, spare = dbt_gate.table_for(build.node, 'undated'), dbt_gate.table_for(build.node, 'tmp_undated') %}
+    {% do dbt_gate.drop_own_table(build, spare) %}
+    {% do dbt_gate.run_now(build, 'The rows that are in no window', dbt_gate.create_kept_sql(spare, dbt_gate.undated_sql(build, found, table))) %}
+    {% do dbt_gate.put_in_place(build, spare, table, replacing=true) %}
+    {% do dbt_gate.send_unsent(build) %}
     {% do build.update({'undated': {
         'columns': found | map(attribute='column') | list,
         'rows': dbt_gate.count_rows(table),

@@ -33,10 +33,10 @@
 {#- For a table that dbt builds from next versions. Its materialization takes the SQL from the context. -#}
 {% macro keep_names_out_of_values() %}
     {% do dbt_gate.note_reads_in(model, sql) %}
-    {% set mended = dbt_gate.with_own_names_in_text(model, sql) if model.language == 'sql' else sql %}
-    {% if mended == sql %}{{ return(none) }}{% endif %}
+    {% set swapped = dbt_gate.with_own_names_in_text(model, sql) if model.language == 'sql' else sql %}
+    {% if swapped == sql %}{{ return(none) }}{% endif %}
     {% if dbt_gate.is_dbt_2() %}
         {% do dbt_gate.refuse([model.name ~ ' has the name of a published model as a value, which dbt 2 would get wrong. Give it `gate_publish: true`.']) %}
     {% endif %}
-    {% do context.update({'sql': mended, 'compiled_code': mended}) %}
+    {% do context.update({'sql': swapped, 'compiled_code': swapped}) %}
 {% endmacro %}

@@ -6,11 +6,11 @@
     {% set node, table = build.node, dbt_gate.table_for(build.node, 'empty') %}
     {% set is_wanted = dbt_gate.awaits_first_publish(node) and dbt_gate.followers_below(node) | length > 0 %}
     {% if is_wanted or ((build.last_stamp or {}).get('publish') or {}).get('stand_in') %}
-        {% do dbt_gate.quick_step(build, none, 'drop table if exists ' ~ table ~ (' cascade' if dbt_gate.engine().get('cascades') else '')) %}
+        {% do dbt_gate.run_soon(build, none, 'drop table if exists ' ~ table ~ (' cascade' if dbt_gate.engine().get('cascades') else '')) %}
     {% endif %}
     {% if is_wanted %}
         {% set no_rows = 'select * from ' ~ dbt_gate.next_version_of(node) ~ ' where 1 = 0' %}
-        {% do dbt_gate.quick_step(build, 'What followers read until the first publish', dbt_gate.create_kept_sql(table, no_rows)) %}
+        {% do dbt_gate.run_soon(build, 'What followers read until the first publish', dbt_gate.create_kept_sql(table, no_rows)) %}
     {% endif %}
     {% do build.plan.update({'stand_in': is_wanted}) %}
 {% endmacro %}

@@ -13,7 +13,7 @@
     {% do dbt_gate.read_parents(build, sql) %}
 
     {% set select = dbt_gate.with_own_names_in_text(model, sql) %}
-    {% if config.get('sql_header') %}{% do dbt_gate.step(build, 'The sql_header', config.get('sql_header')) %}{% endif %}
+    {% if config.get('sql_header') %}{% do dbt_gate.run_now(build, 'The sql_header', config.get('sql_header')) %}{% endif %}
     {% if config.get('contract').enforced %}{% do get_assert_columns_equivalent(select) %}{% endif %}
     {% do dbt_gate.drop_own_table(build, dbt_gate.table_for(model, 'stamp')) %}
     {% do dbt_gate.show_next_version(build, select) %}
@@ -47,7 +47,7 @@
 {#- A `latest_version_pointer` changes with its model's publish, so it is only added to the stamp that the model's build has just written. -#}
 {% macro note_pointer(node) %}
     {% set own, stamp = this.incorporate(type='view'), dbt_gate.stamp_of(node) %}
-    {% set build = {'node': node, 'settings': dbt_gate.settings_of(node), 'script': [], 'steps_written': 1, 'unsent': []} %}
+    {% set build = {'node': node, 'settings': dbt_gate.settings_of(node), 'script': [], 'script_written': 1, 'unsent': []} %}
     {% set view = dbt_gate.view_at(own, dbt_gate.replace_view_sql(own, 'select * from ' ~ dbt_gate.own_table_of(node))) %}
     {% do dbt_gate.begin_transaction(build) %}
     {% do dbt_gate.drop_own_table(build, dbt_gate.table_for(node, 'stamp')) %}

@@ -119,12 +119,12 @@ def repair(
     if file and (settings or nulls):
         raise click.UsageError("--file has the new values, so it takes no --set or --set-null.")
     if file:
-        return working.fix(session, model, "repaired", lambda repairer: repair_from(repairer, file, reason), dry_run)
+        return working.record(session, model, "repaired", lambda repairer: repair_from(repairer, file, reason), dry_run)
     if not (settings or nulls) or not all("=" in setting for setting in settings):
         raise click.UsageError("Give --set COLUMN=VALUE, or --set-null COLUMN.")
     pairs = [setting.partition("=") for setting in settings]
     values: dict[str, str | None] = {**{name.strip(): value for name, _, value in pairs}, **dict.fromkeys(nulls)}
-    return working.fix(session, model, "repaired", lambda repairer: repairer.repair(choice, values, reason), dry_run)
+    return working.record(session, model, "repaired", lambda repairer: repairer.repair(choice, values, reason), dry_run)
 
 
 @quarantine.command()
@@ -136,7 +136,7 @@ def reject(session: Session, model: str, choice: Choice, reason: str) -> Json:
     \b
     Example: dbt-gate quarantine reject lines --hash 3fa1c2 --reason "a test order"
     """
-    return working.fix(session, model, "rejected", lambda repairer: repairer.reject(choice, reason))
+    return working.record(session, model, "rejected", lambda repairer: repairer.reject(choice, reason))
 
 
 @quarantine.command()
@@ -148,7 +148,7 @@ def withdraw(session: Session, model: str, choice: Choice, reason: str) -> Json:
     \b
     Example: dbt-gate quarantine withdraw lines --hash 3fa1c2 --reason "mended at the source"
     """
-    return working.fix(session, model, "no longer repaired", lambda repairer: repairer.withdraw(choice, reason))
+    return working.record(session, model, "no longer repaired", lambda repairer: repairer.withdraw(choice, reason))
 
 
 @quarantine.command()

@@ -7,7 +7,7 @@ import click
 from dbt_gate.cli import options
 from dbt_gate.cli.reporting import progress, report
 from dbt_gate.dbt.location import Location
-from dbt_gate.features import selftest as proving
+from dbt_gate.features import selftest as testing
 from dbt_gate.output.console import badge, say
 
 
@@ -24,16 +24,16 @@ def selftest(location: Location, keep: bool, form: str) -> int:
     # A CI job that is cancelled cleans up as Ctrl-C does.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        proof = proving.selftest(location, keep, progress)
+        results = testing.selftest(location, keep, progress)
     finally:
         signal.signal(signal.SIGTERM, before)
-    report(form, {"ok": proof.ok} | asdict(proof), lambda _: _show(proof))
-    return 0 if proof.ok else 1
+    report(form, {"ok": results.ok} | asdict(results), lambda _: _show(results))
+    return 0 if results.ok else 1
 
 
-def _show(proof: proving.Proof) -> None:
-    for step in proof.steps:
+def _show(results: testing.Results) -> None:
+    for step in results.steps:
         say(badge(step.outcome), " " * (6 - len(step.outcome)), step.name, f": {step.cause}" if step.cause else "")
-    counts = Counter(step.outcome for step in proof.steps)
-    say(f"{counts['pass']} passed, {counts['fail']} failed, {counts['lacks']} lacking, on {proof.adapter}. Target: {proof.target}.")
-    say(f"Package: {proof.package}")
+    counts = Counter(step.outcome for step in results.steps)
+    say(f"{counts['pass']} passed, {counts['fail']} failed, {counts['lacks']} lacking, on {results.adapter}. Target: {results.target}.")
+    say(f"Package: {results.package}")

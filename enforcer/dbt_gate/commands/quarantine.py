@@ -76,29 +76,30 @@ def list_repairs(session: Session, name: str, limit: int) -> Json:
     """The trail, newest first, with the values before and after."""
     tables = tables_for(session, name)
     select = f"select * from {tables.repairs} where _gate_side <> 'displaced' order by _gate_fix_id desc, _gate_row_hash, _gate_side desc"
-    fixes: dict[tuple[int, str], Json] = {}
+    repairs: dict[tuple[int, str], Json] = {}
     for row in session.engine.records(select, 2 * limit) if tables.repairs in tables.present else ():
         trail = {name: row[f"_gate_{name}"] for name in ("fix_id", "row_hash", "action", "state", "day", "by", "at", "why")}
-        fix = fixes.setdefault((trail["fix_id"], trail["row_hash"]), trail | {"withdrawn": json.loads(row["_gate_withdrawn"] or "null")})
-        fix[row["_gate_side"]] = {name: row[name] for name in json.loads(row["_gate_set"])}
-    return {"model": tables.model.label, "repairs": list(fixes.values())[:limit]}
+        trail["withdrawn"] = json.loads(row["_gate_withdrawn"] or "null")
+        repair = repairs.setdefault((trail["fix_id"], trail["row_hash"]), trail)
+        repair[row["_gate_side"]] = {name: row[name] for name in json.loads(row["_gate_set"])}
+    return {"model": tables.model.label, "repairs": list(repairs.values())[:limit]}
 
 
-def fix(session: Session, name: str, done: str, action: Callable[[Repairer], Repaired], dry_run: bool = False) -> Json:
+def record(session: Session, name: str, done: str, action: Callable[[Repairer], Repaired], dry_run: bool = False) -> Json:
     with_queue(session.engine)
     with session.store.locked(keep=not dry_run):
         if not dry_run:
             session.store.create()
         tables = tables_for(session, name)
-        fixed = action(Repairer(tables, window_of(session, tables)))
-    subject = f"{_rows(fixed.rows)} of {tables.model.label}"
+        repaired = action(Repairer(tables, window_of(session, tables)))
+    subject = f"{_rows(repaired.rows)} of {tables.model.label}"
     said = f"{subject} would be {done}. This was a dry run." if dry_run else f"{subject} {done}. It takes effect at the next build."
     return {
         "model": tables.model.label,
-        "rows": fixed.rows,
-        "changes": list(fixed.changes),
-        "message": f"{said}\n{fixed.note}".strip(),
-        "rebuild": [] if dry_run else rebuild_commands(session, tables, fixed.days),
+        "rows": repaired.rows,
+        "changes": list(repaired.changes),
+        "message": f"{said}\n{repaired.note}".strip(),
+        "rebuild": [] if dry_run else rebuild_commands(session, tables, repaired.days),
     }
 
 

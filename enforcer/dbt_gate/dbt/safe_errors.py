@@ -14,7 +14,7 @@ _TYPES = r"[\w ,\[\]()]*"
 #: PostgreSQL adds a position only to what it finds as it reads the statement, and not to a cast of a row's value to `regclass`.
 _IN_STATEMENT = r"(?=\n\s*LINE \d+:)"
 
-_HARMLESS = [
+_SAFE = [
     # PostgreSQL
     rf"(?:column|relation|schema|type) {_QUOTED}(?: of relation {_QUOTED})? does not exist{_IN_STATEMENT}",
     rf"function {_NAME}\({_TYPES}\) (?:does not exist|is not unique){_IN_STATEMENT}",
@@ -74,7 +74,7 @@ def safe_error_text(error: str) -> str | None:
     """As much of the error's first line as is known to hold no value, or None."""
     if whole := text_if_made_up(error):
         return whole
-    for pattern in _HARMLESS:
+    for pattern in _SAFE:
         if found := re.match(pattern, error.lstrip(), re.MULTILINE):
             return f"a {found[0]} does not exist" if found[0] in ("column", "relation") else " ".join(found[0].split())
     return None

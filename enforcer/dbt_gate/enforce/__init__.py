@@ -34,7 +34,7 @@ from dbt_gate.publish import strategy_for
 from dbt_gate.publish.days import with_other_days
 from dbt_gate.publish.hooks import Hooks, hooks_of
 from dbt_gate.publish.plan import Plan, plan
-from dbt_gate.publish.record import keeping, record_of
+from dbt_gate.publish.record import record_of, with_retention
 from dbt_gate.publish.strategy import Record, Strategy
 from dbt_gate.publish.views import views_to_publish
 from dbt_gate.queue.upkeep import Queues
@@ -241,7 +241,7 @@ class Enforcer:
             changes = planned.publications(run_id, evidence, verdict.window)
             views = views_to_publish(engine, product, evidence, planned.views, run_id)
             publications = [*(publication for _, publication in changes), *views.publications]
-            record = keeping(store, product, record, publications, self.session.project.steps_kept)
+            record = with_retention(store, product, record, publications, self.session.project.steps_kept)
             strategy.publish(changes, views, with_other_days(record, [change for change, _ in changes]))
             hooks = hooks_of(engine, product, evidence, [change for change, _ in changes], views)
             mark_cleared_views_stale(strategy, product.graph)

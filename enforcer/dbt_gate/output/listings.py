@@ -108,11 +108,12 @@ def show_queue(report: Json) -> None:
 
 
 def show_repairs(report: Json) -> None:
-    def changes(fix: Json) -> str:
-        return ", ".join(f"{name}: {shown(fix.get('before', {}).get(name))} to {shown(new)}" for name, new in fix.get("after", {}).items())
+    def changes(repair: Json) -> str:
+        before, after = repair.get("before", {}), repair.get("after", {})
+        return ", ".join(f"{name}: {shown(before.get(name))} to {shown(new)}" for name, new in after.items())
 
     names = ("row_hash", "action", "state", "day", "by", "at", "why")
-    rows = [[*(short(name, fix[name]) for name in names), changes(fix)] for fix in report["repairs"]]
+    rows = [[*(short(name, repair[name]) for name in names), changes(repair)] for repair in report["repairs"]]
     show_table(["hash", *names[1:], "values"], rows) if rows else say("There are no repairs or rejections.")
 
 

@@ -56,7 +56,7 @@ def record_of(
     return Record(entry, verdict.findings, status)
 
 
-def keeping(store: Store, product: Product, record: Record, publications: Sequence[Publication], steps: int) -> Record:
+def with_retention(store: Store, product: Product, record: Record, publications: Sequence[Publication], steps: int) -> Record:
     """The record of a publish, with what is kept for rollbacks after it."""
     if not product.publishes:
         return record

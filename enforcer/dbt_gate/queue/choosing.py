@@ -1,4 +1,4 @@
-"""The rows that an owner can mend, and those of them that a command is about."""
+"""The rows that an owner can repair, and those of them that a command is about."""
 
 import re
 from dataclasses import dataclass

@@ -61,11 +61,11 @@ def repair_from(repairer: Repairer, path: Path, why: str) -> Repaired:
         raise GateError(
             f"{sheet.label} has no {SET} value, so nothing was changed. Edits in other columns are not read. {WHERE_REPAIRS_GO}"
         )
-    mendable = f"""(
+    repairable = f"""(
         select * from {choosing.waiting(tables, repairer.window)} as waiting
         union all select * from {choosing.repaired(tables)} as repaired
     )"""
-    named = engine.scratch("named", choosing.newest(mendable, f"_gate_row_hash in ({engine.literals(line.name for line in lines)})"))
+    named = engine.scratch("named", choosing.newest(repairable, f"_gate_row_hash in ({engine.literals(line.name for line in lines)})"))
     shown = f"select _gate_row_hash, {_texts(tables, tables.columns)} from {choosing.as_repaired(tables, named)} as shown"
     current = {name: dict(zip(tables.columns, texts, strict=True)) for name, *texts in engine.rows(f"{shown} where not _gate_is_blank")}
 

@@ -197,7 +197,7 @@ def take_back(tables: ModelTables, run_id: int) -> None:
         engine.delete(tables.queue, f"_gate_queued_by = {run_id} and _gate_state <> 'rejected'")
     if tables.repairs in tables.present:
         take_back_retractions(tables, run_id)
-        # An owner who has mended the row again has replaced the repair that lapsed.
+        # An owner who has repaired the row again has replaced the repair that lapsed.
         replaced = f"select _gate_row_hash from {tables.repairs} where {IN_FORCE}"
         lapsed = f"_gate_lapsed_by = {run_id} and _gate_state = 'lapsed' and {is_absent('kept', replaced)}"
         state_before = "case when _gate_published_by is null then 'pending' else 'published' end"

@@ -160,7 +160,7 @@ class Repairer:
         return [column.name for column, differs in zip(tables.hashed, differing, strict=True) if differs]
 
     def _supersede(self, chosen: str) -> int:
-        """End the repairs that these rows have, and give the number of the fix that takes their place."""
+        """End the repairs that these rows have, and give the number of the one that takes their place."""
         fix_id = int(self.engine.rows(f"select coalesce(max(_gate_fix_id), 0) + 1 from {self.tables.repairs}")[0][0])
         self._end(chosen, f"replaced by fix {fix_id}")
         return fix_id

@@ -34,7 +34,7 @@ class AttachedDatabases(TransactionalEngine, ABC):
         return self._catalogs[table.database]
 
     def commits_hooks_with(self, tables: Sequence[Table]) -> bool:
-        waiting = {step.table for step in self.plan.after} if self.plan else set()
+        waiting = {statement.table for statement in self.plan.after} if self.plan else set()
         return all(self.catalog_of(table) == self._ledgers_database and table not in waiting for table in tables)
 
     # Making the plan
@@ -105,7 +105,7 @@ class AttachedDatabases(TransactionalEngine, ABC):
 
     def _script_for(self, database: str) -> list[str]:
         """The plan's writes to one database. The scratch tables that they name are made first, from the rows as they were."""
-        script = [step.sql for step in self.plan.writes if self.catalog_of(step.table) == database] if self.plan else []
+        script = [statement.sql for statement in self.plan.writes if self.catalog_of(statement.table) == database] if self.plan else []
         for name, making in reversed(self._scratch_sql.items() if script else ()):
             if any(name in sql for sql in script):
                 script.insert(0, making)
@@ -127,7 +127,7 @@ class AttachedDatabases(TransactionalEngine, ABC):
     def _write_journal(self, plan: CommitPlan) -> bool:
         """Each database commits with a receipt, by which the next run knows that it has."""
         steps, receipts = [], []
-        for database in dict.fromkeys(self.catalog_of(step.table) for step in plan.writes):
+        for database in dict.fromkeys(self.catalog_of(statement.table) for statement in plan.writes):
             name = f"dbt_gate_receipt_{uuid.uuid4().hex}"
             receipt = f"{self.dialect.call('quoted', database)}.main.{name}"
             script = ";\n".join(["begin", *self._script_for(database), f"create table {receipt} (done boolean)"])
@@ -148,10 +148,10 @@ class AttachedDatabases(TransactionalEngine, ABC):
             self.run(f"drop table {self._journal.table}")
             self._has_journal = False
 
-    def _run_once(self, step: Statement) -> None:
-        if not self.has_rows(f"duckdb_tables() where table_name = {self.literal(step.table)}"):
+    def _run_once(self, statement: Statement) -> None:
+        if not self.has_rows(f"duckdb_tables() where table_name = {self.literal(statement.table)}"):
             with self._on_another_connection():
-                self.run(step.sql)
+                self.run(statement.sql)
 
 
 def _temporary_name(purpose: str) -> str:

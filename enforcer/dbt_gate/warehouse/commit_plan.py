@@ -53,7 +53,7 @@ class Journal:
         self.engine.run(f"create table {self.table} as select {numbers}, {texts}")
 
     def note(self, steps: Iterable[tuple[int, Statement]]) -> None:
-        rows = [{"step": number, "turn": self.turn, "relation": str(step.table), "statement": step.sql} for number, step in steps]
+        rows = [{"step": number, "turn": self.turn, "relation": str(each.table), "statement": each.sql} for number, each in steps]
         if rows:
             self.engine.run(self.engine.insert_sql(self.table, rows))
 

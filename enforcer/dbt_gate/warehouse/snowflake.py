@@ -54,7 +54,7 @@ class Snowflake(SnowflakeColumns):
         return [text for (text,) in self.rows(f"select distinct value from ({select}) as texts where {unfit}")]
 
     def reorder_columns(self, table: Table, order: Sequence[Column]) -> None:
-        """After the commit, and after the steps that drop columns. It loses a comment that those have set, which is then set again."""
+        """After the commit, and after the statements that drop columns. It loses a comment that those have set, which is then set again."""
         if self.is_protected(table):
             raise HoldError(f"{table.label} would lose its policies or tags if it were made again to move its columns. Keep their order.")
         self.ddl_after(table, self.made_again(table, order, table))

@@ -132,8 +132,8 @@ class SnowflakeSession(TransactionalEngine, ViewEngine):
     def prepare_commit(self) -> None:
         if self.plan.before:
             self._lease.confirm()
-        for step in self.plan.before:
-            self.take(step)
+        for statement in self.plan.before:
+            self.take(statement)
 
     def _commit(self) -> None:
         plan, journal, turn = self.plan, self.journal.table, self.journal.turn
@@ -143,8 +143,8 @@ class SnowflakeSession(TransactionalEngine, ViewEngine):
         # This locks the journal. Whoever takes the lease over waits for that, and has changed the turn if it came first.
         if not self.rows(f"update {journal} set turn = {turn} where step = 0 and turn = {turn}")[0][0]:
             raise DatabaseError("Another dbt-gate took this one for dead, and has taken over the ledger.")
-        for step in plan.writes:
-            self.run(step.sql)
+        for statement in plan.writes:
+            self.run(statement.sql)
         if self._undos:
             self.run(f"delete from {journal} where step < 0")
         self.journal.note(enumerate(plan.after, 1))
@@ -165,21 +165,21 @@ class SnowflakeSession(TransactionalEngine, ViewEngine):
             for table in self.scratch_tables:
                 self.run(f"drop table if exists {table}")
 
-    def take(self, step: Statement) -> None:
-        """Run a step now, ahead of the commit."""
-        if step.undo:
+    def take(self, statement: Statement) -> None:
+        """Run a statement now, ahead of the commit."""
+        if statement.undo:
             self._undos += 1
-            self.journal.note([(-self._undos, Statement(step.table, step.undo))])
-        self.run(step.sql)
+            self.journal.note([(-self._undos, Statement(statement.table, statement.undo))])
+        self.run(statement.sql)
 
-    def take_all(self, steps: Sequence[Statement]) -> None:
-        """Run steps now that cannot be undone, and that the next run must go on with after a kill."""
+    def take_all(self, statements: Sequence[Statement]) -> None:
+        """Run statements now that cannot be undone, and that the next run must go on with after a kill."""
         self._lease.confirm()
-        self.journal.note(enumerate(steps, 1))
+        self.journal.note(enumerate(statements, 1))
         self._finish_journal("step > 0")
 
     def _finish_journal(self, which: str = "step <> 0") -> None:
-        self.journal.finish(lambda step: self.run(step.sql), which)
+        self.journal.finish(lambda statement: self.run(statement.sql), which)
 
     # The lock
 

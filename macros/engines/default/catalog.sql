@@ -126,9 +126,9 @@
 
 
 {#- Tell dbt's cache of a table that its own listing misses. -#}
-{% macro mend_cache(relation) %}{{ return(adapter.dispatch('mend_cache', 'dbt_gate')(relation)) }}{% endmacro %}
+{% macro add_unlisted_to_cache(relation) %}{{ return(adapter.dispatch('add_unlisted_to_cache', 'dbt_gate')(relation)) }}{% endmacro %}
 
-{% macro default__mend_cache(relation) %}{% endmacro %}
+{% macro default__add_unlisted_to_cache(relation) %}{% endmacro %}
 
 
 {% macro closing_notice() %}

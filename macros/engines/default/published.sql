@@ -56,7 +56,7 @@ create table {{ relation }} ({{ dbt_gate.column_definitions(columns) }})
 {%- endmacro %}
 
 
-{#- The next version joins all of history to this batch. It counts as a quick step. -#}
+{#- The next version joins all of history to this batch. Like `run_soon`, it may wait to be sent. -#}
 {% macro prepare_for_join(build, batch) %}{{ return(adapter.dispatch('prepare_for_join', 'dbt_gate')(build, batch)) }}{% endmacro %}
 
 {% macro default__prepare_for_join(build, batch) %}{% endmacro %}

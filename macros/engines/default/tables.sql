@@ -13,7 +13,7 @@ create table {{ relation }} as
 {% macro default__erasable_list(columns) %}{{ return(dbt_gate.column_list(columns)) }}{% endmacro %}
 
 
-{#- Give a table of the build's rows the name that it is kept under, in the same schema. It counts as a quick step. -#}
+{#- Give a table of the build's rows the name that it is kept under, in the same schema. Like `run_soon`, it may wait to be sent. -#}
 {% macro put_in_place(build, table, kept, replacing=false) %}
     {{ return(adapter.dispatch('put_in_place', 'dbt_gate')(build, table, kept, replacing)) }}
 {% endmacro %}
@@ -38,7 +38,7 @@ create table {{ relation }} as
 {% endmacro %}
 
 
-{#- Make sure that the rest of the build is one transaction, where the engine has them. It counts as a quick step. -#}
+{#- Make sure that the rest of the build is one transaction, where the engine has them. Like `run_soon`, it may wait to be sent. -#}
 {% macro begin_transaction(build) %}{{ return(adapter.dispatch('begin_transaction', 'dbt_gate')(build)) }}{% endmacro %}
 
 {% macro default__begin_transaction(build) %}{% endmacro %}

@@ -20,7 +20,7 @@ create or replace view {{ relation }} as
 {% macro default__readers_to_drop(relations) %}{{ return([]) }}{% endmacro %}
 
 
-{#- Free the names of the tables under a next version, in quick steps. Gives those that can be dropped only once it is replaced. -#}
+{#- Free the names of the tables under a next version, by `run_soon`. Gives those that can be dropped only once it is replaced. -#}
 {% macro make_way(build, tables) %}{{ return(adapter.dispatch('make_way', 'dbt_gate')(build, tables)) }}{% endmacro %}
 
 {% macro default__make_way(build, tables) %}

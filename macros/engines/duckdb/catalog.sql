@@ -4,7 +4,7 @@
 {% endmacro %}
 
 
-{% macro duckdb__mend_cache(relation) %}
+{% macro duckdb__add_unlisted_to_cache(relation) %}
     {% set kind = dbt_gate.relation_at(relation).kind if dbt_gate.duckdb_catalog(relation.database) != relation.database | lower else none %}
     {% if kind %}{% do adapter.cache_added(relation.incorporate(type=kind)) %}{% endif %}
 {% endmacro %}

@@ -39,7 +39,7 @@ create table {{ relation }} ({{ dbt_gate.column_definitions(columns) }}, constra
 
 {#- Without statistics the planner takes the batch's keys for a few, and sorts all of history to join them. -#}
 {% macro postgres__prepare_for_join(build, batch) %}
-    {% do dbt_gate.quick_step(build, 'Statistics of the batch', 'analyze ' ~ batch) %}
+    {% do dbt_gate.run_soon(build, 'Statistics of the batch', 'analyze ' ~ batch) %}
 {% endmacro %}
 
 

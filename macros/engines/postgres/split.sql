@@ -7,7 +7,7 @@
 {% endmacro %}
 
 {% macro postgres__plan_for_split(build) %}
-    {% do dbt_gate.step(build, 'The planner, for the split', dbt_gate.set_for_now(dbt_gate.postgres_split_settings())) %}
+    {% do dbt_gate.run_now(build, 'The planner, for the split', dbt_gate.set_for_now(dbt_gate.postgres_split_settings())) %}
 {% endmacro %}
 
 {% macro postgres__plan_as_usual(build) %}
@@ -15,7 +15,7 @@
 {% for name in dbt_gate.postgres_split_settings() %}set local {{ name }} to default;
 {% endfor %}
     {% endset %}
-    {% do dbt_gate.step(build, 'The planner, as usual', resets) %}
+    {% do dbt_gate.run_now(build, 'The planner, as usual', resets) %}
 {% endmacro %}
 
 

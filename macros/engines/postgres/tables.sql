@@ -7,13 +7,13 @@
 {% macro postgres__put_in_place(build, table, kept, replacing) %}
     {% if replacing %}
         {% do adapter.cache_dropped(kept) %}
-        {% do dbt_gate.quick_step(build, none, 'drop table if exists ' ~ kept ~ ' cascade') %}
+        {% do dbt_gate.run_soon(build, none, 'drop table if exists ' ~ kept ~ ' cascade') %}
     {% endif %}
     {% set sql %}
 alter table {{ table }} rename to {{ kept.include(database=false, schema=false) }};
 comment on table {{ kept }} is {{ dbt_gate.literal(dbt_gate.personal_data_notice()) }}
     {%- endset %}
-    {% do dbt_gate.quick_step(build, 'Into its place', sql) %}
+    {% do dbt_gate.run_soon(build, 'Into its place', sql) %}
 {% endmacro %}
 
 
@@ -33,7 +33,7 @@ comment on table {{ kept }} is {{ dbt_gate.literal(dbt_gate.personal_data_notice
 
 {#- dbt-postgres leaves BEGIN to the driver, which sends none on a connection that dbt has committed on. A second one only warns. -#}
 {% macro postgres__begin_transaction(build) %}
-    {% do dbt_gate.quick_step(build, none, 'begin') %}
+    {% do dbt_gate.run_soon(build, none, 'begin') %}
 {% endmacro %}
 
 

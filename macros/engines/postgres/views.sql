@@ -139,7 +139,7 @@ where source.relnamespace = to_regnamespace({{ dbt_gate.literal(relations[0].wit
     {% set old_tables = [] %}
     {% for table in tables %}
         {% do old_tables.append(dbt_gate.table_for(build.node, 'tmp_old_' ~ loop.index)) %}
-        {% do dbt_gate.quick_step(build, none, 'alter table if exists ' ~ table ~ ' rename to ' ~ old_tables[-1].include(database=false, schema=false)) %}
+        {% do dbt_gate.run_soon(build, none, 'alter table if exists ' ~ table ~ ' rename to ' ~ old_tables[-1].include(database=false, schema=false)) %}
     {% endfor %}
     {{ return(old_tables) }}
 {% endmacro %}

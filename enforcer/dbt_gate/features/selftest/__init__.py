@@ -1,4 +1,4 @@
-"""Prove a target: every rule and mode, a hold, a repair and a rollback, in scratch schemas."""
+"""Try a target: every rule and mode, a hold, a repair and a rollback, in scratch schemas."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -25,7 +25,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Proof:
+class Results:
     target: str
     adapter: str
     package: str
@@ -37,13 +37,13 @@ class Proof:
         return all(step.outcome != "fail" for step in self.steps)
 
 
-def selftest(users: Location, keep: bool, progress: Callable[[str], None]) -> Proof:
+def selftest(users: Location, keep: bool, progress: Callable[[str], None]) -> Results:
     """With `keep`, the scratch project and its schemas stay."""
     with nullcontext(mkdtemp(prefix=PREFIX)) if keep else TemporaryDirectory(prefix=PREFIX) as folder:
         scratch = new_scratch(users, Path(folder))
         with without_users_options(), all_rows_made_up():
             steps = _play(scratch, keep, progress)
-    return Proof(users.settings.target, scratch.adapter, str(scratch.package), scratch.schemas, tuple(steps))
+    return Results(users.settings.target, scratch.adapter, str(scratch.package), scratch.schemas, tuple(steps))
 
 
 def _play(scratch: Scratch, keep: bool, progress: Callable[[str], None]) -> list[Step]:

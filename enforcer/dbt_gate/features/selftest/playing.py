@@ -153,7 +153,8 @@ class Play:
         except GateError:
             self.lacking["repair"] = f"There is no queue on {session.engine.name}."
             return
-        quarantine.fix(session, "repair_rows", "repaired", lambda fixes: fixes.repair(Choice((), "id = 3"), {"amount": "30"}, "selftest"))
+        bad_row = Choice(where="id = 3")
+        quarantine.record(session, "repair_rows", "repaired", lambda repairer: repairer.repair(bad_row, {"amount": "30"}, "selftest"))
 
     def _roll_back(self, mode: str) -> None:
         if mode in self.failures:

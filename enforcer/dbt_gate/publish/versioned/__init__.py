@@ -25,8 +25,8 @@ from dbt_gate.publish.changes import ChangeSet
 from dbt_gate.publish.strategy import Record, Reversal, Strategy, Views
 from dbt_gate.publish.versioned.catalog import JOURNAL, Catalog, Journal, NextVersion, Version, new_id
 from dbt_gate.publish.versioned.journal import RowCollector, is_in_ledger, write_to_ledger
-from dbt_gate.publish.versioned.keeping import keeping
 from dbt_gate.publish.versioned.pending import PendingVersion, VersionLayout, emptied, pending_status, pending_version_of, status_rows
+from dbt_gate.publish.versioned.retention import with_retained_versions
 from dbt_gate.publish.versioned.views import finish_taking_name, settle, show, take_name, vacate
 from dbt_gate.warehouse.versioning import VersioningEngine
 
@@ -144,7 +144,7 @@ class Versioned(Strategy):
             journal, ledger=self.ledger_rows(record, [*publications, *views.publications]), next_versions=tuple(next_versions)
         )
         journal = replace(journal, views=tuple(change.view for change in views.changes))
-        journal = keeping(catalog, journal, record.kept, publications)
+        journal = with_retained_versions(catalog, journal, record.kept, publications)
 
         catalog.announce([each.version for each in pending], journal)
         for each in pending:

@@ -11,7 +11,7 @@ from dbt_gate.publish.versioned.pending import rows_of
 from dbt_gate.queue.scrubbing import screening_rules
 
 
-def keeping(catalog: Catalog, journal: Journal, kept: Sequence[RetainedUndo], made: Sequence[Publication]) -> Journal:
+def with_retained_versions(catalog: Catalog, journal: Journal, kept: Sequence[RetainedUndo], made: Sequence[Publication]) -> Journal:
     """`made` are this publish's own publications, which have their `undo`."""
     restorable, retired, screened = dict(journal.restorable), dict(journal.retired), dict(journal.screened)
     undo_of = {(each.model_id, each.run_id): each.undo for each in made}
