@@ -22,11 +22,23 @@
         {% do build.plan.update({'view': dbt_gate.view_at(own, dbt_gate.with_own_names(model, dbt_gate.replace_view_sql(own, select)))}) %}
     {% endif %}
 
+    {% if build.waits %}{% do build.plan.update({'views_read': dbt_gate.views_read_by(model)}) %}{% endif %}
     {% do build.update({'counts': {'input': 0, 'accepted': 0, 'quarantined': 0, 'duplicate': 0}}) %}
     {% do dbt_gate.write_stamp(build) %}
     {% do dbt_gate.commit_transaction() %}
     {% do store_raw_result('main', code='GATED', rows_affected=0, message='the view waits for ' ~ dbt_gate.command('enforce') | trim('`')) %}
     {{ return({'relations': [existing or own]}) }}
+{% endmacro %}
+
+
+{#- The views without the flag between a view and the published models, parents first. They are part of what its readers get. -#}
+{% macro views_read_by(node) %}
+    {% set views = [] %}
+    {% for parent in dbt_gate.parents_in_sql(node) if parent.unique_id in dbt_gate.project_index().between %}
+        {% set view = dbt_gate.stamp_of(parent).publish.get('view') if dbt_gate.existing_next_version(parent) else none %}
+        {% do views.extend(dbt_gate.views_read_by(parent) + ([view] if view else [])) %}
+    {% endfor %}
+    {{ return(views) }}
 {% endmacro %}
 
 

@@ -146,3 +146,40 @@ def test_a_ref_in_a_hook_alone_is_routed_and_a_ref_that_is_not_is_refused(duck):
     starter = (duck.folder / "macros/dbt_gate.sql").read_text()
     duck.write("macros/dbt_gate.sql", starter.replace("dbt_gate.route(", "("))
     assert "needs all of macros/dbt_gate.sql" in duck.dbt("run", "--no-partial-parse").out
+
+
+def test_views_below_a_table_get_their_columns_back_in_a_rollback(shop):
+    twins = Twins(shop)
+    twins.load("sales", events(1, 2))
+    twins.model("inlined", ref("above"), "ephemeral", "shop", flag=False)
+    twins.model("middle", ref("inlined"), "view", "shop", flag=False)
+    twins.model("shown", ref("middle"), "view", "shop")
+    twins.model("below", ref("middle"), product="shop")
+    twins.model("of_another", ref("above"), "view", "other")
+    nights = []
+    for columns in ("id, amount", "amount, id", "amount, id, seq"):
+        twins.model("above", f"select {columns} from {{{{ {raw('sales')} }}}}", product="shop")
+        assert shop.gate("build").code == 0
+        nights.append(twins.relations())
+
+    for night in reversed(nights[:-1]):
+        assert shop.gate("rollback", "shop", *WHY).code == 0
+        assert twins.relations() == night
+
+
+def test_a_view_without_the_flag_changes_with_the_flagged_view_that_reads_it(shop):
+    twins = Twins(shop)
+    twins.load("sales", events(1, 2, 3))
+    twins.model("above", select_from(raw("sales")), product="shop")
+    twins.model("shown", ref("middle"), "view", "shop")
+    shop.write("tests/has_rows.sql", "select 1 from {{ ref('shown') }} having count(*) = 0")
+
+    def night(where, *selection):
+        twins.model("middle", ref("above", f" where {where}"), "view", "shop", flag=False)
+        return shop.gate("build", *selection).code, sorted(id for (id,) in shop.sql("select id from main_dw.shown"))
+
+    assert night("id > 0") == (0, [1, 2, 3])
+    assert night("id > 9", "--select", "middle+") == (1, [1, 2, 3])
+    assert night("id > 1") == (0, [2, 3])
+    assert shop.gate("rollback", "shop", *WHY).code == 0
+    assert len(shop.rows("main_dw.shown")) == 3

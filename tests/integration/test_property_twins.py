@@ -15,6 +15,10 @@ pytestmark = pytest.mark.long
 
 COUNT, FIRST = int(os.environ.get("TWIN_PROJECTS", "6")), int(os.environ.get("TWIN_SEED", "0"))
 AT_ONCE, NIGHTS = 25, 4
+BELOW_THE_FIRST = [
+    *([], [], ["table"], ["view"], ["incremental"]),
+    *(["view", "table"], ["ephemeral", "incremental"], ["view", "view"], ["view", "ephemeral", "view"], ["view", "view", "table"]),
+]
 #: What each name of a column selects. One of a name at most is in a model.
 COLUMNS = {
     "amount": ["amount", "cast(amount as bigint)"],
@@ -41,13 +45,13 @@ def draw_incremental(draw, engine):
 
 
 class Project:
-    """A chain of one to three models, and a follower. Its last model is flagged, and a test of it fails on a held night."""
+    """A chain of one to four models, and a follower. Its last model is flagged, and a test of it fails on a held night."""
 
     def __init__(self, twins, seed):
         self.twins, self.name, self.draw = twins, f"p{seed}", random.Random(seed)
         draw = self.draw
         self.kinds = [draw.choice(["table", "incremental", "incremental"])]
-        self.kinds += draw.choice([[], [], ["table"], ["view"], ["incremental"], ["view", "table"], ["ephemeral", "incremental"]])
+        self.kinds += draw.choice(BELOW_THE_FIRST)
         self.configs = [draw_incremental(draw, twins.engine) if kind == "incremental" else {} for kind in self.kinds]
         self.flags = [kind != "view" or draw.random() < 0.5 for kind in self.kinds[:-1]] + [True]
         self.follower = draw.choice(["table", "view"])

@@ -15,7 +15,7 @@ from dbt_gate.facts.publication import by_model
 from dbt_gate.facts.verdict import Followers
 from dbt_gate.facts.window import moment, real_now
 from dbt_gate.followers.building import Due, follow, labels_of, name_followers
-from dbt_gate.followers.ledger import buildable, mark_cleared_views_stale, mark_stale, read_follower_states
+from dbt_gate.followers.ledger import at_own_name, buildable, mark_cleared_views_stale, mark_stale, read_follower_states
 from dbt_gate.followers.stale import stale_among
 from dbt_gate.followers.with_dbt import command_for
 from dbt_gate.ledger import runs
@@ -71,7 +71,10 @@ def rollback(
 def _mark_followers_stale(session: Session, publishes: Sequence[Published]) -> set[str]:
     """Followers that were built have the rows that are rolled back. Give those that a rebuild would not correct."""
     project, graph = session.project, session.project.graph
-    followers = buildable(graph, graph.followers_of(_changed_by(publishes).keys() & graph.nodes.keys()))
+    changed = _changed_by(publishes).keys() & graph.nodes.keys()
+    # A view keeps the columns that it was made with, so those that the enforcer makes are made again too.
+    mark_stale(session.store, map(at_own_name, graph.up_to_published_tables(changed) & graph.staged_views))
+    followers = buildable(graph, graph.followers_of(changed))
     tables = {project.own_table(node): node for node in followers if graph.nodes[node].materialized != "function"}
     built = {tables[table] for table in session.engine.existing(tables)}
     keeping = {node for node in built if graph.nodes[node].incremental or graph.nodes[node].only_moves_on}

@@ -8,7 +8,7 @@ from dbt_gate.facts.window import real_now
 from dbt_gate.followers.ledger import at_own_name, mark_cleared_views_stale, read_follower_states, states_of, write_follower_states
 from dbt_gate.followers.stale import FollowerState
 from dbt_gate.ledger.evidence import read_stamps
-from dbt_gate.ledger.publications import publication_of
+from dbt_gate.ledger.publications import current_publications
 from dbt_gate.publish import strategy_for
 from dbt_gate.publish.hooks import Finishing, Hooks
 from dbt_gate.publish.strategy import ViewChange, Views
@@ -16,31 +16,41 @@ from dbt_gate.session import Session
 
 
 def make_views(session: Session) -> set[str]:
-    """Make the views between published models that have been built since, and any published view that has gone. Give what failed."""
+    """Make the views between published models that have been built since, and any view of ours that is gone or stale. Give what failed."""
     project, graph = session.project, session.project.graph
     if not graph.staged_views:
         return set()
     models = [project.model(node) for node in graph.in_build_order(graph.staged_views)]
+    states, published = read_follower_states(session.store), _as_published(session)
     between = [model for model in models if not model.node.published]
-    stamps, states = read_stamps(session.engine, between), read_follower_states(session.store)
+    builds = {node: stamp.real for node, stamp in read_stamps(session.engine, between).items() if stamp.real and not stamp.real.trial}
     tables_now = states_of(session, {table for model in between for table in graph.published_above(model.id)})
     present = session.engine.existing(project.own_table(model.id) for model in models)
-
     failed = set()
     for model in models:
+        table, stamp = project.own_table(model.id), builds.get(model.id)
         state = states.get(at_own_name(model.id), FollowerState())
-        is_gone = project.own_table(model.id) not in present or state.owed_since is not None
-        stamp = stamps[model.id].real if model.id in stamps else None
-        if model.node.published:
-            last = publication_of(session.store, model.id) if is_gone else None
-            view = last.view if last and last.relation == project.own_table(model.id).sql else None
-            failed |= _make(session, model, view, None) if view else set()
-        elif stamp and stamp.publish and stamp.plan.view and not stamp.trial:
+        view, newest = published.get(table.label), stamp.publish.view if stamp and stamp.publish else None
+        if stamp and newest:
             is_new = state.built_at is None or state.built_at < stamp.finished_at
-            waits = any(tables_now[table].pending_since or not tables_now[table].changed_at for table in graph.published_above(model.id))
-            if (is_new and not waits) or (is_gone and state.built_at):
-                failed |= _make(session, model, stamp.plan.view, stamp if is_new and not waits else None)
+            waits = any(tables_now[above].pending_since or not tables_now[above].changed_at for above in graph.published_above(model.id))
+            # Readers of a flagged view must not get a new query by way of a view that it reads.
+            is_read_by_flagged = any(graph.nodes[node].published for node in graph.up_to_published_tables([model.id]))
+            if is_new and not waits and (view == newest or not is_read_by_flagged):
+                failed |= _make(session, model, newest, stamp)
+                continue
+            if not (view and is_read_by_flagged):
+                view = newest if state.built_at else None
+        if view and (table not in present or state.owed_since):
+            failed |= _make(session, model, view, None)
     return failed
+
+
+def _as_published(session: Session) -> dict[str, View]:
+    """By label, the flagged views and those that they read, as their last publishes left them."""
+    publications = current_publications(session.store, session.project.graph.staged_views).values()
+    views = [view for each in sorted(publications, key=lambda each: each.run_id) for view in (*each.views_read, each.view)]
+    return {view.table.label: view for view in views if view}
 
 
 def _make(session: Session, model: Model, view: View, stamp: Stamp | None) -> set[str]:

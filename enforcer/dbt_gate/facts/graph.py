@@ -162,7 +162,11 @@ class Graph:
 
     def followers_of(self, ids: Iterable[str]) -> set[str]:
         """The followers that read these published models, directly or through other followers and views."""
-        return self.with_descendants(ids, self._not_published_tables) & self.followers
+        return self.up_to_published_tables(ids) & self.followers
+
+    def up_to_published_tables(self, ids: Iterable[str]) -> set[str]:
+        """These nodes and those below them, short of the next published tables."""
+        return self.with_descendants(ids, self._not_published_tables)
 
     def built_after(self, ids: Iterable[str]) -> set[str]:
         """All that must wait until these models are published."""

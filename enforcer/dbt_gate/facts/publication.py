@@ -107,6 +107,8 @@ class Publication:
     #: For a view: its definition, and that of the one which its first publish took over.
     view: View | None = None
     view_before: View | None = None
+    #: See `BuiltFor.views_read`.
+    views_read: tuple[View, ...] = ()
     #: The view took the place of a table, whose rows are not kept.
     replaced_table: bool = False
 

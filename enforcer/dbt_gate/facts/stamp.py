@@ -170,6 +170,8 @@ class BuiltFor:
     #: A view at its own name, and a model's `latest_version_pointer`.
     view: View | None = None
     pointer: View | None = None
+    #: For a flagged view: those without the flag between it and the published models, parents first. They change with it.
+    views_read: tuple[View, ...] = ()
     #: The columns that `merge` or `append` match rows by.
     key: tuple[str, ...] = ()
     #: SQL for the rows of a `merge` batch that remove their key.

@@ -50,6 +50,7 @@ def plan(strategy: Strategy, product: Product, evidence: Evidence, window: Windo
                 planned.objections.append(not_ours(product, model, Impact(model.label, publish.table.label, ownership)))
 
     replaced_views = [view.table for _, view in views_built(product, evidence)]
+    replaced_views += [view.table for model, _ in planned.views for view in evidence.views[model.id].plan.views_read]
     for model, publish in product.published:
         stamp, last = evidence.stamps[model.id], evidence.publications.get(model.id)
         ownership = "placeholder" if _is_old_candidate(strategy, publish, stamp, ownerships[publish.table]) else ownerships[publish.table]

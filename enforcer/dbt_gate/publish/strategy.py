@@ -70,8 +70,17 @@ class Views:
     rebuildable: Container[str] = ()
 
     @property
+    def in_order(self) -> list[View]:
+        """Parents first, with the views without the flag that they read."""
+        views: dict[Table, View] = {}
+        for change in self.changes:
+            read = change.publication.views_read if change.publication else ()
+            views |= {view.table: view for view in (*read, change.view)}
+        return list(views.values())
+
+    @property
     def tables(self) -> list[Table]:
-        return [change.view.table for change in self.changes]
+        return [view.table for view in self.in_order]
 
     @property
     def publications(self) -> list[Publication]:
@@ -128,9 +137,10 @@ class Strategy(ABC):
 
     def put_views(self, views: Views) -> None:
         """Parents first, once their tables have changed."""
-        for place, change in enumerate(views.changes):
-            self.cleared_views.update(self.store.engine.put_view(change.view, views.rebuildable, later=views.tables[place + 1 :]))
-        self.cleared_views -= {table.label for table in views.tables}
+        tables = views.tables
+        for place, view in enumerate(views.in_order):
+            self.cleared_views.update(self.store.engine.put_view(view, views.rebuildable, later=tables[place + 1 :]))
+        self.cleared_views -= {table.label for table in tables}
 
     def tidy_up(self) -> None:  # noqa: B027
         """After the commit: drop what it has left without use. Each drop takes several locks."""

@@ -28,8 +28,8 @@ def views_built(product: Product, evidence: Evidence) -> Iterator[tuple[Model, V
 
 
 def is_redefined(model: Model, evidence: Evidence) -> bool:
-    last = evidence.publications.get(model.id)
-    return last is None or last.view != evidence.views[model.id].plan.view
+    last, plan = evidence.publications.get(model.id), evidence.views[model.id].plan
+    return last is None or (last.view, last.views_read) != (plan.view, plan.views_read)
 
 
 def views_to_publish(engine: Engine, product: Product, evidence: Evidence, owners: Sequence[tuple[Model, Ownership]], run_id: int) -> Views:
@@ -59,6 +59,7 @@ def _publication(engine: Engine, model: Model, ownership: Ownership, evidence: E
         starts_anew=is_first,
         pointer=stamp.plan.pointer,
         view=stamp.plan.view,
+        views_read=stamp.plan.views_read,
         view_before=engine.view_at(model.publish.table) if is_first and ownership == "view" else None,
         replaced_table=ownership not in ("none", "view", "placeholder"),
     )
@@ -72,7 +73,8 @@ def views_to_restore(store: Store, product: Product, publishes: Sequence[Publish
         if own and own[0].view:
             restored = restored_after(store, own, publish.table.sql, run_id)
             view = restored.view or own[-1].view_before or own[-1].view or own[0].view
-            changes.append(ViewChange(model, view, replace(restored, view=view)))
+            views_read = (restored if restored.view else own[-1]).views_read
+            changes.append(ViewChange(model, view, replace(restored, view=view, views_read=views_read)))
         if own and own[0].pointer:
             changes.append(ViewChange(model, own[0].pointer))
     return Views(changes, product.graph.rebuildable_views)

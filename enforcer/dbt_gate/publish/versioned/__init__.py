@@ -143,7 +143,7 @@ class Versioned(Strategy):
         journal = replace(
             journal, ledger=self.ledger_rows(record, [*publications, *views.publications]), next_versions=tuple(next_versions)
         )
-        journal = replace(journal, views=tuple(change.view for change in views.changes))
+        journal = replace(journal, views=tuple(views.in_order))
         journal = with_retained_versions(catalog, journal, record.kept, publications)
 
         catalog.announce([each.version for each in pending], journal)
