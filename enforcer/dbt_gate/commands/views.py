@@ -25,24 +25,27 @@ def make_views(session: Session) -> set[str]:
     between = [model for model in models if not model.node.published]
     builds = {node: stamp.real for node, stamp in read_stamps(session.engine, between).items() if stamp.real and not stamp.real.trial}
     tables_now = states_of(session, {table for model in between for table in graph.published_above(model.id)})
+    unsettled = {table for table, state in tables_now.items() if state.pending_since or not state.changed_at}
     present = session.engine.existing(project.own_table(model.id) for model in models)
+
     failed = set()
     for model in models:
         table, stamp = project.own_table(model.id), builds.get(model.id)
         state = states.get(at_own_name(model.id), FollowerState())
-        view, newest = published.get(table.label), stamp.publish.view if stamp and stamp.publish else None
-        if stamp and newest:
-            is_new = state.built_at is None or state.built_at < stamp.finished_at
-            waits = any(tables_now[above].pending_since or not tables_now[above].changed_at for above in graph.published_above(model.id))
-            # Readers of a flagged view must not get a new query by way of a view that it reads.
-            is_read_by_flagged = any(graph.nodes[node].published for node in graph.up_to_published_tables([model.id]))
-            if is_new and not waits and (view == newest or not is_read_by_flagged):
-                failed |= _make(session, model, newest, stamp)
-                continue
-            if not (view and is_read_by_flagged):
-                view = newest if state.built_at else None
-        if view and (table not in present or state.owed_since):
-            failed |= _make(session, model, view, None)
+        newest = stamp.publish.view if stamp and stamp.publish else None
+        is_new = stamp and (state.built_at is None or state.built_at < stamp.finished_at)
+        is_gone = table not in present or state.owed_since
+        waits = graph.published_above(model.id) & unsettled
+        # The query of a flagged view, or of a view that one reads, changes only by a publish.
+        reaches_flagged = any(graph.nodes[node].published for node in graph.up_to_published_tables([model.id]))
+        as_published = published.get(table.label) if reaches_flagged else None
+
+        if newest and is_new and not waits and (newest == as_published or not reaches_flagged):
+            failed |= _make(session, model, newest, stamp)
+        elif is_gone and as_published:
+            failed |= _make(session, model, as_published, None)
+        elif is_gone and newest and state.built_at:
+            failed |= _make(session, model, newest, None)
     return failed
 
 
