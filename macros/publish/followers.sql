@@ -33,6 +33,12 @@
             {% do dbt_gate._refuse_too_early(node, parent) if unpublished and load_relation(this) is not none %}
         {% endif %}
     {% endfor %}
+    {% if incremental and not dbt_gate.is_trial() %}
+        {% set index = dbt_gate.project_index() %}
+        {% for id in dbt_gate.reachable([node.unique_id], index.parents, stops=index.tables) if id in index.views and id in selected_resources %}
+            {% do dbt_gate._refuse_too_early(node, dbt_gate.node_of(id)) %}
+        {% endfor %}
+    {% endif %}
 {% endmacro %}
 
 

@@ -183,3 +183,36 @@ def test_a_view_without_the_flag_changes_with_the_flagged_view_that_reads_it(sho
     assert night("id > 1") == (0, [2, 3])
     assert shop.gate("rollback", "shop", *WHY).code == 0
     assert len(shop.rows("main_dw.shown")) == 3
+
+
+def test_followers_get_the_new_query_of_a_view_between_published_models(shop):
+    twins = Twins(shop)
+    twins.load("sales", events(1, 2, 3, 4, 5))
+    twins.model("above", select_from(raw("sales")), product="shop")
+    twins.model("below", ref("middle"), product="other")
+    twins.follower("follower", ref("middle"))
+    twins.follower("each_night", ref("middle"), "incremental", incremental_strategy="append")
+
+    def starts_at(first):
+        twins.model("middle", ref("above", f" where id >= {first}"), "view", None, flag=False)
+
+    def firsts():
+        return [shop.sql(f"select min(id) from main_dw.{name}")[0][0] for name in ("middle", "below", "follower")]
+
+    starts_at(1)
+    assert (shop.gate("build").code, firsts()) == (0, [1, 1, 1])
+    starts_at(2)
+    assert (shop.gate("build", "--select", "middle+").code, firsts()) == (0, [2, 2, 2])
+    starts_at(3)
+    assert "each_night keeps what it reads" in shop.dbt("build", "--select", "middle+").out
+    assert (shop.gate("enforce").code, firsts()) == (0, [3, 3, 3])
+    assert len(shop.rows("main_dw.each_night")) == 5 + 4 + 3
+    starts_at(2)
+    assert (shop.gate("build", "--select", "middle", "follower").code, firsts()) == (0, [2, 3, 2])
+
+    twins.model("shown", ref("middle"), "view", "third")
+    starts_at(3)
+    assert shop.gate("build").code == 0
+    starts_at(4)
+    assert (shop.gate("build", "--select", "middle", "below", "follower").code, firsts()) == (3, [3, 4, 3])
+    assert (shop.gate("build", "--select", "shown").code, firsts()) == (0, [4, 4, 4])

@@ -77,11 +77,11 @@ def _arguments(selection: Selection, job: Job, allowed: Set[str]) -> tuple[list[
         by_rules = _outdated_by_rules(session, selected) if selection.is_partial else set()
         added = by_rules | (_rest_of_products_above(graph, selected | by_rules) if selection.is_partial else set())
         built = (selected | added) & graph.nodes.keys()
-        published = {node for node in built if graph.nodes[node].published}
+        awaited = {node for node in built if graph.nodes[node].next_version}
         _refuse_too_large(session, built if selection.is_partial else graph.nodes.keys())
         # Nothing is published after a trial, so where nobody reads yet, its followers are tried now.
         if is_trial and not job.policy.dry_run:
-            published = set(current_publications(session.store, published))
+            awaited = set(current_publications(session.store, awaited))
         if not job.policy.dry_run:
             drop_empty_tables(session.store, graph, session.project.model)
         # A seed is built anew before the package is asked to build anything.
@@ -91,7 +91,7 @@ def _arguments(selection: Selection, job: Job, allowed: Set[str]) -> tuple[list[
         if nodes:
             job.progress(f"{why}, so the selection gains: {' '.join(sorted(graph.nodes[node].selector for node in nodes))}")
     postponed = selected & allowed
-    return selection.arguments_for(selected, added, buildable(graph, graph.built_after(published) & built) | postponed), postponed
+    return selection.arguments_for(selected, added, buildable(graph, graph.built_after(awaited) & built) | postponed), postponed
 
 
 def _refuse_too_large(session: Session, built: Set[str]) -> None:

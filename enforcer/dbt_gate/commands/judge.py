@@ -13,7 +13,7 @@ from dbt_gate.errors import DatabaseError
 from dbt_gate.facts.graph import Graph
 from dbt_gate.facts.verdict import Followers, Outcome, Policy
 from dbt_gate.followers.building import Due, follow, labels_of, name_followers
-from dbt_gate.followers.ledger import note_followers, states_of
+from dbt_gate.followers.ledger import note_followers, table_states
 from dbt_gate.followers.stale import failures_in, next_turn, ready_and_waiting, stale_among
 from dbt_gate.ledger.results import merged_results
 from dbt_gate.session import LOCK_TIMEOUT, Session, connected
@@ -89,7 +89,7 @@ class _Judging:
         try:
             if not self.job.policy.dry_run:
                 self.troubles |= make_views(session)
-            return _what_is_left(session, self.runs, outcome, self.tried)
+            return _what_is_left(session, self.runs, outcome, self.job.only, self.tried)
         except DatabaseError:
             # A verdict has said that the warehouse is in trouble, and the ledger keeps what is stale.
             if outcome.publish:
@@ -128,7 +128,9 @@ def _withheld(graph: Graph, runs: Sequence[Invocation], outcome: Outcome, behind
     return tuple(sorted(ran & (graph.with_descendants(unpublished, unflagged) | behind)))
 
 
-def _what_is_left(session: Session, runs: Sequence[Invocation], outcome: Outcome, tried: Set[str]) -> tuple[Due, set[str]]:
+def _what_is_left(
+    session: Session, runs: Sequence[Invocation], outcome: Outcome, only: Sequence[str], tried: Set[str]
+) -> tuple[Due, set[str]]:
     """The job's followers that are stale and have not been `tried`, and the nodes that failed."""
     graph, target = session.project.graph, session.project.target
     states = note_followers(session, runs, record=False)
@@ -140,15 +142,22 @@ def _what_is_left(session: Session, runs: Sequence[Invocation], outcome: Outcome
     failed = {id for id in failed - allowed if newest[id].failed}
 
     decided = {node for verdict in outcome.verdicts for node in graph.scopes[verdict.product].own}
+    decided |= _views_changed(graph, {result.id for result in results}, only)
     awaited = {node for name in outcome.deferred for node in graph.scopes[name].lineage}
     stale = {node for node in stale_among(states) if node in awaited or graph.awaited_by(node) & decided}
-    tables_now = states_of(session, {table for node in stale for table in graph.awaited_by(node)})
+    tables_now = table_states(session, {table for node in stale for table in graph.awaited_by(node)})
     unsettled = {table for table, state in tables_now.items() if state.pending_since}
     for verdict in outcome.verdicts:
         if not verdict.publish and not verdict.repeated:
-            unsettled |= graph.scopes[verdict.product].own
+            unsettled |= graph.scopes[verdict.product].own - graph.views_between
     ready, waiting = ready_and_waiting(graph, stale, unsettled, failed | (stale & tried))
     return Due(ready, waiting - tried, states), failed
+
+
+def _views_changed(graph: Graph, ran: Set[str], only: Sequence[str]) -> set[str]:
+    """A view between published models changes after its own build, or with a flagged view below it. Give this job's."""
+    views = graph.with_ancestors(graph.staged_views & ran) & graph.views_between
+    return {view for view in views if not only or any(view in graph.scopes[name].required for name in only)}
 
 
 def _accounted_for(graph: Graph, outcome: Outcome, job: Job, answers_for_all: bool) -> set[str]:

@@ -5,7 +5,7 @@ from dbt_gate.facts.product import Model
 from dbt_gate.facts.stamp import Stamp
 from dbt_gate.facts.tables import View
 from dbt_gate.facts.window import real_now
-from dbt_gate.followers.ledger import at_own_name, mark_cleared_views_stale, read_follower_states, states_of, write_follower_states
+from dbt_gate.followers.ledger import at_own_name, mark_cleared_views_stale, read_follower_states, table_states, write_follower_states
 from dbt_gate.followers.stale import FollowerState
 from dbt_gate.ledger.evidence import read_stamps
 from dbt_gate.ledger.publications import current_publications
@@ -22,9 +22,9 @@ def make_views(session: Session) -> set[str]:
         return set()
     models = [project.model(node) for node in graph.in_build_order(graph.staged_views)]
     states, published = read_follower_states(session.store), _as_published(session)
-    between = [model for model in models if not model.node.published]
-    builds = {node: stamp.real for node, stamp in read_stamps(session.engine, between).items() if stamp.real and not stamp.real.trial}
-    tables_now = states_of(session, {table for model in between for table in graph.published_above(model.id)})
+    stamps = read_stamps(session.engine, [model for model in models if model.id in graph.views_between])
+    builds = {node: stamp.real for node, stamp in stamps.items() if stamp.real and not stamp.real.trial}
+    tables_now = table_states(session, {table for view in graph.views_between for table in graph.published_above(view)})
     unsettled = {table for table, state in tables_now.items() if state.pending_since or not state.changed_at}
     present = session.engine.existing(project.own_table(model.id) for model in models)
 
@@ -33,14 +33,13 @@ def make_views(session: Session) -> set[str]:
         table, stamp = project.own_table(model.id), builds.get(model.id)
         state = states.get(at_own_name(model.id), FollowerState())
         newest = stamp.publish.view if stamp and stamp.publish else None
-        is_new = stamp and (state.built_at is None or state.built_at < stamp.finished_at)
+        is_new = stamp and stamp.is_view_to_make(state.built_at)
         is_gone = table not in present or state.owed_since
-        waits = graph.published_above(model.id) & unsettled
-        # The query of a flagged view, or of a view that one reads, changes only by a publish.
-        reaches_flagged = any(graph.nodes[node].published for node in graph.up_to_published_tables([model.id]))
-        as_published = published.get(table.label) if reaches_flagged else None
+        as_published = published.get(table.label)
+        # The query of a view that a flagged one reads changes only by a publish.
+        waits = graph.published_above(model.id) & unsettled or as_published not in (None, newest)
 
-        if newest and is_new and not waits and (newest == as_published or not reaches_flagged):
+        if newest and is_new and not waits:
             failed |= _make(session, model, newest, stamp)
         elif is_gone and as_published:
             failed |= _make(session, model, as_published, None)
@@ -51,7 +50,8 @@ def make_views(session: Session) -> set[str]:
 
 def _as_published(session: Session) -> dict[str, View]:
     """By label, the flagged views and those that they read, as their last publishes left them."""
-    publications = current_publications(session.store, session.project.graph.staged_views).values()
+    graph = session.project.graph
+    publications = current_publications(session.store, graph.staged_views - graph.views_between).values()
     views = [view for each in sorted(publications, key=lambda each: each.run_id) for view in (*each.views_read, each.view)]
     return {view.table.label: view for view in views if view}
 
@@ -64,8 +64,9 @@ def _make(session: Session, model: Model, view: View, stamp: Stamp | None) -> se
         with store.locked():
             strategy.put_views(Views([ViewChange(model, view)], graph.rebuildable_views))
             mark_cleared_views_stale(strategy, graph)
-            built_at = stamp.finished_at if stamp else read_follower_states(store).get(at_own_name(model.id), FollowerState()).built_at
-            write_follower_states(store, {at_own_name(model.id): FollowerState(built_at=built_at or real_now())})
+            state = read_follower_states(store).get(at_own_name(model.id), FollowerState())
+            made_at = max(real_now(), stamp.finished_at) if stamp else state.built_at or real_now()
+            write_follower_states(store, {at_own_name(model.id): FollowerState(built_at=made_at)})
             hooks.before_commit()
     except GateError:
         return {no_longer_compiles(model.label)}

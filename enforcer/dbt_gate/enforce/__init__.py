@@ -69,7 +69,7 @@ def enforce(
             failed = [node for node, result in given.items() if result.status == "error" and node in graph.nodes]
             drop_scratch_of(session.engine, [project.model(node) for node in failed if graph.nodes[node].gated])
         stale = stale_among(note_followers(session, dbt_runs, record=not policy.dry_run)) & (graph.followers | (graph.late - tried))
-    if not products and graph.followers.isdisjoint(given):
+    if not products and (graph.followers | graph.views_between).isdisjoint(given):
         raise GateError("There is nothing to decide: the run has no model or test of any product. Check its --select.")
     deferred = [product.name for product in products if not stale.isdisjoint(product.scope.lineage) and not _has_mistakes(product)]
 

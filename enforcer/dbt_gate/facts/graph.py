@@ -160,6 +160,11 @@ class Graph:
     def staged_views(self) -> frozenset[str]:
         return frozenset(node.id for node in self.nodes.values() if node.staged_view)
 
+    @cached_property
+    def views_between(self) -> frozenset[str]:
+        """The views without the flag that lie between published models."""
+        return frozenset(node for node in self.staged_views if not self.nodes[node].published)
+
     def followers_of(self, ids: Iterable[str]) -> set[str]:
         """The followers that read these published models, directly or through other followers and views."""
         return self.up_to_published_tables(ids) & self.followers
@@ -174,16 +179,18 @@ class Graph:
 
     def published_above(self, id: str) -> set[str]:
         """The nearest published tables that a node reads, and the published views on the way to them."""
+        return {node for node in self._with_next_version_above(id) if self.nodes[node].published}
 
+    def awaited_by(self, id: str) -> set[str]:
+        """The models that the enforcer must publish, and the views that it must make, before a node is built."""
+        followers = self.with_ancestors([id]) & self.followers if self.nodes[id].late else [id]
+        return {node for follower in followers for node in self._with_next_version_above(follower)}
+
+    def _with_next_version_above(self, id: str) -> set[str]:
         def parents(node: str) -> tuple[str, ...]:
             return self.nodes[node].parents if node == id or node in self._not_published_tables else ()
 
-        return {node for node in reachable([id], parents) - {id} if self.nodes[node].published}
-
-    def awaited_by(self, id: str) -> set[str]:
-        """The models that must be published before a node is built."""
-        followers = self.with_ancestors([id]) & self.followers if self.nodes[id].late else [id]
-        return {table for follower in followers for table in self.published_above(follower)}
+        return {node for node in reachable([id], parents) - {id} if self.nodes[node].next_version}
 
     @cached_property
     def _not_published_tables(self) -> frozenset[str]:

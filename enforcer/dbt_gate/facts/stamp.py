@@ -271,6 +271,11 @@ class Stamp:
         """Whether this build may yet be published."""
         return not (self.trial or self.is_published(publication) or self.is_overtaken_by(publication))
 
+    def is_view_to_make(self, made_at: Moment | None) -> bool:
+        """For a view between published models: whether this build has yet to reach the view's own name."""
+        has_view = self.publish is not None and self.publish.view is not None
+        return has_view and not self.trial and (made_at is None or made_at < self.finished_at)
+
     def is_published(self, publication: Publication | None) -> bool:
         return publication is not None and publication.build_id == self.build_id
 

@@ -1,12 +1,11 @@
 """`gate_followers`: which need a build. It outlasts a hold, a retry and a kill."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from dbt_gate.dbt.artifacts import Invocation, results_of
 from dbt_gate.dbt.selection import left_out_by
 from dbt_gate.facts.graph import Graph
-from dbt_gate.facts.product import Model
 from dbt_gate.facts.stored import decoded
 from dbt_gate.facts.window import moment, real_now
 from dbt_gate.followers.stale import FollowerState, SeenInRuns, TableState, state_after
@@ -34,19 +33,25 @@ def mark_stale(store: Store, nodes: Iterable[str]) -> None:
         write_follower_states(store, {node: replace(states.get(node, FollowerState()), owed_since=now) for node in wanted})
 
 
-def table_states(store: Store, models: Iterable[Model]) -> dict[str, TableState]:
-    published = list(models)
-    stamps = read_stamps(store.engine, published)
-    publications = current_publications(store, [model.id for model in published])
+def table_states(session: Session, ids: Iterable[str]) -> dict[str, TableState]:
+    store, models = session.store, [session.project.model(id) for id in sorted(ids)]
+    stamps = read_stamps(store.engine, models)
+    publications = current_publications(store, [model.id for model in models])
     run_ids = store.engine.literals({publication.run_id for publication in publications.values()})
     decided_at = dict(store.select("runs", "run_id, decided_at", f"where run_id in ({run_ids})"))
+    made = read_follower_states(store) if any(not model.node.published for model in models) else {}
 
     states = {}
-    for model in published:
+    for model in models:
         stamp, publication = stamps[model.id].real if model.id in stamps else None, publications.get(model.id)
-        changed_at = decided_at.get(publication.run_id) if publication else None
+        if model.node.published:
+            changed_at = decided_at.get(publication.run_id) if publication else None
+            is_pending = stamp and stamp.candidate == str(model.candidate) and stamp.is_pending(publication)
+        else:
+            changed_at = made.get(at_own_name(model.id), FollowerState()).built_at
+            is_pending = stamp and stamp.is_view_to_make(changed_at)
         state = TableState(changed_at=changed_at and moment(changed_at))
-        if stamp and stamp.publish and stamp.candidate == str(model.candidate) and stamp.is_pending(publication):
+        if stamp and stamp.publish and is_pending:
             state = replace(state, pending_since=stamp.started_at, selected_followers=stamp.publish.followers)
         states[model.id] = state
     return states
@@ -61,7 +66,7 @@ def note_followers(session: Session, runs: Sequence[Invocation], record: bool) -
         return {}
 
     above = {node: graph.awaited_by(node) for node in nodes}
-    tables_now = states_of(session, {table for tables in above.values() for table in tables})
+    tables_now = table_states(session, {table for tables in above.values() for table in tables})
     whole_runs = [run for run in runs if not run.trial and run.args.get("target", project.target) == project.target]
     results, _ = results_of(whole_runs, graph, project.target)
     left_out_at = {node: run.started_at for run in whole_runs for node in left_out_by(run, graph)}
@@ -75,10 +80,6 @@ def note_followers(session: Session, runs: Sequence[Invocation], record: bool) -
     if record:
         write_follower_states(session.store, {node: state for node, state in states.items() if state != stored.get(node, FollowerState())})
     return states
-
-
-def states_of(session: Session, tables: Set[str]) -> dict[str, TableState]:
-    return table_states(session.store, map(session.project.model, sorted(tables)))
 
 
 def mark_cleared_views_stale(strategy: Strategy, graph: Graph) -> None:

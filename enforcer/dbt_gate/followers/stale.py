@@ -25,12 +25,12 @@ class FollowerState:
 
 @dataclass(frozen=True)
 class TableState:
-    """One published table, as far as its followers care."""
+    """A published model, or a view between two, as far as its followers care."""
 
     #: When the build began that is still to be published, if there is one, and the followers that were selected with it.
     pending_since: datetime | None = None
     selected_followers: tuple[str, ...] = ()
-    #: When it was last published or rolled back.
+    #: When it was last published, rolled back or made.
     changed_at: datetime | None = None
 
 
@@ -83,7 +83,7 @@ def ready_and_waiting(graph: Graph, stale: Set[str], unsettled: Set[str], failed
     broken = set(failed)
     for test in filter(None, map(graph.any_test, failed)):
         broken.update(test.subjects)
-    unsettled = {*unsettled, *(node for node in stale if graph.nodes[node].published)}
+    unsettled = {*unsettled, *(node for node in stale if graph.nodes[node].next_version)}
     waiting = {node for node in stale if graph.awaited_by(node) & unsettled or graph.with_ancestors([node]) & broken}
     return set(stale) - waiting, waiting
 
