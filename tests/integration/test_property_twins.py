@@ -8,7 +8,7 @@ import os
 import random
 
 import pytest
-from twins import NEW, PLAIN, Twins, events
+from twins import NEW, PLAIN, Twins, events, ref
 from workshop import quoted, raw
 
 pytestmark = pytest.mark.long
@@ -45,7 +45,7 @@ def draw_incremental(draw, engine):
 
 
 class Project:
-    """A chain of one to four models, and a follower. Its last model is flagged, and a test of it fails on a held night."""
+    """A chain of one to four models, and a follower of one. Its last model is flagged, and a test of it fails on a held night."""
 
     def __init__(self, twins, seed):
         self.twins, self.name, self.draw = twins, f"p{seed}", random.Random(seed)
@@ -55,6 +55,7 @@ class Project:
         self.configs = [draw_incremental(draw, twins.engine) if kind == "incremental" else {} for kind in self.kinds]
         self.flags = [kind != "view" or draw.random() < 0.5 for kind in self.kinds[:-1]] + [True]
         self.follower = draw.choice(["table", "view"])
+        self.followed = draw.choice([place for place, kind in enumerate(self.kinds) if kind != "ephemeral"])
         self.columns = {"amount": 0, "note": 0}
         self.fate, self.is_published, self.can_go_back = None, False, False
         self.last_id, self.unchanged = 4, [1, 2, 3, 4]
@@ -69,7 +70,7 @@ class Project:
             name = f"{self.name}_{place}"
             self.twins.model(name, sql + (NEW if kind == "incremental" else ""), kind, self.name, flag, tags=[self.name], **config)
             sql = f"select * from {{{{ ref('{name}') }}}}"
-        self.twins.follower(f"{self.name}_follower", sql, self.follower, tags=[self.name])
+        self.twins.follower(f"{self.name}_follower", ref(f"{self.name}_{self.followed}"), self.follower, tags=[self.name])
         self.twins.shop.write(f"tests/{self.name}_is_good.sql", f"{sql} where {held}")
 
     def change(self):
