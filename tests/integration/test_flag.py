@@ -216,3 +216,18 @@ def test_followers_get_the_new_query_of_a_view_between_published_models(shop):
     starts_at(4)
     assert (shop.gate("build", "--select", "middle", "below", "follower").code, firsts()) == (3, [3, 4, 3])
     assert (shop.gate("build", "--select", "shown").code, firsts()) == (0, [4, 4, 4])
+
+
+def test_the_rollback_of_a_view_leaves_a_table_that_was_a_view_which_it_read(shop):
+    twins = Twins(shop)
+    twins.load("sales", events(1, 2, 3))
+    twins.model("above", select_from(raw("sales")), product="shop")
+    twins.model("middle", ref("above", " where id > 1"), "view", None, flag=False)
+    twins.model("shown", ref("middle"), "view", "other")
+    assert shop.gate("build").code == 0
+    twins.model("middle", ref("above"), product="shop")
+    assert shop.gate("build").code == 0
+    published = twins.relations()["middle"]
+
+    assert shop.gate("rollback", "other", *WHY).code == 0
+    assert twins.relations()["middle"] == published

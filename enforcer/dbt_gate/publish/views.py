@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from dbt_gate.facts.evidence import Evidence
+from dbt_gate.facts.graph import Graph
 from dbt_gate.facts.impact import Ownership
 from dbt_gate.facts.product import Model, Product
 from dbt_gate.facts.publication import Publication
@@ -37,11 +38,12 @@ def views_to_publish(engine: Engine, product: Product, evidence: Evidence, owner
     changes = []
     for model, view in views_built(product, evidence):
         is_own = model.publish is not None and view.table.label == model.publish.table.label
-        changes.append(ViewChange(model, view, _publication(engine, model, ownerships[model.id], evidence, run_id) if is_own else None))
+        publication = _publication(engine, product.graph, model, ownerships[model.id], evidence, run_id) if is_own else None
+        changes.append(ViewChange(model, view, publication))
     return Views(changes, product.graph.rebuildable_views)
 
 
-def _publication(engine: Engine, model: Model, ownership: Ownership, evidence: Evidence, run_id: int) -> Publication:
+def _publication(engine: Engine, graph: Graph, model: Model, ownership: Ownership, evidence: Evidence, run_id: int) -> Publication:
     assert model.publish
     stamp, last = evidence.views[model.id], evidence.publications.get(model.id)
     version = last.version if last else 0
@@ -59,7 +61,7 @@ def _publication(engine: Engine, model: Model, ownership: Ownership, evidence: E
         starts_anew=is_first,
         pointer=stamp.plan.pointer,
         view=stamp.plan.view,
-        views_read=stamp.plan.views_read,
+        views_read=_still_between(graph, stamp.plan.views_read),
         view_before=engine.view_at(model.publish.table) if is_first and ownership == "view" else None,
         replaced_table=ownership not in ("none", "view", "placeholder"),
     )
@@ -73,8 +75,14 @@ def views_to_restore(store: Store, product: Product, publishes: Sequence[Publish
         if own and own[0].view:
             restored = restored_after(store, own, publish.table.sql, run_id)
             view = restored.view or own[-1].view_before or own[-1].view or own[0].view
-            views_read = (restored if restored.view else own[-1]).views_read
+            views_read = _still_between(product.graph, (restored if restored.view else own[-1]).views_read)
             changes.append(ViewChange(model, view, replace(restored, view=view, views_read=views_read)))
         if own and own[0].pointer:
             changes.append(ViewChange(model, own[0].pointer))
     return Views(changes, product.graph.rebuildable_views)
+
+
+def _still_between(graph: Graph, views: Sequence[View]) -> tuple[View, ...]:
+    """One that has been flagged since, or has become a table, no longer changes with the view that reads it."""
+    places = {graph.nodes[node].place for node in graph.views_between}
+    return tuple(view for view in views if view.table.label.lower() in places)
