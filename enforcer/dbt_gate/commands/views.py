@@ -64,8 +64,10 @@ def _make(session: Session, model: Model, view: View, stamp: Stamp | None) -> se
         with store.locked():
             strategy.put_views(Views([ViewChange(model, view)], graph.rebuildable_views))
             mark_cleared_views_stale(strategy, graph)
-            state = read_follower_states(store).get(at_own_name(model.id), FollowerState())
-            made_at = max(real_now(), stamp.finished_at) if stamp else state.built_at or real_now()
+            if stamp:
+                made_at = max(real_now(), stamp.finished_at)
+            else:
+                made_at = read_follower_states(store).get(at_own_name(model.id), FollowerState()).built_at or real_now()
             write_follower_states(store, {at_own_name(model.id): FollowerState(built_at=made_at)})
             hooks.before_commit()
     except GateError:

@@ -84,5 +84,4 @@ def views_to_restore(store: Store, product: Product, publishes: Sequence[Publish
 
 def _still_between(graph: Graph, views: Sequence[View]) -> tuple[View, ...]:
     """One that has been flagged since, or has become a table, no longer changes with the view that reads it."""
-    places = {graph.nodes[node].place for node in graph.views_between}
-    return tuple(view for view in views if view.table.label.lower() in places)
+    return tuple(view for view in views if graph.views.get(view.table.label.lower()) in graph.views_between)
